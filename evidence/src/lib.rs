@@ -1,0 +1,1 @@
+//! The `evidence` crate of fencepost.

@@ -1,0 +1,1 @@
+//! The `practice` crate of fencepost.
