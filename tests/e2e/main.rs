@@ -8,3 +8,5 @@
 mod support;
 
 mod exit_codes;
+mod frameworks;
+mod nginx;

@@ -10,6 +10,8 @@
     reason = "a toolbox: which parts are used depends on the platform and the topics"
 )]
 
+mod curl;
+mod gate;
 mod mock;
 mod notes;
 mod port;
@@ -21,6 +23,8 @@ mod request;
 mod run;
 mod server;
 
+pub use curl::{curl, curl_json, last_accepted};
+pub use gate::Gate;
 pub use mock::Mock;
 pub use notes::NOTES;
 pub use port::{DeadPort, FreePort};

@@ -116,7 +116,7 @@ fn collect_files(folder: &Path, files: &mut Vec<PathBuf>) {
 /// A fencepost process that has not been waited for.
 pub struct Running {
     process: Process,
-    project: Project,
+    pub project: Project,
     command: String,
     earlier_reports: Vec<PathBuf>,
 }

@@ -115,6 +115,11 @@ impl<'a> Entry<'a> {
         cases.filter(|case| case["case"] == name).collect()
     }
 
+    pub fn failed_cases(self) -> usize {
+        let cases = self.json["cases"].as_array().into_iter().flatten();
+        cases.filter(|case| case["result"] == "fail").count()
+    }
+
     /// Asserts that there is a case of that name, and that every such case has `result`.
     #[track_caller]
     pub fn has_case(self, name: &str, result: &str) -> Self {

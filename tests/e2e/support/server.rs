@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::process::{PATIENCE, poll};
-use super::{FreePort, Process, repository};
+use super::{FreePort, Process, Project, Run, repository};
 
 /// The interpreter of the virtual environment that `scripts/test` makes.
 pub fn python() -> Command {
@@ -76,6 +76,11 @@ impl Server {
     /// A path in the scratch folder, which is the server's working folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Runs a spec file of this repository against the server.
+    pub fn run(&self, spec: &str) -> Run {
+        Project::new().run(&["run", &repository(spec), "--url", &self.url()])
     }
 
     /// All that the server has printed.
