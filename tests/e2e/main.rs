@@ -7,6 +7,20 @@
 
 mod support;
 
+mod alike;
+mod budgets;
+mod children;
+mod cleanup;
 mod exit_codes;
 mod frameworks;
+mod host_guard;
+mod limits;
+mod loading;
 mod nginx;
+mod not_tested;
+mod plan;
+mod reports;
+mod resources;
+mod secrets;
+mod team;
+mod wire;
