@@ -1,1 +1,26 @@
-//! The `specs` crate of fencepost.
+//! The spec language: loading, validation with source spans, and rendering a step.
+//!
+//! Each part of a spec is read twice by the same code. At load it is checked, with whatever is
+//! constant filled in; when its turn comes it is read again with the captures made so far.
+
+mod expect;
+mod hosts;
+mod load;
+mod probe;
+mod read;
+mod saved;
+mod setting;
+mod step;
+mod template;
+mod value;
+
+pub use expect::{Clause, Expectation, Path, Statuses, Subject, Test};
+pub use hosts::{ForbiddenHost, Hosts};
+pub use load::{LoadOptions, Spec, Untested, load};
+pub use probe::*;
+pub use read::{Deferred, Location, Problem, Spend, Uses, Vars};
+pub use saved::Undo;
+pub use setting::{Commands, Setting, Start, Trust};
+pub use step::*;
+pub use template::{Names, Scope, random_text};
+pub use value::{Text, Value};

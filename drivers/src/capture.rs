@@ -1,0 +1,122 @@
+//! Takes in a stream of any length at a bounded cost.
+
+use encoding_rs::Encoding;
+use fencepost_evidence::{Answer, Class, Excerpt, Extent, Outcome, Silence};
+use fencepost_specs::Text;
+
+use crate::Echo;
+
+/// How much of a reply is kept for clauses to look at.
+const KEPT: u64 = 8 << 20;
+/// The most that is kept to find a stored value in.
+const MOST_KEPT: u64 = 256 << 20;
+/// How much of a reply is read and hashed before it counts as never ending.
+const READ: u64 = 1 << 30;
+
+/// Keeps the start of a stream, and the length and hash of all of it.
+pub(crate) struct Capture {
+    head: Vec<u8>,
+    size: u64,
+    hasher: blake3::Hasher,
+    keep: u64,
+    read: u64,
+}
+
+/// A stream went on past what is read.
+pub(crate) struct TooLarge(u64);
+
+impl Capture {
+    pub fn new(echo: Echo) -> Self {
+        // JSON can spend six bytes on one.
+        let (keep, read) = match echo {
+            Echo::None => (KEPT, READ),
+            Echo::Whole(bytes) => (KEPT, READ.saturating_add(bytes)),
+            Echo::Inside(bytes) => (
+                KEPT.saturating_add(bytes.saturating_mul(6)).min(MOST_KEPT),
+                READ.saturating_add(bytes),
+            ),
+        };
+        Self {
+            head: Vec::new(),
+            size: 0,
+            hasher: blake3::Hasher::new(),
+            keep,
+            read,
+        }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) -> Result<(), TooLarge> {
+        let room = self.keep.saturating_sub(self.size) as usize;
+        self.head
+            .extend_from_slice(chunk.get(..room).unwrap_or(chunk));
+        self.hasher.update(chunk);
+        self.size += chunk.len() as u64;
+        if self.size > self.read {
+            Err(TooLarge(self.read))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn into_answer(
+        mut self,
+        class: Class,
+        status: Option<i32>,
+        encoding: &'static Encoding,
+    ) -> Answer {
+        let extent = if self.size > self.keep {
+            Extent::Head
+        } else {
+            Extent::Whole
+        };
+        let head = std::mem::take(&mut self.head);
+        let decoded = match encoding.decode(&head).0 {
+            std::borrow::Cow::Borrowed(text) if text.len() == head.len() => None,
+            text => Some(text.into_owned()),
+        };
+        let mut answer = Answer::new(class, status, String::new());
+        answer.text = decoded
+            .or_else(|| String::from_utf8(head).ok())
+            .unwrap_or_default();
+        (answer.result_end, answer.extent) = (answer.text.len(), extent);
+        (answer.size, answer.hash) = (self.size, self.hasher.finalize());
+        answer
+    }
+}
+
+impl From<TooLarge> for Outcome {
+    fn from(TooLarge(bytes): TooLarge) -> Self {
+        Self::NoAnswer(
+            Silence::TooLarge,
+            format!(
+                "the reply went on past {} MiB, which is all that fencepost reads",
+                bytes >> 20
+            ),
+        )
+    }
+}
+
+pub(crate) fn timed_out(after: std::time::Duration) -> Outcome {
+    Outcome::NoAnswer(
+        Silence::TimedOut,
+        format!("timed out after {}", humantime::format_duration(after)),
+    )
+}
+
+/// The hash of all of `text`.
+pub fn hash(text: &Text) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for chunk in text.chunks() {
+        hasher.update(&chunk);
+    }
+    hasher.finalize()
+}
+
+pub(crate) fn excerpt(text: &Text) -> Excerpt {
+    Excerpt::new(&text.head(Excerpt::HANDED_OVER), text.len(), || hash(text))
+}
+
+/// As much of `text` as the evidence can use.
+pub(crate) fn shown(text: &Text) -> String {
+    String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)).into_owned()
+}

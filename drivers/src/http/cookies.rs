@@ -1,0 +1,102 @@
+//! A tester's cookie jars, one for each session.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
+
+use cookie_store::{Cookie, CookieStore};
+use fencepost_specs::Session;
+use serde_json::Value as Json;
+use url::Url;
+
+/// Cookie jars by the name of their session.
+#[derive(Debug, Default)]
+pub struct Cookies {
+    jars: RefCell<BTreeMap<String, CookieStore>>,
+    changes: Cell<u64>,
+}
+
+impl Cookies {
+    pub(super) fn for_url(&self, session: &Session, url: &Url) -> Vec<(String, String)> {
+        let Session::Named(name) = session else {
+            return Vec::new();
+        };
+        let jars = self.jars.borrow();
+        let cookies = jars
+            .get(name)
+            .into_iter()
+            .flat_map(|jar| jar.get_request_values(url));
+        cookies
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect()
+    }
+
+    /// Keeps what a reply from `url` sets, and gives the cookies that apply there afterwards.
+    pub(super) fn store(
+        &self,
+        session: &Session,
+        url: &Url,
+        headers: &[(String, String)],
+    ) -> Vec<(String, String)> {
+        let set = headers
+            .iter()
+            .filter(|(name, _)| name == "set-cookie")
+            .filter_map(|(_, value)| Cookie::parse(value.clone(), url).ok());
+        let mut cookies = Vec::new();
+        for cookie in set {
+            if !cookie.is_expired() {
+                cookies.insert(0, (cookie.name().to_owned(), cookie.value().to_owned()));
+            }
+            if let Session::Named(name) = session {
+                // The jar refuses what a browser would, such as a cookie for another domain.
+                self.jars
+                    .borrow_mut()
+                    .entry(name.clone())
+                    .or_default()
+                    .insert(cookie, url)
+                    .ok();
+                self.changes.set(self.changes.get() + 1);
+            }
+        }
+        cookies.append(&mut self.for_url(session, url));
+        cookies
+    }
+
+    /// A number that changes whenever a jar does.
+    pub fn version(&self) -> u64 {
+        self.changes.get()
+    }
+
+    /// Every jar, for a journal.
+    pub fn to_saved(&self) -> Json {
+        let save = |jar: &CookieStore| {
+            serde_json::to_value(jar.iter_unexpired().collect::<Vec<_>>()).unwrap_or_default()
+        };
+        self.jars
+            .borrow()
+            .iter()
+            .map(|(name, jar)| (name, save(jar)))
+            .collect()
+    }
+
+    /// Replaces the jars with those of [`Self::to_saved`].
+    pub fn restore(&self, saved: &Json) {
+        let restore = |(name, jar): (&String, &Json)| {
+            let cookies: Vec<Cookie<'static>> = serde_json::from_value(jar.clone()).ok()?;
+            Some((
+                name.clone(),
+                CookieStore::from_cookies(cookies.into_iter().map(Ok::<_, ()>), false).ok()?,
+            ))
+        };
+        self.jars.replace(
+            saved
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(restore)
+                .collect(),
+        );
+        self.changes.set(self.changes.get() + 1);
+    }
+}

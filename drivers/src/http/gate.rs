@@ -1,0 +1,54 @@
+//! Lets many requests go at the same moment.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+
+/// Opens when the last of its runners is ready, or has dropped out.
+#[derive(Clone, Debug)]
+pub struct Gate {
+    missing: Arc<watch::Sender<usize>>,
+    place: Arc<Place>,
+}
+
+/// One runner's place at the gate, which is given up once: on arrival, or when it is dropped.
+#[derive(Debug)]
+struct Place(std::sync::Mutex<Option<Arc<watch::Sender<usize>>>>);
+
+impl Gate {
+    /// One gate for each of `runners`.
+    pub fn for_runners(runners: usize) -> impl Iterator<Item = Self> {
+        let missing = Arc::new(watch::Sender::new(runners));
+        (0..runners).map(move |_| Self {
+            missing: Arc::clone(&missing),
+            place: Arc::new(Place(Some(Arc::clone(&missing)).into())),
+        })
+    }
+
+    /// Waits until nobody is missing.
+    pub async fn pass(&self) {
+        self.place.give_up();
+        self.missing
+            .subscribe()
+            .wait_for(|missing| *missing == 0)
+            .await
+            .ok();
+    }
+}
+
+impl Place {
+    fn give_up(&self) {
+        if let Some(missing) = self.0.lock().ok().and_then(|mut place| place.take()) {
+            missing.send_if_modified(|missing| {
+                *missing -= 1;
+                *missing == 0
+            });
+        }
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.give_up();
+    }
+}

@@ -1,0 +1,183 @@
+//! The HTTP driver. Nothing is retried, rewritten or followed unless the spec says so.
+
+mod cookies;
+mod exact;
+mod gate;
+mod message;
+mod pooled;
+mod reply;
+mod tls;
+
+use std::{sync::Arc, time::Instant};
+
+use fencepost_evidence::{Answer, Observation, Outcome, Silence};
+use fencepost_specs::{Address, Redirects, Request, Setting};
+use url::{Position, Url};
+
+use crate::{Connection, Framing, Manner, capture};
+pub use cookies::Cookies;
+pub use gate::Gate;
+use message::Message;
+pub use pooled::Clients;
+use pooled::Pool;
+
+const MOST_REDIRECTS: usize = 10;
+/// A larger request may be answered before it has been sent in full.
+const LARGEST_POOLED: u64 = 60_000;
+
+pub(crate) struct Http {
+    setting: Arc<Setting>,
+    clients: Clients,
+    pool: Pool,
+    pub cookies: Cookies,
+}
+
+impl Http {
+    pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
+        Self {
+            setting: Arc::clone(setting),
+            clients: clients.clone(),
+            pool: Pool::default(),
+            cookies: Cookies::default(),
+        }
+    }
+
+    pub async fn send(&self, request: &Request, manner: &Manner) -> Observation {
+        let message = Message::new(request);
+        let url = message.address.to_url_within(LARGEST_POOLED);
+        let first = message.completed(
+            &self.cookies.for_url(&request.session, &url),
+            manner.framing,
+        );
+        let sent = first.to_sent();
+        if let Some(obstacle) = message::multipart_obstacle(request) {
+            return Observation::not_sent(sent, obstacle);
+        }
+        let started = Instant::now();
+        let outcome = tokio::time::timeout(
+            manner.timeout,
+            self.follow(request, message, first, url, manner),
+        )
+        .await;
+        Observation::new(
+            sent,
+            outcome.unwrap_or_else(|_| capture::timed_out(manner.timeout)),
+            started.elapsed(),
+        )
+    }
+
+    /// Forgets the open connections, which whatever just happened may have ended.
+    pub fn close_connections(&self) {
+        self.pool.close();
+    }
+
+    async fn follow(
+        &self,
+        request: &Request,
+        mut message: Message,
+        mut hop: Message,
+        mut url: Url,
+        manner: &Manner,
+    ) -> Outcome {
+        for _ in 0..=MOST_REDIRECTS {
+            let mut answer = match self.send_once(&message, &hop, &url, manner).await {
+                Outcome::Answer(answer) => answer,
+                silence => return silence,
+            };
+            answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
+            let Some(next) =
+                redirect(&answer, &url).filter(|_| request.redirects == Redirects::Follow)
+            else {
+                return Outcome::Answer(answer);
+            };
+            if let Err(forbidden) = self.setting.hosts.check(&next) {
+                return Outcome::NotSent(format!("the redirect was not followed: {forbidden}"));
+            }
+            message.redirect(&next, answer.status);
+            url = next;
+            hop = message.completed(
+                &self.cookies.for_url(&request.session, &url),
+                manner.framing,
+            );
+        }
+        Outcome::NoAnswer(
+            Silence::Broken,
+            format!("more than {MOST_REDIRECTS} redirects"),
+        )
+    }
+
+    /// `hop` is `written` with the headers that fencepost adds.
+    async fn send_once(
+        &self,
+        written: &Message,
+        hop: &Message,
+        url: &Url,
+        manner: &Manner,
+    ) -> Outcome {
+        let prepared = self
+            .setting
+            .hosts
+            .check(url)
+            .map_err(|forbidden| forbidden.to_string());
+        let prepared = prepared.and_then(|()| {
+            Ok((
+                hop.checked_headers()?,
+                self.clients.tls(url, &self.setting.trust)?,
+            ))
+        });
+        let (headers, tls) = match prepared {
+            Ok(prepared) => prepared,
+            Err(reason) => return Outcome::NotSent(reason),
+        };
+        let is_small = hop
+            .head_size()
+            .saturating_add(hop.body.as_ref().map_or(0, |body| body.len()))
+            <= LARGEST_POOLED;
+        let is_ordinary = is_small
+            && matches!(manner.connection, Connection::Reused)
+            && manner.framing == Framing::Length
+            && !written.states_own_framing()
+            && url[Position::BeforePath..Position::AfterQuery].as_bytes()
+                == hop.address.path.to_bytes()
+            && url.as_str().parse::<http::Uri>().is_ok();
+        if is_ordinary {
+            return self
+                .pool
+                .send(hop, url.clone(), headers, tls, manner.echo)
+                .await;
+        }
+        // A server that takes one connection at a time would wait on an idle one for ever.
+        self.pool.close();
+        exact::send(hop, tls, manner).await
+    }
+}
+
+fn redirect(answer: &Answer, from: &Url) -> Option<Url> {
+    let location = answer
+        .header("location")
+        .filter(|_| matches!(answer.status, Some(301..=303 | 307 | 308)))?;
+    from.join(&location)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()))
+}
+
+impl Message {
+    /// Changes the message as a browser does when it follows a redirect with `status`.
+    fn redirect(&mut self, to: &Url, status: Option<i32>) {
+        let mut dropped = Vec::new();
+        if status == Some(303) && self.method != "HEAD"
+            || matches!(status, Some(301 | 302)) && self.method == "POST"
+        {
+            (self.method, self.body) = ("GET".to_owned(), None);
+            dropped.extend(["content-type", "content-length", "transfer-encoding"]);
+        }
+        if to.origin() != self.address.origin.origin() {
+            self.headers.retain(|(name, _)| {
+                ["content-type", "accept", "user-agent"].contains(&name.to_lowercase().as_str())
+            });
+        }
+        self.headers
+            .retain(|(name, _)| !dropped.contains(&name.to_lowercase().as_str()));
+        self.address = Address::of(to);
+    }
+}

@@ -1,0 +1,78 @@
+//! Reads a response, whichever way the request was sent.
+
+use std::{error::Error, pin::pin};
+
+use bytes::Bytes;
+use fencepost_evidence::{Class, Outcome, Silence};
+use http_body_util::BodyExt;
+use hyper::body::Body;
+
+use crate::{Echo, capture::Capture};
+
+pub(super) async fn read(
+    response: http::Response<impl Body<Data = Bytes, Error: Error>>,
+    echo: Echo,
+) -> Outcome {
+    let (head, body) = response.into_parts();
+    let class = match head.status.as_u16() {
+        ..400 => Class::Succeeded,
+        401 | 429 => Class::Denied,
+        400..500 => Class::Refused,
+        500.. => Class::Crashed,
+    };
+    let mut capture = Capture::new(echo);
+    let mut body = pin!(body);
+    while let Some(frame) = body.frame().await {
+        match frame {
+            Ok(frame) => {
+                if let Some(Err(too_large)) = frame.data_ref().map(|chunk| capture.push(chunk)) {
+                    return too_large.into();
+                }
+            }
+            // A server that turns an upload down often hangs up before its explanation has arrived.
+            Err(_) if class != Class::Succeeded => break,
+            Err(error) => {
+                return Outcome::NoAnswer(
+                    Silence::Broken,
+                    format!("the reply broke off: {}", root_cause(&error)),
+                );
+            }
+        }
+    }
+    let media_type = head
+        .headers
+        .get("content-type")
+        .and_then(|value| value.to_str().ok()?.parse::<mime::Mime>().ok());
+    let encoding = media_type.and_then(|media_type| {
+        encoding_rs::Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+    });
+    let mut answer = capture.into_answer(
+        class,
+        Some(head.status.as_u16().into()),
+        encoding.unwrap_or(encoding_rs::UTF_8),
+    );
+    answer.headers = head
+        .headers
+        .iter()
+        .map(|(name, value)| {
+            (
+                name.to_string(),
+                String::from_utf8_lossy(value.as_bytes()).into_owned(),
+            )
+        })
+        .collect();
+    Outcome::Answer(answer)
+}
+
+/// The innermost error, which is the one that says what happened.
+pub(super) fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    let message = error.to_string();
+    let message = message.split(" (os error").next().unwrap_or_default();
+    if message.contains("certificate") {
+        return format!("{message}; set `ca` or `insecure` under [target]");
+    }
+    message.to_lowercase()
+}

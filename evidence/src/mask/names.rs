@@ -1,0 +1,121 @@
+//! Tells secrets by the name that they stand under.
+
+use std::{ops::Range, sync::LazyLock};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use heck::ToSnakeCase;
+use regex::Regex;
+
+/// Whether `name` says password, token, secret or key.
+pub(super) fn says_secret(name: &str) -> bool {
+    const ANYWHERE: &[&str] = &[
+        "password",
+        "passwd",
+        "passphrase",
+        "token",
+        "secret",
+        "apikey",
+        "accesskey",
+        "privatekey",
+    ];
+    const WORDS: &[&str] = &["key", "keys", "pwd", "jwt", "authorization", "cookie"];
+    /// `token_type` and `password_min_length` are about a secret, and are not one.
+    const ABOUT: &[&str] = &["type", "length", "count", "expires", "expiry", "ttl", "url"];
+    if !HINT.as_ref().is_some_and(|hint| hint.is_match(name)) {
+        return false;
+    }
+    let name = name.to_snake_case();
+    let is_about = name
+        .rsplit('_')
+        .next()
+        .is_some_and(|last| ABOUT.contains(&last));
+    !is_about
+        && (ANYWHERE.iter().any(|word| name.contains(word))
+            || name.split('_').any(|word| WORDS.contains(&word)))
+}
+
+/// Matches any text that could hold a secret's name, so that most text needs no closer look.
+pub(super) static HINT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new("(?i-u)pass|token|secret|key|pwd|jwt|authorization|cookie|basic |bearer ").ok()
+});
+
+/// `"name": "value"`, `name = "value"`, `name=value`, and an HTML input's `name` and `value`.
+static FIELDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let patterns = [
+        r#"(?<name>[A-Za-z0-9_.\[\]-]+)["']?[ \t]*[:=][ \t]*"(?<value>(?:[^"\\\n]|\\.)*)"#,
+        r#"(?<name>[A-Za-z0-9_.\[\]-]+)["']?[ \t]*[:=][ \t]*'(?<value>[^'\n]*)"#,
+        r#""(?<name>[A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?<value>-?[0-9]+)"#,
+        r#"(?<name>[A-Za-z0-9_.%\[\]-]+)=(?<value>[^&?;, \t\r\n"'<>]+)"#,
+        r#"name=["'](?<name>[^"']+)["'][^<>]*? (?:value|content)=["'](?<value>[^"']*)"#,
+        r#"; name="(?<name>[^"]+)"\r\n\r\n(?<value>[^\r]*)"#,
+    ];
+    patterns
+        .into_iter()
+        .filter_map(|pattern| Regex::new(pattern).ok())
+        .collect()
+});
+
+static CREDENTIALS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new("(?i-u)(basic|bearer) ([a-z0-9._~+/=-]{6,})").ok());
+
+/// Where `text` has the value of a field that `is_secret`, or the credentials of an auth header.
+pub(super) fn secret_fields(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+    let fields = FIELDS.iter().flat_map(|field| field.captures_iter(text));
+    let fields = fields
+        .filter(|field| is_secret(&field["name"]))
+        .filter_map(|field| field.name("value"));
+    let credentials = CREDENTIALS
+        .iter()
+        .flat_map(|regex| regex.captures_iter(text))
+        .filter_map(|found| {
+            let token = found.get(2)?;
+            // "Basic authentication" and "bearer tokens" are prose.
+            let is_credential = basic_password(token.as_str()).is_some()
+                || token.as_str().contains(|c: char| c.is_ascii_digit());
+            is_credential.then_some(token)
+        });
+    fields
+        .chain(credentials)
+        .map(|value| value.range())
+        .filter(|range| !range.is_empty())
+        .collect()
+}
+
+/// The password in the credentials of Basic authentication.
+pub(super) fn basic_password(credentials: &str) -> Option<String> {
+    let pair = String::from_utf8(STANDARD.decode(credentials).ok()?).ok()?;
+    pair.split_once(':')
+        .map(|(_, password)| password.to_owned())
+}
+
+/// `source` with asterisks over each secret that is written out in it, and every offset kept.
+pub fn blank_secrets(source: &str) -> String {
+    static AUTH: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"basic *= *(?:\[ *"[^"]*" *, *"|"[^":]*:)([^"]*)"#).ok());
+    static LISTED: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"secrets *= *\[[^\]]*\]").ok());
+    let listed = LISTED
+        .as_ref()
+        .and_then(|list| list.find(source))
+        .map_or("", |list| list.as_str());
+    let is_secret = |name: &str| {
+        says_secret(name) || name == "bearer" || listed.split(['"', '\'']).any(|word| word == name)
+    };
+    let passwords = AUTH
+        .iter()
+        .flat_map(|regex| regex.captures_iter(source))
+        .filter_map(|found| Some(found.get(1)?.range()));
+    let mut blanked = source.to_owned();
+    for range in secret_fields(source, is_secret)
+        .into_iter()
+        .chain(passwords)
+    {
+        if source
+            .get(range.clone())
+            .is_some_and(|value| !value.contains("{{"))
+        {
+            blanked.replace_range(range.clone(), &"*".repeat(range.len()));
+        }
+    }
+    blanked
+}

@@ -1,0 +1,278 @@
+//! What a driver saw. Nothing here says whether that was right.
+
+use std::{fmt, sync::OnceLock, time::Duration};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::Sent;
+
+/// The deepest JSON reply that is parsed.
+const DEEPEST_JSON: usize = 4096;
+
+/// One step, carried out.
+#[derive(Debug)]
+pub struct Observation {
+    /// What went out.
+    pub sent: Sent,
+    /// What came of it.
+    pub outcome: Outcome,
+    /// How long that took.
+    pub elapsed: Duration,
+    /// Files that belong in the evidence.
+    pub attachments: Vec<Attachment>,
+}
+
+/// A file for the evidence.
+#[derive(Clone, Debug)]
+pub enum Attachment {
+    /// A PNG of a page or a window.
+    Screenshot(Vec<u8>),
+    /// Text such as a log, which is masked before it is written.
+    Text {
+        /// The end of the file's name, as in `console.log`.
+        name: String,
+        /// Its content.
+        text: String,
+    },
+}
+
+/// How a step ended.
+#[derive(Debug)]
+pub enum Outcome {
+    /// The target said something.
+    Answer(Answer),
+    /// It did not; the text gives the details.
+    NoAnswer(Silence, String),
+    /// The step could not be done as written, for this reason.
+    NotSent(String),
+}
+
+/// Why there was no answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Silence {
+    /// No connection was made, so nothing arrived.
+    Unreachable,
+    /// The time ran out.
+    TimedOut,
+    /// The connection ended, or what came was not a reply.
+    Broken,
+    /// The reply went past the size that fencepost reads.
+    TooLarge,
+}
+
+/// A driver's own reading of an answer, before any expectation.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    /// A status below 400, exit code 0, or a step that was carried out.
+    Succeeded,
+    /// A plain no.
+    Refused,
+    /// A no that is about the caller rather than the request: 401, 429, a missing file.
+    Denied,
+    /// A program's complaint: it exited with an error and wrote to stderr.
+    Errored,
+    /// A 5xx, or a program ended by a signal or a traceback.
+    Crashed,
+}
+
+/// How much of an answer's text is at hand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    /// All of it.
+    Whole,
+    /// Only its start.
+    Head,
+}
+
+/// Why an answer has no JSON value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NotJson {
+    /// It is something else.
+    Invalid,
+    /// It may be JSON, but is too large or too deep to parse.
+    PastLimit,
+}
+
+/// What the target said.
+#[derive(Debug)]
+pub struct Answer {
+    /// The driver's reading of it.
+    pub class: Class,
+    /// The HTTP status or exit code.
+    pub status: Option<i32>,
+    /// Headers, with names in lower case.
+    pub headers: Vec<(String, String)>,
+    /// The cookies that the session holds for this address afterwards.
+    pub cookies: Vec<(String, String)>,
+    /// The body, stdout then stderr, or an element's text.
+    pub text: String,
+    /// Where the result ends in `text` and a program's stderr starts.
+    pub result_end: usize,
+    /// Whether `text` is all there was.
+    pub extent: Extent,
+    /// The size in bytes of the whole result.
+    pub size: u64,
+    /// The hash of the whole result.
+    pub hash: blake3::Hash,
+    json: OnceLock<Result<Json, NotJson>>,
+}
+
+impl Answer {
+    /// An answer that is all of `text`.
+    pub fn new(class: Class, status: Option<i32>, text: String) -> Self {
+        Self {
+            class,
+            status,
+            headers: Vec::new(),
+            cookies: Vec::new(),
+            result_end: text.len(),
+            extent: Extent::Whole,
+            size: text.len() as u64,
+            hash: blake3::hash(text.as_bytes()),
+            text,
+            json: OnceLock::new(),
+        }
+    }
+
+    /// The answer of a step that was carried out and gave `value`.
+    pub fn of_value(value: Json) -> Self {
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        Self {
+            json: OnceLock::from(Ok(value)),
+            ..Self::new(Class::Succeeded, None, text)
+        }
+    }
+
+    /// The text without a program's stderr.
+    pub fn result(&self) -> &str {
+        self.text.get(..self.result_end).unwrap_or(&self.text)
+    }
+
+    /// The values of the header `name`, joined as HTTP joins them.
+    pub fn header(&self, name: &str) -> Option<String> {
+        let named = self
+            .headers
+            .iter()
+            .filter(|(present, _)| present.eq_ignore_ascii_case(name));
+        named
+            .map(|(_, value)| value.clone())
+            .reduce(|joined, value| format!("{joined}, {value}"))
+    }
+
+    /// The result, parsed. A deep one needs a large stack.
+    pub fn json(&self) -> Result<&Json, NotJson> {
+        let parse = || {
+            let could_be_json = self.result().trim_start().starts_with(['{', '[', '"']);
+            if could_be_json && (self.extent == Extent::Head || depth(self.result()) > DEEPEST_JSON)
+            {
+                return Err(NotJson::PastLimit);
+            }
+            let mut parser = serde_json::Deserializer::from_str(self.result());
+            parser.disable_recursion_limit();
+            Json::deserialize(&mut parser)
+                .and_then(|json| parser.end().map(|()| json))
+                .map_err(|_| NotJson::Invalid)
+        };
+        self.json
+            .get_or_init(parse)
+            .as_ref()
+            .map_err(|reason| *reason)
+    }
+}
+
+/// How deep the brackets outside strings go.
+fn depth(json: &str) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' if in_string => drop(bytes.next()),
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+impl Observation {
+    /// An observation with no attachment.
+    pub fn new(sent: Sent, outcome: Outcome, elapsed: Duration) -> Self {
+        Self {
+            sent,
+            outcome,
+            elapsed,
+            attachments: Vec::new(),
+        }
+    }
+
+    /// A step that could not be done as written.
+    pub fn not_sent(sent: Sent, reason: impl Into<String>) -> Self {
+        Self::new(sent, Outcome::NotSent(reason.into()), Duration::ZERO)
+    }
+
+    /// The answer, if there was one.
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.outcome {
+            Outcome::Answer(answer) => Some(answer),
+            Outcome::NoAnswer(..) | Outcome::NotSent(_) => None,
+        }
+    }
+
+    /// The answer's class, if there was one.
+    pub fn class(&self) -> Option<Class> {
+        self.answer().map(|answer| answer.class)
+    }
+
+    /// The answer's status, if it had one.
+    pub fn status(&self) -> Option<i32> {
+        self.answer()?.status
+    }
+}
+
+/// The outcome in a few words, with none of the answer's text.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Answer(Answer {
+                status: Some(status),
+                ..
+            }) => write!(f, "status {status}"),
+            Self::Answer(Answer {
+                class: Class::Succeeded,
+                ..
+            }) => f.write_str("success"),
+            Self::Answer(Answer {
+                class: Class::Crashed,
+                ..
+            }) => f.write_str("a crash"),
+            Self::Answer(_) => f.write_str("a failure"),
+            Self::NoAnswer(_, detail) => write!(f, "no answer ({detail})"),
+            Self::NotSent(reason) => write!(f, "not sent ({reason})"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_past_the_depth_limit_is_not_called_invalid() {
+        let json = |text: String| Answer::new(Class::Succeeded, None, text).json().map(drop);
+        assert_eq!(json("[".repeat(200) + &"]".repeat(200)), Ok(()));
+        assert_eq!(json(format!("\"{}\"", "[".repeat(9_000))), Ok(()));
+        assert_eq!(
+            json("[".repeat(9_000) + &"]".repeat(9_000)),
+            Err(NotJson::PastLimit)
+        );
+        assert_eq!(json("{} and more".to_owned()), Err(NotJson::Invalid));
+    }
+}

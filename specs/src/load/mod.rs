@@ -1,0 +1,352 @@
+//! Loads specs: files in, validated testers or every problem out.
+
+mod files;
+mod target;
+
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
+
+use itertools::Itertools;
+use url::Url;
+
+use crate::{
+    Commands, Hosts, Location, Probe, Problem, Scope, Setting, Steps, Uses, Value, Vars,
+    probe::KINDS,
+    read::{Content, Node, Read, Reader, Table},
+};
+use files::Layers;
+use target::Ports;
+
+const FORMAT: u64 = 1;
+
+/// What the command line adds to every spec.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// The run's id, which goes into each tester's prefix.
+    pub run: String,
+    /// Stands in for each target's `url`, and for its `start`.
+    pub url: Option<Url>,
+    /// Variables that win over those of the spec.
+    pub vars: Vec<(String, String)>,
+    /// The hosts that may be contacted.
+    pub hosts: Hosts,
+    /// Whether programs may be run.
+    pub commands: Commands,
+}
+
+/// One tester.
+#[derive(Debug)]
+pub struct Spec {
+    /// Its name.
+    pub tester: String,
+    /// What everything that it creates is named after.
+    pub prefix: String,
+    /// Its file, or the line that names it.
+    pub location: Location,
+    /// Its target and its permissions.
+    pub setting: Arc<Setting>,
+    /// Its variables, evaluated.
+    pub scope: Scope,
+    /// What runs first.
+    pub setup: Steps,
+    /// What the set-up touches.
+    pub setup_uses: Uses,
+    /// Its probes, in the order written.
+    pub probes: Vec<Probe>,
+    /// What it says that it leaves out.
+    pub untested: Vec<Untested>,
+    /// Further names whose values are secret.
+    pub secrets: Vec<String>,
+    /// What its author wants the report to pass on.
+    pub lessons: Vec<String>,
+}
+
+/// A promise that the spec's author could not test.
+#[derive(Clone, Debug)]
+pub struct Untested {
+    /// What it is.
+    pub name: String,
+    /// Why not.
+    pub reason: String,
+}
+
+impl LoadOptions {
+    /// Parses the base URL of a target.
+    pub fn parse_url(written: &str) -> Result<Url, String> {
+        match Url::parse(written.trim()) {
+            Ok(url) if !["http", "https"].contains(&url.scheme()) => {
+                Err(format!("`{written}` must start with http:// or https://"))
+            }
+            Ok(url) if url.query().is_some() || !url.username().is_empty() => Err(
+                "a target's URL takes no query or user; use `query` or `basic` on a step"
+                    .to_owned(),
+            ),
+            Ok(url) => Ok(url),
+            Err(error) => Err(format!(
+                "`{written}` is not a URL such as http://127.0.0.1:8000: {error}"
+            )),
+        }
+    }
+}
+
+/// Loads the specs in `paths`, which are files or folders.
+pub fn load(paths: &[PathBuf], options: &LoadOptions) -> Result<Vec<Spec>, Vec<Problem>> {
+    let mut problems = Vec::new();
+    let mut ports = Ports::default();
+    let mut specs: Vec<Spec> = Vec::new();
+    for document in files::documents(paths, &mut problems) {
+        let mut reader = Reader::checking(Scope::default());
+        let spec = Table::read(&document, "a spec", &mut reader, |table, reader| {
+            Spec::read(table, &mut ports, options, reader)
+        });
+        reader.problems.sort_by_key(|problem| {
+            (
+                problem.location.path().to_owned(),
+                problem.location.span().start,
+            )
+        });
+        problems.append(&mut reader.problems);
+        let Some(spec) = spec else { continue };
+        // Folders that differ only in case are one folder on some systems.
+        if let Some(other) = specs
+            .iter()
+            .find(|other| other.tester.to_lowercase() == spec.tester.to_lowercase())
+        {
+            let message = format!(
+                "there is already a tester called `{}`, in {}",
+                spec.tester,
+                other.location.path().display()
+            );
+            problems
+                .push_mut(Problem::new(&spec.location, message))
+                .help("give each spec its own `tester = \"…\"`");
+        }
+        specs.push(spec);
+    }
+    let key = |problem: &Problem| {
+        (
+            problem.location.path().to_owned(),
+            problem.location.span(),
+            problem.message.clone(),
+        )
+    };
+    if problems.is_empty() {
+        Ok(specs)
+    } else {
+        Err(problems.into_iter().unique_by(key).collect())
+    }
+}
+
+impl Spec {
+    fn read(
+        table: &mut Table<'_>,
+        ports: &mut Ports,
+        options: &LoadOptions,
+        reader: &mut Reader,
+    ) -> Option<Self> {
+        let layers = Layers::of(table.node, &mut reader.problems);
+        for included in layers.included() {
+            Table::read(included, "a spec", reader, |table, reader| {
+                Some(check_top_level(table, reader))
+            });
+        }
+        check_top_level(table, reader);
+        let (tester, location) = read_tester(table, reader);
+        let prefix = format!("{tester}-{}", options.run);
+        reader.declare("prefix", Some(prefix.as_str().into()));
+        reader.declare("unique", Some(format!("{prefix}-0").as_str().into()));
+
+        let file = table.node.location.path();
+        let folder = std::path::absolute(file)
+            .unwrap_or_else(|_| file.to_owned())
+            .with_file_name("");
+        let target = layers.merged("target", &mut reader.problems);
+        match ports.of(&target, &folder, options) {
+            Ok(port) => port
+                .into_iter()
+                .for_each(|port| reader.declare("port", Some(Value::number(port)))),
+            Err(error) => {
+                drop(reader.problem(&target, format!("cannot find a free port: {error}")))
+            }
+        }
+        define_vars(&layers, options, reader);
+        let library = layers.merged("steps", &mut reader.problems);
+        target::read(&target, library, folder, options, reader);
+        let scope = reader.scope.clone();
+
+        reader.uses = Uses::default();
+        let setup: Vec<_> = layers
+            .all("setup")
+            .flat_map(Node::members)
+            .cloned()
+            .collect();
+        let setup = if setup.is_empty() {
+            None
+        } else {
+            Steps::read(&table.node.with_members(setup), reader)
+        };
+        let setup_uses = std::mem::take(&mut reader.uses);
+        let probes = read_probes(table, reader);
+        let untested = list_of_tables(table, "untested", reader)
+            .iter()
+            .filter_map(|node| Untested::read(node, reader))
+            .collect();
+        let lessons = table
+            .node
+            .get("lessons")
+            .and_then(|lessons| reader.now(lessons))
+            .unwrap_or_default();
+        let secrets = read_secrets(&layers, reader);
+        target::check_defaults(reader);
+        let setting = Arc::clone(&reader.setting);
+        Some(Self {
+            tester,
+            prefix,
+            location,
+            setting,
+            scope,
+            setup: setup.unwrap_or_default(),
+            setup_uses,
+            probes,
+            untested,
+            secrets,
+            lessons,
+        })
+    }
+}
+
+fn check_top_level(table: &mut Table<'_>, reader: &mut Reader) {
+    table.allow(&[
+        "tester", "include", "target", "vars", "steps", "setup", "untested", "secrets", "lessons",
+    ]);
+    KINDS.iter().for_each(|kind| table.allow(&[kind.key]));
+    if let Some(format) = table
+        .optional::<u64>("format", reader)
+        .filter(|format| *format != FORMAT)
+    {
+        table
+            .problem(
+                "format",
+                format!("this fencepost reads format {FORMAT}, not {format}"),
+                reader,
+            )
+            .help("upgrade fencepost");
+    }
+}
+
+fn read_tester(table: &Table<'_>, reader: &mut Reader) -> (String, Location) {
+    let node = table.node.get("tester");
+    let stem = || {
+        table
+            .node
+            .location
+            .path()
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    let tester = node
+        .and_then(|node| String::read(node, reader))
+        .unwrap_or_else(stem);
+    let is_odd = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
+    if tester.is_empty()
+        || tester.len() > 100
+        || tester.starts_with('.')
+        || tester.trim() != tester
+        || tester.contains(is_odd)
+    {
+        table
+            .problem(
+                "tester",
+                "a tester's name names its folder, so it must be a plain file name",
+                reader,
+            )
+            .help(r#"use up to 100 letters, digits, `-` and `_`, as in tester = "sec""#);
+    }
+    (tester, node.unwrap_or(table.node).location.clone())
+}
+
+/// A variable given on the command line takes the type that the spec gives it, if it can.
+fn define_vars(layers: &Layers, options: &LoadOptions, reader: &mut Reader) {
+    let mut vars = Vars::default();
+    layers
+        .all("vars")
+        .for_each(|table| vars.0.append(&mut Vars::unevaluated(table, reader).0));
+    for (name, text) in &options.vars {
+        let is_typed = |entry: &crate::read::Entry| {
+            entry.name() == name && !matches!(entry.value.content, Content::String(_))
+        };
+        let typed = serde_json::from_str::<serde_json::Value>(text)
+            .ok()
+            .filter(|_| vars.0.iter().any(is_typed));
+        reader.declare(
+            name,
+            Some(typed.as_ref().map_or(text.as_str().into(), Value::from)),
+        );
+        vars.0.retain(|entry| entry.name() != name);
+    }
+    vars.declare(reader);
+}
+
+fn list_of_tables<'n>(table: &Table<'n>, key: &str, reader: &mut Reader) -> &'n [Node] {
+    let node = table.node.get(key);
+    if let Some(node) =
+        node.filter(|node| !matches!(node.content, Content::List(_) | Content::Table(_)))
+    {
+        reader
+            .problem(node, format!("`{key}` must be a list of tables"))
+            .help(format!("start each with [[{key}]]"));
+        return &[];
+    }
+    node.map_or(&[], Node::members)
+}
+
+fn read_probes(table: &Table<'_>, reader: &mut Reader) -> Vec<Probe> {
+    let mut probes = Vec::new();
+    for kind in KINDS {
+        probes.extend(
+            list_of_tables(table, kind.key, reader)
+                .iter()
+                .filter_map(|node| Probe::read(kind, node, reader)),
+        );
+    }
+    probes.sort_by_key(|probe| probe.location().span().start);
+    let mut names = HashSet::new();
+    for probe in probes
+        .iter()
+        .filter(|probe| probe.name.trim().is_empty() || !names.insert(&probe.name))
+    {
+        reader
+            .problems
+            .push_mut(Problem::new(
+                probe.location(),
+                format!(
+                    "the name `{}` does not tell this probe from the others",
+                    probe.name
+                ),
+            ))
+            .help("give each probe its own `name`");
+    }
+    probes
+}
+
+fn read_secrets(layers: &Layers, reader: &mut Reader) -> Vec<String> {
+    layers
+        .all("secrets")
+        .filter_map(|secrets| reader.now::<Vec<String>>(secrets))
+        .flatten()
+        .collect()
+}
+
+impl Read for Untested {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        Table::read(node, "[[untested]]", reader, |table, reader| {
+            let [name, reason] = ["name", "reason"]
+                .map(|key| table.required_node(key).and_then(|node| reader.now(node)));
+            Some(Self {
+                name: name?,
+                reason: reason?,
+            })
+        })
+    }
+}

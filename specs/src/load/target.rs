@@ -1,0 +1,173 @@
+//! Reads `[target]`.
+
+use std::{
+    collections::HashMap,
+    io,
+    net::{Ipv4Addr, TcpListener},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use url::Url;
+
+use super::LoadOptions;
+use crate::{
+    Command, Setting, Start, Steps, Text, Trust,
+    read::{Node, Pairs, Read, Reader, Table},
+    setting::DEFAULT_TIMEOUT,
+    step::Argv,
+};
+
+/// Free ports for targets that fencepost starts. Testers with the same `start` share one.
+#[derive(Default)]
+pub(super) struct Ports(HashMap<(PathBuf, Vec<String>), TcpListener>);
+
+impl Ports {
+    /// The value of `port`: a free one for a started target, or else the one in the target's URL.
+    pub fn of(
+        &mut self,
+        target: &Node,
+        folder: &Path,
+        options: &LoadOptions,
+    ) -> io::Result<Option<u16>> {
+        let url = options
+            .url
+            .clone()
+            .or_else(|| target.get("url")?.as_written()?.parse().ok());
+        let (None, Some(start)) = (&url, target.get("start")) else {
+            return Ok(url.as_ref().and_then(Url::port_or_known_default));
+        };
+        let words = start
+            .members()
+            .iter()
+            .map(|word| word.as_written().unwrap_or_default().to_owned());
+        // Each stays bound until loading ends, so that no two targets are given the same.
+        let listener = match self.0.entry((folder.to_owned(), words.collect())) {
+            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::hash_map::Entry::Vacant(new) => {
+                new.insert(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?)
+            }
+        };
+        Ok(Some(listener.local_addr()?.port()))
+    }
+}
+
+/// Reads `target` and makes it the setting of `reader`.
+pub(super) fn read(
+    target: &Node,
+    library: Node,
+    folder: PathBuf,
+    options: &LoadOptions,
+    reader: &mut Reader,
+) {
+    Table::read(target, "[target]", reader, |table, reader| {
+        let written_url = table
+            .node("url")
+            .filter(|_| options.url.is_none())
+            .and_then(|url| Url::read(url, reader));
+        let start = read_start(table, &folder, reader).filter(|_| options.url.is_none());
+        if let Some(node) = table.node.get("start").filter(|_| options.url.is_none()) {
+            options.commands.check(node, "start", reader);
+        }
+        // A program that is told its port needs no `url` to be found there.
+        let told_port = table
+            .node
+            .get("start")
+            .into_iter()
+            .chain(table.node.get("env"))
+            .any(|node| node.names().contains("port"));
+        let implied = reader
+            .scope
+            .get("port")
+            .filter(|_| told_port)
+            .and_then(|port| format!("http://127.0.0.1:{port}").parse().ok());
+        let url = options.url.clone().or(written_url).or(implied);
+        if let Some(Err(error)) = url.as_ref().map(|url| options.hosts.check(url)) {
+            table.problem("url", error.to_string(), reader);
+        }
+        table.allow(&["bearer", "headers"]);
+        reader.setting = Arc::new(Setting {
+            url,
+            timeout: table.optional("timeout", reader).unwrap_or(DEFAULT_TIMEOUT),
+            trust: read_trust(table, reader),
+            hosts: options.hosts.clone(),
+            start,
+            commands: options.commands,
+            defaults: target.with_entries(
+                target
+                    .entries()
+                    .iter()
+                    .filter(|entry| ["bearer", "headers"].contains(&entry.name()))
+                    .cloned(),
+            ),
+            library,
+            folder,
+        });
+        if let Some(ready) = table.node("ready") {
+            reader.scoped(|reader| Steps::read(ready, reader));
+            if !table.has("start") && !table.misspells("start") {
+                reader
+                    .problem(ready, "`ready` is for a target that fencepost starts")
+                    .help("add `start`, or poll with `until` in [[setup]]");
+            }
+        }
+        Some(())
+    });
+}
+
+/// Checks `bearer` and `headers`, which may wait for any variable or capture of the spec.
+pub(super) fn check_defaults(reader: &mut Reader) {
+    let defaults = reader.setting.defaults.clone();
+    let declared = reader.declared.clone();
+    reader.declare_later(declared.iter().map(String::as_str));
+    defaults
+        .get("bearer")
+        .and_then(|bearer| Text::read(bearer, reader));
+    defaults
+        .get("headers")
+        .and_then(|headers| Pairs::<String, Text>::read(headers, reader));
+}
+
+fn read_start(table: &mut Table<'_>, folder: &Path, reader: &mut Reader) -> Option<Start> {
+    let Pairs(env) = table.optional("env", reader).unwrap_or_default();
+    let Argv(argv) = table.optional("start", reader)?;
+    Some(Start {
+        command: Command {
+            argv,
+            stdin: None,
+            env,
+            cwd: folder.to_owned(),
+        },
+        scope: reader.scope.clone(),
+        ready: table.node.get("ready").cloned(),
+    })
+}
+
+fn read_trust(table: &mut Table<'_>, reader: &mut Reader) -> Trust {
+    let insecure = table.optional("insecure", reader).unwrap_or(false);
+    let file = table.node("ca").and_then(|node| {
+        let path = node
+            .location
+            .path()
+            .with_file_name("")
+            .join(String::read(node, reader)?);
+        path.canonicalize()
+            .map_err(|error| {
+                reader.problem(node, format!("cannot read {}: {error}", path.display()))
+            })
+            .ok()
+    });
+    if insecure {
+        Trust::Anyone
+    } else {
+        file.map_or(Trust::System, Trust::Also)
+    }
+}
+
+impl Read for Url {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        reader.convert(node, |value| {
+            LoadOptions::parse_url(&value.to_text().to_string())
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! `[[check]]`: any other promise, with a control of the author's own.
+
+use super::{Kind, Phase, Prelude, Promise};
+use crate::{
+    Deferred, Expectation, Steps, Value, Vars,
+    read::{Node, Read, Reader, Table},
+};
+
+/// A promise that an answer meets an expectation.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// One case for each of these values.
+    pub each: Option<Deferred<Vec<Value>>>,
+    /// What to do.
+    pub send: Steps,
+    /// What must hold.
+    pub expect: Deferred<Expectation>,
+    /// A situation in which it must not.
+    pub control: Control,
+}
+
+/// The check with its control's overrides applied.
+#[derive(Clone, Debug)]
+pub struct Control {
+    /// What comes first.
+    pub prelude: Prelude,
+    /// What to do.
+    pub send: Steps,
+    /// The variables that the control sets itself.
+    pub overrides: Vars,
+}
+
+pub(super) const KIND: Kind = Kind {
+    key: "check",
+    phase: Phase::Harmless,
+    case_names: &[],
+    read,
+};
+
+fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option<Promise> {
+    let each = table.optional("each", reader);
+    let (send, expect) = reader.scoped(|reader| {
+        (
+            table.required::<Steps>("send", reader),
+            table.required("expect", reader),
+        )
+    });
+    if let Some(send) = send.as_ref().filter(|_| table.has("each")) {
+        prelude.require_use_of(&["value"], send, table, reader);
+    }
+    let Some(control) = table.node("control") else {
+        if !table.misspells("control") {
+            table.problem("control", "this check has no control, so nothing shows that it could fail", reader)
+                .help("add a case in which `expect` must not hold, as in control = { vars = { … } } or { send = { … } }");
+        }
+        return None;
+    };
+    let control = Control::read(control, prelude, &send.clone().unwrap_or_default(), reader);
+    Some(Promise::Check(Box::new(Check {
+        each,
+        send: send?,
+        expect: expect?,
+        control: control?,
+    })))
+}
+
+impl Control {
+    fn read(node: &Node, prelude: &Prelude, send: &Steps, reader: &mut Reader) -> Option<Self> {
+        Table::read(
+            node,
+            "a control (it overrides `vars`, `before` or `send`)",
+            reader,
+            |table, reader| {
+                let overrides = table
+                    .node("vars")
+                    .map(|vars| Vars::unevaluated(vars, reader))
+                    .unwrap_or_default();
+                let constants: Vec<_> = overrides
+                    .defined()
+                    .map(|name| reader.constant(name).cloned())
+                    .collect();
+                let before = table.node("before");
+                let own = Prelude::declare(
+                    overrides.clone(),
+                    before.filter(|before| !before.members().is_empty()),
+                    reader,
+                );
+                let own_send = table.node("send").map(|node| Steps::read(node, reader));
+                let control = Self {
+                    prelude: Prelude {
+                        vars: prelude.vars.overridden(&overrides),
+                        before: if before.is_some() {
+                            own.before
+                        } else {
+                            prelude.before.clone()
+                        },
+                    },
+                    send: own_send.unwrap_or(Some(send.clone()))?,
+                    overrides,
+                };
+                let has_other_steps = control.send.node != send.node
+                    || control.prelude.before.node != prelude.before.node;
+                let has_slip = node
+                    .entries()
+                    .iter()
+                    .any(|entry| !["vars", "before", "send"].contains(&entry.name()));
+                if reader.is_checking()
+                    && send.last().is_some()
+                    && !has_slip
+                    && !has_other_steps
+                    && !control.changes_a_sent_variable(prelude, &constants, reader)
+                {
+                    reader.problem(node, "this control changes nothing that is sent, so it is the check over again")
+                    .help("give it another `send` or `before`, or another value for a variable that they use");
+                }
+                Some(control)
+            },
+        )
+    }
+
+    /// `constants` holds what each overridden variable was before, where that is known.
+    fn changes_a_sent_variable(
+        &self,
+        prelude: &Prelude,
+        constants: &[Option<Value>],
+        reader: &Reader,
+    ) -> bool {
+        let mut sent = self.send.sent_names();
+        sent.append(&mut self.prelude.before.sent_names());
+        self.overrides.0.iter().zip(constants).any(|(entry, was)| {
+            let name = entry.name();
+            let others = Vars(
+                self.prelude
+                    .vars
+                    .0
+                    .iter()
+                    .filter(|other| other.name() != name)
+                    .cloned()
+                    .collect(),
+            );
+            let is_random = entry.value.names().contains("random");
+            let is_rewritten = !prelude
+                .vars
+                .0
+                .iter()
+                .any(|own| own.name() == name && own.value == entry.value);
+            let is_other_value = was.is_none() || was.as_ref() != reader.constant(name);
+            others.sources(sent.clone()).contains(name)
+                && (is_random || is_rewritten && is_other_value)
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! `[[input]]`: odd values get a clean answer.
+
+use super::{Answers, Kind, Phase, Prelude, Promise, answers::REFUSALS};
+use crate::{
+    Deferred, Steps, Value,
+    read::{Reader, Table},
+};
+
+/// A promise that each of some values is accepted or refused.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The values to try.
+    pub each: Deferred<Vec<Value>>,
+    /// The control's value.
+    pub good: Deferred<Value>,
+    /// Sends `value`.
+    pub send: Steps,
+    /// What counts as accepted and as refused.
+    pub answers: Answers,
+}
+
+pub(super) const KIND: Kind = Kind {
+    key: "input",
+    phase: Phase::Harmless,
+    case_names: &["value", "index"],
+    read,
+};
+
+fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option<Promise> {
+    let each = table.required("each", reader);
+    let good = table.required("good", reader);
+    let send: Option<Steps> = reader.repeated(2, |reader| table.required("send", reader));
+    let answers = Answers::read("accepted", REFUSALS, send.as_ref(), table, reader);
+    let send = send?;
+    prelude.require_use_of(&["value"], &send, table, reader);
+    answers.require_refused(table, reader);
+    Some(Promise::Input(Box::new(Input {
+        each: each?,
+        good: good?,
+        send,
+        answers,
+    })))
+}

@@ -1,0 +1,260 @@
+//! Probes: what every kind has in common, and the list of kinds.
+
+mod alike;
+mod answers;
+mod budget;
+mod check;
+mod input;
+mod limit;
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use crate::{
+    Location, Problem, Scope, Setting, Steps, Uses, Vars,
+    read::{Node, Read, Reader, Table, Word},
+};
+pub use alike::Alike;
+pub use answers::Answers;
+pub use budget::{Budget, Race};
+pub use check::{Check, Control};
+pub use input::Input;
+pub use limit::{Filler, Limit, Over, Unit, Variant};
+
+/// The most attempts, samples or levels of nesting that a spec may ask for.
+pub const MOST_ATTEMPTS: u64 = 100_000;
+
+/// A kind of probe, and how to read one.
+#[derive(Debug)]
+pub(crate) struct Kind {
+    pub key: &'static str,
+    phase: Phase,
+    /// The names that each case defines, besides `unique`.
+    case_names: &'static [&'static str],
+    read: fn(&mut Table<'_>, &Prelude, &mut Reader) -> Option<Promise>,
+}
+
+pub(crate) const KINDS: &[&Kind] = &[
+    &limit::KIND,
+    &input::KIND,
+    &check::KIND,
+    &budget::KIND,
+    &alike::KIND,
+];
+
+/// What a probe tries.
+#[derive(Clone, Debug)]
+pub enum Promise {
+    /// A size or a range.
+    Limit(Box<Limit>),
+    /// Odd values get a clean answer.
+    Input(Box<Input>),
+    /// Anything else.
+    Check(Box<Check>),
+    /// A count of attempts.
+    Budget(Box<Budget>),
+    /// Two answers that must not be told apart.
+    Alike(Box<Alike>),
+}
+
+/// One promise of a spec.
+#[derive(Debug)]
+pub struct Probe {
+    /// Its name, unique in the spec.
+    pub name: String,
+    /// How bad it is if the promise is broken.
+    pub severity: Severity,
+    /// When it runs.
+    pub phase: Phase,
+    /// What it touches.
+    pub uses: Uses,
+    /// The promise, if reading it needs nothing that the set-up captures.
+    pub at_load: Option<Promise>,
+    kind: &'static Kind,
+    node: Node,
+    setting: Arc<Setting>,
+}
+
+/// What comes before each case.
+#[derive(Clone, Debug, Default)]
+pub struct Prelude {
+    /// Variables, evaluated afresh.
+    pub vars: Vars,
+    /// Steps, run afresh.
+    pub before: Steps,
+}
+
+/// The five parts of a run, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Disturbs nobody, so testers run in parallel.
+    Harmless,
+    /// Uses up budgets.
+    Security,
+    /// Takes the target down.
+    Robustness,
+    /// Uses the real keyboard and mouse.
+    Desktop,
+    /// Whatever must come after all else.
+    Last,
+}
+
+/// How bad a broken promise is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Severity {
+    /// Worth knowing.
+    Info,
+    /// A nuisance.
+    Low,
+    /// To be fixed.
+    #[default]
+    Medium,
+    /// To be fixed first.
+    High,
+    /// To be fixed before anyone uses the app.
+    Critical,
+}
+
+impl Probe {
+    pub(crate) fn read(kind: &'static Kind, node: &Node, reader: &mut Reader) -> Option<Self> {
+        (reader.uses, reader.steps_read) = Default::default();
+        let what = format!("[[{}]]", kind.key);
+        reader.scoped(|reader| {
+            Table::read(node, &what, reader, |table, reader| {
+                let name = table.required_node("name").and_then(|name| reader.now::<String>(name));
+                let severity = table.node("severity").and_then(|severity| reader.now(severity)).unwrap_or_default();
+                let asked: Option<Phase> = table.node("phase").and_then(|phase| reader.now(phase));
+                let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
+                let uses = std::mem::take(&mut reader.uses);
+                let spending = uses.spends.first().map(|_| Phase::Security);
+                let earliest = uses.drivers.iter().map(|driver| driver.phase()).chain(spending).fold(kind.phase, Phase::max);
+                if asked.is_some_and(|asked| asked < earliest) {
+                    table.problem("phase", format!("what this probe does puts it in `{earliest}`, and `phase` can only move it later"), reader)
+                        .help("leave `phase` out");
+                }
+                let setting = Arc::clone(&reader.setting);
+                Some(Self { name: name?, severity, phase: asked.unwrap_or(earliest), uses, at_load, kind, node: node.clone(), setting })
+            })
+        })
+    }
+
+    /// Reads the probe again, now that the set-up has filled `scope`.
+    pub fn render(&self, scope: &Scope) -> Result<(Prelude, Promise), Problem> {
+        self.setting.render(scope, &self.node, |node, reader| {
+            Table::read(node, self.kind.key, reader, |table, reader| {
+                table.allow(&["name", "severity", "phase"]);
+                read_promise(self.kind, table, reader)
+            })
+        })
+    }
+
+    /// The key that the probe stands under: `limit`, `check` and so on.
+    pub fn kind(&self) -> &'static str {
+        self.kind.key
+    }
+
+    /// Where it is written.
+    pub fn location(&self) -> &Location {
+        &self.node.location
+    }
+}
+
+fn read_promise(
+    kind: &Kind,
+    table: &mut Table<'_>,
+    reader: &mut Reader,
+) -> Option<(Prelude, Promise)> {
+    reader.declare_later(kind.case_names.iter().copied().chain(["unique"]));
+    if table.has("each") {
+        reader.declare_later(["value", "index"]);
+    }
+    let prelude = Prelude::read(table, reader);
+    let promise = (kind.read)(table, &prelude, reader)?;
+    Some((prelude, promise))
+}
+
+impl Prelude {
+    fn read(table: &mut Table<'_>, reader: &mut Reader) -> Self {
+        let vars = table
+            .node("vars")
+            .map(|vars| Vars::unevaluated(vars, reader))
+            .unwrap_or_default();
+        let before = table
+            .node("before")
+            .filter(|before| !before.members().is_empty());
+        Self::declare(vars, before, reader)
+    }
+
+    /// Makes `vars` and the captures of `before` known. A variable may be made from such a capture.
+    fn declare(vars: Vars, before: Option<&Node>, reader: &mut Reader) -> Self {
+        let outline = before.and_then(|before| {
+            reader
+                .setting
+                .render(&reader.scope, before, Steps::read)
+                .ok()
+        });
+        let (early, late) = vars.split(outline.map(|steps| steps.captured()).unwrap_or_default());
+        early.declare(reader);
+        let before = before
+            .and_then(|before| Steps::read(before, reader))
+            .unwrap_or_default();
+        reader.declare_later(before.captured().iter().map(String::as_str));
+        late.declare(reader);
+        Self { vars, before }
+    }
+
+    /// Refuses a `send` that would be the same whatever the case's value is.
+    fn require_use_of(&self, names: &[&str], send: &Steps, table: &Table<'_>, reader: &mut Reader) {
+        let sent = self.vars.sources(send.sent_names());
+        if !names.iter().any(|name| sent.contains(*name)) {
+            table
+                .problem(
+                    "send",
+                    "`send` never uses `value`, so every case would send the same",
+                    reader,
+                )
+                .help("put {{ value }} where the value under test belongs");
+        }
+    }
+}
+
+impl Word for Phase {
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("harmless", Self::Harmless),
+        ("security", Self::Security),
+        ("robustness", Self::Robustness),
+        ("desktop", Self::Desktop),
+        ("last", Self::Last),
+    ];
+}
+
+impl Phase {
+    /// Every phase, in the order in which they run.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::WORDS.iter().map(|(_, phase)| *phase)
+    }
+}
+
+impl FromStr for Phase {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let found = Self::all().find(|phase| phase.word().eq_ignore_ascii_case(written));
+        found.ok_or_else(|| format!("the phases are {}", itertools::join(Self::all(), ", ")))
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word())
+    }
+}
+
+impl Word for Severity {
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("info", Self::Info),
+        ("low", Self::Low),
+        ("medium", Self::Medium),
+        ("high", Self::High),
+        ("critical", Self::Critical),
+    ];
+}

@@ -1,0 +1,97 @@
+//! The verbs of a step, and which driver each belongs to.
+
+use std::time::Duration;
+
+use super::{Command, Request};
+use crate::{
+    Phase, Text,
+    read::{Reader, Table},
+};
+
+/// A step with its templates filled in, ready for a driver.
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Send an HTTP request.
+    Http(Box<Request>),
+    /// Run a program.
+    Command(Command),
+    /// Let time pass.
+    Wait(Duration),
+}
+
+/// What carries a step out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Driver {
+    /// HTTP and HTTPS.
+    Http,
+    /// Programs on this machine.
+    Command,
+    /// The clock.
+    Time,
+}
+
+/// The verbs of one driver, and what the engine needs to know about them.
+#[derive(Debug)]
+pub(crate) struct Family {
+    pub driver: Driver,
+    pub name: &'static str,
+    pub verbs: &'static [&'static str],
+    /// The earliest phase in which such a step may run.
+    pub phase: Phase,
+    pub reach: Reach,
+    /// The keys whose content can be sent without stating its length.
+    pub streamed_keys: &'static [&'static str],
+    pub read: fn(&'static str, &mut Table<'_>, &mut Reader) -> Option<Action>,
+}
+
+/// Whether `--no-commands` refuses a family.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Reach {
+    TargetOnly,
+    ThisMachine,
+}
+
+pub(crate) const FAMILIES: &[&Family] = &[&super::http::FAMILY, &super::command::FAMILY, &TIME];
+
+const TIME: Family = Family {
+    driver: Driver::Time,
+    name: "time",
+    verbs: &["wait"],
+    phase: Phase::Harmless,
+    reach: Reach::TargetOnly,
+    streamed_keys: &[],
+    read: |verb, table, reader| table.required(verb, reader).map(Action::Wait),
+};
+
+impl Driver {
+    fn family(self) -> &'static Family {
+        FAMILIES
+            .iter()
+            .find(|family| family.driver == self)
+            .map_or(&TIME, |family| family)
+    }
+
+    /// The driver's name in plans and reports.
+    pub fn name(self) -> &'static str {
+        self.family().name
+    }
+
+    /// The earliest phase in which its steps may run.
+    pub fn phase(self) -> Phase {
+        self.family().phase
+    }
+}
+
+impl Action {
+    /// Calls `visit` with each named field that is sent, so that secrets can be told by their name.
+    pub fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
+        match self {
+            Self::Http(request) => request.visit_fields(visit),
+            Self::Command(command) => command
+                .env
+                .iter()
+                .for_each(|(name, value)| visit(name, value)),
+            Self::Wait(_) => {}
+        }
+    }
+}

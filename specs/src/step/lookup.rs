@@ -1,0 +1,41 @@
+//! A step plus `pick`: the way to read something back from the target.
+
+use super::Steps;
+use crate::{
+    Deferred, Path,
+    read::{Node, Read, Reader},
+};
+
+/// Where to read a value.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    /// The steps to run. With none, the answer already at hand is read.
+    pub steps: Option<Steps>,
+    /// The part of the answer that counts. With none, all of it does.
+    pub pick: Option<Deferred<Path>>,
+}
+
+impl Read for Lookup {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let mut members = node.members().to_vec();
+        let pick = members.last().and_then(|last| last.get("pick")).cloned();
+        if pick.is_some()
+            && let Some(last) = members.pop()
+        {
+            members.extend(Some(last.without(&["pick"])).filter(|step| !step.entries().is_empty()));
+        }
+        let steps = if members.is_empty() && pick.is_some() {
+            None
+        } else {
+            Some(Steps::read(&node.with_members(members), reader))
+        };
+        let pick = pick.and_then(|pick| Deferred::read(&pick, reader));
+        Some(Self {
+            steps: match steps {
+                Some(steps) => Some(steps?),
+                None => None,
+            },
+            pick,
+        })
+    }
+}

@@ -1,0 +1,318 @@
+//! Steps: what to do, what to expect of it, what to keep from it and how to undo it.
+
+mod action;
+mod address;
+mod capture;
+mod command;
+mod http;
+mod lookup;
+mod reuse;
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    Deferred, Expectation, Location, Names, Problem, Scope, Setting, Undo, Vars,
+    read::{Content, Node, Read, Reader, Table},
+};
+pub use action::{Action, Driver};
+use action::{FAMILIES, Family, Reach};
+pub use address::Address;
+pub use capture::{Capture, CaptureSource};
+pub(crate) use command::Argv;
+pub use command::Command;
+pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
+pub use lookup::Lookup;
+
+/// The keys that any step may have.
+const COMMON_KEYS: &[&str] = &[
+    "expect", "until", "capture", "timeout", "undo", "gone", "spends",
+];
+
+/// One step or several, in order. The last one's answer is the one that is judged.
+#[derive(Clone, Debug, Default)]
+pub struct Steps {
+    parts: Arc<[Part]>,
+    pub(crate) node: Node,
+}
+
+/// A member of a list of steps.
+#[derive(Debug)]
+pub enum Part {
+    /// A step written in place.
+    Step(Box<Step>),
+    /// Named steps, with variables that only they see.
+    Use(Vars, Steps),
+}
+
+/// One thing to do.
+#[derive(Debug)]
+pub struct Step {
+    /// What its answer must be.
+    pub expect: Option<Deferred<Expectation>>,
+    /// How long to repeat it for that answer.
+    pub until: Option<Deferred<Duration>>,
+    /// How long to wait for an answer.
+    pub timeout: Deferred<Duration>,
+    /// The variables that it defines.
+    pub captures: Vec<(String, Deferred<Capture>)>,
+    /// How to remove what it makes.
+    pub undo: Option<Undo>,
+    /// The budget that it draws on.
+    pub spends: Option<String>,
+    family: &'static Family,
+    verb: &'static str,
+    action: Node,
+    setting: Arc<Setting>,
+}
+
+impl Step {
+    /// The step with its templates filled in from `scope`.
+    pub fn render(&self, scope: &Scope) -> Result<Action, Problem> {
+        self.setting
+            .render(scope, &self.action, |_, reader| self.read_action(reader))
+    }
+
+    /// What carries it out.
+    pub fn driver(&self) -> Driver {
+        self.family.driver
+    }
+
+    /// Where it is written.
+    pub fn location(&self) -> &Location {
+        &self.action.location
+    }
+
+    /// The step in a few words, as written: `post /nights`.
+    pub fn summary(&self) -> String {
+        let object = self
+            .action
+            .get(self.verb)
+            .and_then(|node| node.members().first()?.as_written());
+        format!("{} {}", self.verb, object.unwrap_or("…"))
+    }
+
+    fn read_action(&self, reader: &mut Reader) -> Option<Action> {
+        Table::read(
+            &self.action,
+            &format!("a `{}` step", self.verb),
+            reader,
+            |table, reader| {
+                let action = (self.family.read)(self.verb, table, reader);
+                table.allow(COMMON_KEYS);
+                action
+            },
+        )
+    }
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let Some((family, verb)) = find_verb(node, reader) else {
+            // What it captures would otherwise be reported as undefined further on.
+            reader.declare_later(
+                node.get("capture")
+                    .into_iter()
+                    .flat_map(Node::entries)
+                    .map(|entry| entry.name()),
+            );
+            return None;
+        };
+        let mut step = Self {
+            expect: optional(node, "expect", reader),
+            until: optional(node, "until", reader),
+            timeout: optional(node, "timeout", reader).unwrap_or(reader.setting.timeout.into()),
+            captures: Vec::new(),
+            undo: None,
+            spends: optional(node, "spends", reader),
+            family,
+            verb,
+            action: node.without(COMMON_KEYS),
+            setting: Arc::clone(&reader.setting),
+        };
+        if reader.is_checking() {
+            step.check(node, reader);
+        }
+        step.captures = node
+            .get("capture")
+            .map(|captures| read_captures(captures, reader))
+            .unwrap_or_default();
+        step.undo = Undo::read(node, reader);
+        Some(step)
+    }
+
+    fn check(&self, node: &Node, reader: &mut Reader) {
+        self.read_action(reader);
+        reader.uses.drivers.insert(self.family.driver);
+        if self.family.reach == Reach::ThisMachine {
+            reader.setting.commands.check(node, self.verb, reader);
+        }
+        match (&self.spends, node.get("spends")) {
+            (Some(budget), Some(written)) => reader.note_spend(budget, written),
+            (None, Some(written)) if !written.is_plain() => {
+                drop(reader.problem(written, "`spends` must be known when the spec is loaded"))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn optional<T: Read>(node: &Node, key: &str, reader: &mut Reader) -> Option<T> {
+    T::read(node.get(key)?, reader)
+}
+
+fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static Family, &'static str)> {
+    let verbs = FAMILIES
+        .iter()
+        .flat_map(|family| family.verbs.iter().map(move |verb| (*family, *verb)));
+    match verbs
+        .clone()
+        .filter(|(_, verb)| node.get(verb).is_some())
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => return Some(only),
+        [(_, first), (_, second), ..] => {
+            reader
+                .problem(
+                    node,
+                    format!(
+                        "a step does one thing, and this one has both `{first}` and `{second}`"
+                    ),
+                )
+                .help("write them as a list of steps: [{ … }, { … }]");
+        }
+        [] => {
+            let verbs: Vec<_> = verbs.map(|(_, verb)| verb).chain(["use"]).collect();
+            let mut unknown = node
+                .entries()
+                .iter()
+                .filter(|entry| !COMMON_KEYS.contains(&entry.name()));
+            let slip = unknown
+                .clone()
+                .find(|entry| crate::read::nearest(entry.name(), &verbs).is_some());
+            match slip.or(unknown.next()) {
+                Some(entry) => reader
+                    .problem(
+                        &entry.key,
+                        format!("this step needs a verb, and `{}` is not one", entry.name()),
+                    )
+                    .suggest(entry.name(), &verbs),
+                None => reader
+                    .problem(node, "this step has no verb")
+                    .help(format!("add one of: {}", verbs.join(", "))),
+            };
+        }
+    }
+    None
+}
+
+fn read_captures(node: &Node, reader: &mut Reader) -> Vec<(String, Deferred<Capture>)> {
+    if !matches!(node.content, Content::Table(_)) {
+        reader
+            .problem(node, "`capture` must be a table")
+            .help(r#"write it as { name = "$.path" }"#);
+    }
+    let captures = node.entries().iter().filter_map(|entry| {
+        reader.check_name(&entry.key);
+        Some((
+            entry.name().to_owned(),
+            Deferred::read(&entry.value, reader)?,
+        ))
+    });
+    let captures = captures.collect();
+    if reader.is_checking() {
+        reader.declare_later(node.entries().iter().map(|entry| entry.name()));
+    }
+    captures
+}
+
+impl Steps {
+    /// Its members.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Every step, with named steps written out.
+    pub fn iter(&self) -> Box<dyn DoubleEndedIterator<Item = &Step> + '_> {
+        Box::new(self.parts.iter().flat_map(|part| match part {
+            Part::Step(step) => Box::new(std::iter::once(&**step)),
+            Part::Use(_, steps) => steps.iter(),
+        }))
+    }
+
+    /// The step whose answer is judged.
+    pub fn last(&self) -> Option<&Step> {
+        self.iter().next_back()
+    }
+
+    /// The names that the steps capture.
+    pub fn captured(&self) -> Names {
+        self.iter()
+            .flat_map(|step| &step.captures)
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// The variables that go into what is sent.
+    pub fn sent_names(&self) -> Names {
+        self.names(&|step| {
+            let mut names = step.action.names();
+            if step.driver() == Driver::Http {
+                names.append(&mut step.setting.defaults.names());
+            }
+            names
+        })
+    }
+
+    /// The variables that go into a body that can be sent without stating its length.
+    pub fn streamed_names(&self) -> Names {
+        let streamed = |step: &Step| {
+            let bodies = step
+                .family
+                .streamed_keys
+                .iter()
+                .filter_map(|key| step.action.get(key));
+            bodies.flat_map(Node::names).collect()
+        };
+        self.names(&streamed)
+    }
+
+    fn names(&self, of_step: &dyn Fn(&Step) -> Names) -> Names {
+        let names = self.parts.iter().flat_map(|part| match part {
+            Part::Step(step) => of_step(step),
+            Part::Use(vars, steps) => vars.sources(steps.names(of_step)),
+        });
+        names.collect()
+    }
+}
+
+impl Read for Steps {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        if node.members().is_empty() {
+            reader
+                .problem(node, "this list has no step in it")
+                .help("add a step, or leave the key out");
+            return None;
+        }
+        let parts: Vec<_> = node
+            .members()
+            .iter()
+            .map(|member| read_part(member, reader))
+            .collect();
+        Some(Self {
+            parts: parts.into_iter().collect::<Option<_>>()?,
+            node: node.clone(),
+        })
+    }
+}
+
+fn read_part(node: &Node, reader: &mut Reader) -> Option<Part> {
+    reader.steps_read += 1;
+    if !matches!(node.content, Content::Table(_)) {
+        reader
+            .problem(node, "a step must be a table")
+            .help(r#"write it as { get = "/path" }"#);
+        return None;
+    }
+    match node.get("use") {
+        Some(name) => reuse::read(node, name, reader),
+        None => Step::read(node, reader).map(|step| Part::Step(Box::new(step))),
+    }
+}

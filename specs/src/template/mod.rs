@@ -1,0 +1,288 @@
+//! Jinja templates, rendered to segments so that each place can encode inserted values its own way.
+
+mod bridge;
+mod lists;
+mod scope;
+
+use std::{
+    iter,
+    sync::{Arc, LazyLock, Mutex, PoisonError},
+};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use minijinja::{
+    AutoEscape, Environment, Error, UndefinedBehavior, Value as Jinja, syntax::SyntaxConfig,
+    value::Object,
+};
+
+use crate::{Text, Value};
+use bridge::{Raw, from_jinja, invalid, to_jinja};
+pub use scope::{Names, Scope};
+
+/// A Unicode non-character that brackets the number of an inserted value in Jinja's output.
+const MARK: char = '\u{fdd0}';
+/// Where the formatter finds the [`Context`]. No template can spell this name.
+const CONTEXT: &str = " context";
+const LONGEST_RANDOM: usize = 1 << 24;
+/// Jinja instructions that one template may take.
+const FUEL: u64 = 50_000_000;
+
+static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut jinja = Environment::new();
+    // `{#` is common in CSS and shell, and must not start a comment.
+    let syntax = SyntaxConfig::builder()
+        .keep_trailing_newline(true)
+        .comment_delimiters("\u{fdd1}", "\u{fdd1}")
+        .build();
+    jinja.set_syntax(syntax.unwrap_or_default());
+    jinja.set_fuel(Some(FUEL));
+    jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+    jinja.set_auto_escape_callback(|_| AutoEscape::None);
+    jinja.set_formatter(|out, state, value| {
+        let context = state
+            .lookup(CONTEXT)
+            .and_then(|context| context.downcast_object::<Context>());
+        let index = context
+            .ok_or_else(|| invalid("no context"))?
+            .insert(value)?;
+        Ok(write!(out, "{MARK}{index}{MARK}")?)
+    });
+    jinja.add_filter("raw", |value: Jinja| {
+        from_jinja(&value).map(|value| Jinja::from_object(Raw(value)))
+    });
+    jinja.add_filter("tojson", |value: Jinja| {
+        from_jinja(&value).map(|value| to_jinja(&value.to_json_text().into()))
+    });
+    jinja.add_filter("base64", |value: Jinja| {
+        from_jinja(&value).map(|value| STANDARD.encode(value.to_text().to_bytes()))
+    });
+    jinja.add_function("random", |length: usize| match length {
+        ..=LONGEST_RANDOM => Ok(random_text(length)),
+        _ => Err(invalid(format!(
+            "random() makes at most {LONGEST_RANDOM} characters"
+        ))),
+    });
+    jinja.add_function("odd_text", || to_jinja(&lists::odd_text()));
+    jinja.add_function("odd_numbers", || to_jinja(&lists::odd_numbers()));
+    jinja.add_function("traversal_names", || to_jinja(&lists::traversal_names()));
+    jinja.add_function("forged", |token: String| to_jinja(&lists::forged(&token)));
+    jinja
+});
+
+/// `length` random characters of `[a-z0-9]`. The first is a letter, and from two on there is a digit.
+pub fn random_text(length: usize) -> String {
+    let any = || fastrand::digit(36);
+    [fastrand::lowercase(), fastrand::digit(10)]
+        .into_iter()
+        .chain(iter::repeat_with(any))
+        .take(length)
+        .collect()
+}
+
+/// One stretch of a rendered template.
+#[derive(Debug)]
+pub(crate) enum Segment {
+    /// What the spec's author wrote.
+    Literal(String),
+    /// The result of a `{{ … }}`.
+    Inserted(Value),
+    /// The result of a `{{ … | raw }}`.
+    Raw(Value),
+}
+
+/// A string of a spec, with the names that it mentions.
+#[derive(Debug)]
+pub(crate) struct Template {
+    pub source: String,
+    /// Variables and functions. An environment variable is there as `env` and as `env.NAME`.
+    pub names: Names,
+    pub syntax_error: Option<String>,
+    is_plain: bool,
+}
+
+impl Template {
+    pub fn new(source: String) -> Self {
+        let mut template = Self::literal(source);
+        let source = &template.source;
+        if source.contains("{{") || source.contains("{%") && source.contains("%}") {
+            template.is_plain = false;
+            match JINJA
+                .template_from_str(source)
+                .map(|parsed| parsed.undeclared_variables(true))
+            {
+                Ok(paths) => {
+                    template.names = paths.iter().flat_map(|path| names_in(path)).collect()
+                }
+                Err(error) => template.syntax_error = Some(describe(&error)),
+            }
+        }
+        template
+    }
+
+    pub fn literal(source: String) -> Self {
+        Self {
+            source,
+            names: Names::new(),
+            syntax_error: None,
+            is_plain: true,
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
+    }
+
+    /// Whether the template has its own answer to a name that is not defined.
+    pub fn has_fallback(&self) -> bool {
+        self.source.contains("default(") || self.source.contains(" defined")
+    }
+
+    pub fn render(&self, scope: &Scope) -> Result<Vec<Segment>, String> {
+        if self.is_plain() {
+            return Ok(vec![Segment::Literal(self.source.clone())]);
+        }
+        let context = Arc::new(Context {
+            scope: scope.clone(),
+            inserted: Mutex::default(),
+        });
+        let output = JINJA.render_str(&self.source, Jinja::from_dyn_object(Arc::clone(&context)));
+        let output = output.map_err(|error| describe(&error))?;
+        let mut inserted = context
+            .inserted
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let segment = |(position, part): (usize, &str)| match position % 2 {
+            0 => Ok(Segment::Literal(part.to_owned())),
+            _ => (part
+                .parse()
+                .ok()
+                .and_then(|index: usize| inserted.get_mut(index)?.take()))
+            .ok_or_else(|| "a block's output cannot be used twice".to_owned()),
+        };
+        output
+            .split(MARK)
+            .enumerate()
+            .filter(|(_, part)| !part.is_empty())
+            .map(segment)
+            .collect()
+    }
+}
+
+/// Whether `name` is there without being defined: `env` or a function.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    name == "env" || name.starts_with("env.") || JINJA.globals().any(|(global, _)| global == name)
+}
+
+/// Joins segments: a single insertion keeps its type, anything else is text.
+pub(crate) fn join(mut segments: Vec<Segment>) -> Value {
+    let value = |segment| match segment {
+        Segment::Literal(text) => Value::Text(text.into()),
+        Segment::Inserted(value) | Segment::Raw(value) => value,
+    };
+    match segments.pop() {
+        Some(only) if segments.is_empty() => value(only),
+        last => segments
+            .into_iter()
+            .chain(last)
+            .map(|segment| value(segment).to_text())
+            .collect::<Text>()
+            .into(),
+    }
+}
+
+fn names_in(path: &str) -> Vec<String> {
+    match path.split('.').collect::<Vec<_>>().as_slice() {
+        ["env", name, ..] => vec!["env".to_owned(), format!("env.{name}")],
+        [name, ..] => vec![(*name).to_owned()],
+        [] => Vec::new(),
+    }
+}
+
+fn describe(error: &Error) -> String {
+    error
+        .detail()
+        .map_or_else(|| error.kind().to_string(), str::to_owned)
+}
+
+#[derive(Debug)]
+struct Context {
+    scope: Scope,
+    inserted: Mutex<Vec<Option<Segment>>>,
+}
+
+impl Context {
+    fn insert(&self, value: &Jinja) -> Result<usize, Error> {
+        let segment = match value.downcast_object_ref() {
+            Some(Raw(value)) => Segment::Raw(value.clone()),
+            None => Segment::Inserted(from_jinja(value)?),
+        };
+        let mut inserted = self.inserted.lock().unwrap_or_else(PoisonError::into_inner);
+        inserted.push(Some(segment));
+        Ok(inserted.len() - 1)
+    }
+}
+
+impl Object for Context {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        let name = key.as_str()?;
+        self.scope.get(name).map(to_jinja).or_else(|| match name {
+            CONTEXT => Some(Jinja::from_dyn_object(Arc::clone(self))),
+            "env" => Some(Jinja::from_object(EnvironmentVariables(self.scope.clone()))),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug)]
+struct EnvironmentVariables(Scope);
+
+impl Object for EnvironmentVariables {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        self.0.read_environment(key.as_str()?).map(Jinja::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn render(source: &str, value: Value) -> Result<Value, String> {
+        let mut scope = Scope::default();
+        scope.set("value", value);
+        Template::new(source.to_owned()).render(&scope).map(join)
+    }
+
+    #[test]
+    fn a_lone_insertion_keeps_its_type_and_its_spelling() {
+        for token in ["NaN", "-0", "1.10", "18446744073709551619", "7"] {
+            assert_eq!(
+                render("{{ value }}", Value::number(token)),
+                Ok(Value::number(token))
+            );
+            assert_eq!(
+                render("n={{ value }}", Value::number(token)),
+                Ok(format!("n={token}").as_str().into())
+            );
+        }
+    }
+
+    #[test]
+    fn an_inserted_value_is_not_expanded_again() {
+        assert_eq!(
+            render("{# {{ value }}\n", "{{ 7*7 }}".into()),
+            Ok("{# {{ 7*7 }}\n".into())
+        );
+    }
+
+    #[test]
+    fn a_huge_value_stays_lazy() {
+        let rendered = render("a{{ value }}", Text::repeat("a", 1 << 40).into()).unwrap();
+        assert_eq!(rendered.to_text().len(), (1 << 40) + 1);
+    }
+
+    #[test]
+    fn a_filter_cannot_quietly_drop_a_surrogate() {
+        assert!(render("{{ value ~ 'x' }}", Text::surrogate(0xd800).into()).is_err());
+        assert!(render("{{ missing }}", Value::Null).is_err());
+    }
+}

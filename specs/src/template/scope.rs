@@ -1,0 +1,67 @@
+//! The variables that a template can see.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use crate::Value;
+
+/// A set of variable names.
+pub type Names = BTreeSet<String>;
+
+/// Variables by name. Cloning is cheap, and a clone does not see later changes.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    values: Arc<BTreeMap<Arc<str>, Value>>,
+    environment: Arc<Mutex<BTreeMap<String, String>>>,
+}
+
+impl Scope {
+    /// The value of `name`.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.values.get(name)
+    }
+
+    /// Defines or replaces `name`.
+    pub fn set(&mut self, name: &str, value: Value) {
+        Arc::make_mut(&mut self.values).insert(name.into(), value);
+    }
+
+    /// Forgets `name`.
+    pub fn remove(&mut self, name: &str) {
+        Arc::make_mut(&mut self.values).remove(name);
+    }
+
+    /// Every variable.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.values.iter().map(|(name, value)| (&**name, value))
+    }
+
+    /// The environment variables that templates have read through this scope or a clone of it.
+    pub fn environment_read(&self) -> BTreeMap<String, String> {
+        self.environment
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(crate) fn read_environment(&self, name: &str) -> Option<String> {
+        let mut read = self
+            .environment
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if !read.contains_key(name) {
+            read.insert(name.to_owned(), std::env::var(name).ok()?);
+        }
+        read.get(name).cloned()
+    }
+
+    /// Makes `env.NAME` give what it gave in the run that wrote a journal.
+    pub(crate) fn restore_environment(&self, name: &str, value: &str) {
+        self.environment
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name.into(), value.into());
+    }
+}

@@ -1,0 +1,319 @@
+//! Text that is produced on demand, so that its size costs no memory.
+
+use std::{fmt, iter, sync::Arc};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+
+/// Everything but the characters that mean the same in every part of a URL.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+const CHUNK_BYTES: u64 = 256 * 1024;
+
+type Chunks = Box<dyn Iterator<Item = Arc<[u8]>> + Send>;
+type Generator = Arc<dyn Fn() -> Box<dyn Iterator<Item = Text> + Send> + Send + Sync>;
+
+/// Text of any size. Unlike a `String`, it can hold a lone surrogate.
+#[derive(Clone, Default)]
+pub struct Text(Vec<Piece>);
+
+#[derive(Clone)]
+enum Piece {
+    Run { text: Arc<str>, times: u64 },
+    Surrogate(u16),
+    Generated(Generator),
+}
+
+impl Text {
+    /// `text`, `times` over.
+    pub fn repeat(text: &str, times: u64) -> Self {
+        if text.is_empty() || times == 0 {
+            return Self::default();
+        }
+        Self(vec![Piece::Run {
+            text: text.into(),
+            times,
+        }])
+    }
+
+    pub(crate) fn surrogate(unit: u16) -> Self {
+        Self(vec![Piece::Surrogate(unit)])
+    }
+
+    pub(crate) fn generated<I>(parts: impl Fn() -> I + Send + Sync + 'static) -> Self
+    where
+        I: Iterator<Item = Text> + Send + 'static,
+    {
+        Self(vec![Piece::Generated(Arc::new(move || Box::new(parts())))])
+    }
+
+    /// Appends `more`.
+    pub fn push(&mut self, more: impl Into<Self>) {
+        self.0.append(&mut more.into().0);
+    }
+
+    /// The number of bytes that [`Self::chunks`] yields.
+    pub fn len(&self) -> u64 {
+        self.measure(&|text| text.len() as u64, 3)
+    }
+
+    /// Whether there is no text at all.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The sum of `size` over the text, with `per_surrogate` for each lone surrogate.
+    pub fn measure(&self, size: &dyn Fn(&str) -> u64, per_surrogate: u64) -> u64 {
+        let sizes = self.0.iter().map(|piece| match piece {
+            Piece::Run { text, times } => size(text).saturating_mul(*times),
+            Piece::Surrogate(_) => per_surrogate,
+            Piece::Generated(parts) => parts().map(|part| part.measure(size, per_surrogate)).sum(),
+        });
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    /// Whether the text is valid Unicode.
+    pub fn is_unicode(&self) -> bool {
+        !self
+            .0
+            .iter()
+            .any(|piece| matches!(piece, Piece::Surrogate(_)))
+    }
+
+    /// The bytes, a bounded amount at a time. A lone surrogate takes its three-byte form.
+    pub fn chunks(&self) -> Chunks {
+        Box::new(self.0.clone().into_iter().flat_map(Piece::chunks))
+    }
+
+    /// The first `limit` bytes.
+    pub fn head(&self, limit: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for piece in &self.0 {
+            for chunk in piece.clone().at_most(limit).chunks() {
+                let room = limit - bytes.len();
+                bytes.extend_from_slice(chunk.get(..room).unwrap_or(&chunk));
+                if bytes.len() == limit {
+                    return bytes;
+                }
+            }
+        }
+        bytes
+    }
+
+    /// All the bytes at once.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.head(usize::MAX)
+    }
+
+    /// The text as one string, unless it holds a lone surrogate.
+    pub fn to_unicode(&self) -> Option<String> {
+        String::from_utf8(self.to_bytes()).ok()
+    }
+
+    /// The text made safe for any part of a URL or a form.
+    pub fn percent_encoded(&self) -> Self {
+        self.encoded(
+            |text| percent_encode(text.as_bytes(), RESERVED).to_string(),
+            |unit| {
+                percent_encode(&surrogate_bytes(unit), RESERVED)
+                    .to_string()
+                    .into()
+            },
+        )
+    }
+
+    /// The text as a JSON string, quotes included.
+    pub fn json_quoted(&self) -> Self {
+        let escape = |text: &str| {
+            let mut quoted = serde_json::Value::from(text).to_string();
+            quoted.pop();
+            quoted.split_off(1)
+        };
+        let escaped = self.encoded(escape, |unit| format!("\\u{unit:04x}").into());
+        ["\"".into(), escaped, "\"".into()].into_iter().collect()
+    }
+
+    /// The text as a quoted string in a MIME header, quotes included.
+    pub fn header_quoted(&self) -> Self {
+        // A backslash is left as browsers leave it, unless it would escape the closing quote.
+        let escape = |text: &str| text.replace('"', "\\\"");
+        let escaped = self.encoded(escape, Self::surrogate);
+        let ends_in_backslash = self
+            .chunks()
+            .last()
+            .is_some_and(|chunk| chunk.ends_with(b"\\"));
+        [
+            "\"".into(),
+            escaped,
+            Self::repeat("\\", ends_in_backslash.into()),
+            "\"".into(),
+        ]
+        .into_iter()
+        .collect()
+    }
+
+    /// Each encoding works a character at a time, so a run can be encoded once and repeated.
+    fn encoded(&self, text: fn(&str) -> String, surrogate: fn(u16) -> Self) -> Self {
+        let encode = |piece: &Piece| match piece {
+            Piece::Run { text: run, times } => Self::repeat(&text(run), *times),
+            Piece::Surrogate(unit) => surrogate(*unit),
+            Piece::Generated(parts) => {
+                let parts = Arc::clone(parts);
+                Self::generated(move || parts().map(move |part| part.encoded(text, surrogate)))
+            }
+        };
+        self.0.iter().map(encode).collect()
+    }
+
+    /// A list of runs (`["a", 5000]`) and lone surrogates (their number), for a journal.
+    pub(crate) fn to_saved(&self) -> serde_json::Value {
+        let save = |piece: &Piece| match piece {
+            Piece::Run { text, times } => serde_json::json!([**text, times]),
+            Piece::Surrogate(unit) => (*unit).into(),
+            Piece::Generated(_) => serde_json::json!([Self(vec![piece.clone()]).to_string(), 1]),
+        };
+        self.0.iter().map(save).collect()
+    }
+
+    pub(crate) fn from_saved(saved: &serde_json::Value) -> Option<Self> {
+        let restore = |piece: &serde_json::Value| match piece.as_u64() {
+            Some(unit) => Some(Self::surrogate(unit.try_into().ok()?)),
+            None => Some(Self::repeat(
+                piece.get(0)?.as_str()?,
+                piece.get(1)?.as_u64()?,
+            )),
+        };
+        saved.as_array()?.iter().map(restore).collect()
+    }
+}
+
+impl Piece {
+    /// Drops the repeats that lie wholly past the first `bytes`.
+    fn at_most(self, bytes: usize) -> Self {
+        match self {
+            Self::Run { text, times } => {
+                let times = times.min(bytes.div_ceil(text.len()) as u64);
+                Self::Run { text, times }
+            }
+            other => other,
+        }
+    }
+
+    fn chunks(self) -> Chunks {
+        match self {
+            Self::Run { text, times: 1 } => Box::new(iter::once(text.into())),
+            Self::Run { text, times } => {
+                let per_chunk = (CHUNK_BYTES / text.len() as u64).min(times).max(1);
+                let chunk = |count: u64| Arc::from(text.as_bytes().repeat(count as usize));
+                let rest = Some(times % per_chunk).filter(|rest| *rest > 0).map(chunk);
+                Box::new(iter::repeat_n(chunk(per_chunk), (times / per_chunk) as usize).chain(rest))
+            }
+            Self::Surrogate(unit) => Box::new(iter::once(surrogate_bytes(unit).into())),
+            Self::Generated(parts) => {
+                let mut parts = parts();
+                Box::new(iter::from_fn(move || {
+                    let mut chunk = Vec::new();
+                    while (chunk.len() as u64) < CHUNK_BYTES
+                        && let Some(part) = parts.next()
+                    {
+                        chunk.append(&mut part.to_bytes());
+                    }
+                    (!chunk.is_empty()).then(|| chunk.into())
+                }))
+            }
+        }
+    }
+}
+
+fn surrogate_bytes(unit: u16) -> [u8; 3] {
+    let six_bits = |shift: u16| 0x80 | ((unit >> shift) & 0x3f) as u8;
+    [0xed, six_bits(6), six_bits(0)]
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::repeat(text, 1)
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::repeat(&text, 1)
+    }
+}
+
+impl FromIterator<Self> for Text {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        let bytes = |text: &Self| text.chunks().flat_map(|chunk| chunk.to_vec());
+        self.len() == other.len() && bytes(self).eq(bytes(other))
+    }
+}
+
+/// The whole text, with U+FFFD for what is not Unicode.
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.chunks()
+            .try_for_each(|chunk| f.write_str(&String::from_utf8_lossy(&chunk)))
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{:?} ({} bytes)",
+            String::from_utf8_lossy(&self.head(80)),
+            self.len()
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+        #[test]
+        fn lazy_text_behaves_like_the_string_it_stands_for(
+            runs in prop::collection::vec(("(?s).{0,4}", 0..3_000_u64), 0..4),
+            cut in 0..200_usize,
+        ) {
+            let text: Text = runs.iter().map(|(run, times)| Text::repeat(run, *times)).collect();
+            let string: String = runs.iter().map(|(run, times)| run.repeat(*times as usize)).collect();
+            prop_assert_eq!(text.len(), string.len() as u64);
+            prop_assert_eq!(text.head(cut), &string.as_bytes()[..cut.min(string.len())]);
+            prop_assert_eq!(text.json_quoted().to_string(), serde_json::to_string(&string).unwrap());
+            prop_assert_eq!(Text::from_saved(&text.to_saved()).unwrap().to_string(), string);
+        }
+    }
+
+    #[test]
+    fn a_long_run_comes_in_bounded_chunks() {
+        let sizes: Vec<_> = Text::repeat("é", 1_000_001)
+            .chunks()
+            .map(|chunk| chunk.len())
+            .collect();
+        assert_eq!(sizes.iter().sum::<usize>(), 2_000_002);
+        assert!(sizes.iter().all(|size| *size as u64 <= CHUNK_BYTES));
+    }
+
+    #[test]
+    fn a_lone_surrogate_survives_each_encoding() {
+        let text = Text::surrogate(0xd83d);
+        assert_eq!(text.json_quoted().to_string(), r#""\ud83d""#);
+        assert_eq!(text.percent_encoded().to_string(), "%ED%A0%BD");
+        assert_eq!(text.to_unicode(), None);
+    }
+}
