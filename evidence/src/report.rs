@@ -243,6 +243,65 @@ pub struct Outage {
     pub down_ms: u64,
     /// The longest wait for an answer.
     pub longest_stall_ms: u64,
+    /// The time from the start of one sample to the start of the next.
+    #[serde(default)]
+    pub every_ms: u64,
+    /// When the disturbance began. Times count from the start of the first sample.
+    #[serde(default)]
+    pub disturbed_ms: u64,
+    /// When its undo began, if it had one.
+    #[serde(default)]
+    pub undone_ms: Option<u64>,
+    /// How long the service was kept down on purpose, which `max_down` does not count.
+    #[serde(default)]
+    pub hold_ms: u64,
+    /// Whether the service was seen to come back. If not, `down_ms` is only how long it was watched.
+    #[serde(default)]
+    pub ending: Ending,
+    /// Every request of the watch, in the order in which they started.
+    #[serde(default)]
+    pub samples: Vec<Sample>,
+}
+
+/// How the watch over an outage ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The service was healthy.
+    #[default]
+    Recovered,
+    /// The probe's `patience` ran out.
+    GaveUp,
+}
+
+/// One request of an outage's watch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Sample {
+    /// When it started.
+    pub at_ms: u64,
+    /// How long it took, or was waited for.
+    pub latency_ms: u64,
+    /// How it went.
+    pub outcome: SampleOutcome,
+    /// The HTTP status or exit code, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<i32>,
+}
+
+/// How a request of an outage's watch went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SampleOutcome {
+    /// The answer met the watch's `expect`.
+    Healthy,
+    /// There was an answer, and it did not.
+    Unhealthy,
+    /// No connection was made.
+    Unreachable,
+    /// The connection ended without an answer.
+    Dropped,
+    /// No answer came in time.
+    Hung,
 }
 
 /// A result that had no promise to be held against.
@@ -332,4 +391,4 @@ macro_rules! display_as_serialized {
     )*};
 }
 
-display_as_serialized!(Verdict, CaseResult, Bound, Severity);
+display_as_serialized!(Verdict, CaseResult, Bound, Severity, SampleOutcome);
