@@ -252,7 +252,7 @@ pub struct Outage {
     /// When its undo began, if it had one.
     #[serde(default)]
     pub undone_ms: Option<u64>,
-    /// How long the service was kept down on purpose, which `max_down` does not count.
+    /// The part of `down_ms` that fell within `hold`, which `max_down` does not count.
     #[serde(default)]
     pub hold_ms: u64,
     /// Whether the service was seen to come back. If not, `down_ms` is only how long it was watched.
@@ -294,7 +294,9 @@ pub struct Sample {
 pub enum SampleOutcome {
     /// The answer met the watch's `expect`.
     Healthy,
-    /// There was an answer, and it did not.
+    /// It did, but so late that the wait counts as downtime. This is not a failed request.
+    Stalled,
+    /// There was an answer, and it did not meet `expect`.
     Unhealthy,
     /// No connection was made.
     Unreachable,
