@@ -7,14 +7,14 @@ mod process;
 mod started;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::BTreeSet,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use fencepost_evidence::{Answer, Class, Observation, Outcome, Sent};
-use fencepost_specs::{Action, Setting};
+use fencepost_specs::{Action, Gesture, Setting};
 
 pub use capture::hash;
 pub use http::{Clients, Cookies, Gate};
@@ -68,9 +68,17 @@ pub enum Echo {
     Inside(u64),
 }
 
+/// What was opened last, and so takes the keys and the mouse.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Surface {
+    #[default]
+    None,
+}
+
 /// One tester's drivers, with its cookies.
 pub struct Drivers {
     http: http::Http,
+    surface: Cell<Surface>,
     tools: RefCell<BTreeSet<String>>,
 }
 
@@ -79,6 +87,7 @@ impl Drivers {
     pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
         Self {
             http: http::Http::new(setting, clients),
+            surface: Cell::default(),
             tools: RefCell::default(),
         }
     }
@@ -101,7 +110,17 @@ impl Drivers {
                 self.http.close_connections();
                 command::run(command, manner).await
             }
+            Action::Gesture(gesture) => self.gesture(gesture, manner).await,
             Action::Wait(duration) => wait(*duration).await,
+        }
+    }
+
+    async fn gesture(&self, gesture: &Gesture, _manner: &Manner) -> Observation {
+        match self.surface.get() {
+            Surface::None => Observation::not_sent(
+                Sent::action(gesture.to_string()),
+                "there is no page or window yet; put an `open` or a `launch` step first",
+            ),
         }
     }
 

@@ -15,6 +15,8 @@ pub enum Action {
     Http(Box<Request>),
     /// Run a program.
     Command(Command),
+    /// Use the keys or the mouse on the page or window opened last.
+    Gesture(super::Gesture),
     /// Let time pass.
     Wait(Duration),
 }
@@ -26,6 +28,8 @@ pub enum Driver {
     Http,
     /// Programs on this machine.
     Command,
+    /// The driver of the page or window opened last.
+    Gesture,
     /// The clock.
     Time,
 }
@@ -51,7 +55,12 @@ pub(crate) enum Reach {
     ThisMachine,
 }
 
-pub(crate) const FAMILIES: &[&Family] = &[&super::http::FAMILY, &super::command::FAMILY, &TIME];
+pub(crate) const FAMILIES: &[&Family] = &[
+    &super::http::FAMILY,
+    &super::command::FAMILY,
+    &super::gesture::FAMILY,
+    &TIME,
+];
 
 const TIME: Family = Family {
     driver: Driver::Time,
@@ -91,7 +100,7 @@ impl Action {
                 .env
                 .iter()
                 .for_each(|(name, value)| visit(name, value)),
-            Self::Wait(_) => {}
+            Self::Gesture(_) | Self::Wait(_) => {}
         }
     }
 }

@@ -3,7 +3,9 @@
 mod action;
 mod address;
 mod capture;
+mod chord;
 mod command;
+mod gesture;
 mod http;
 mod lookup;
 mod reuse;
@@ -18,8 +20,10 @@ pub use action::{Action, Driver};
 use action::{FAMILIES, Family, Reach};
 pub use address::Address;
 pub use capture::{Capture, CaptureSource};
+pub use chord::{Chord, Key, Modifier};
 pub(crate) use command::Argv;
 pub use command::Command;
+pub use gesture::{Gesture, Spot};
 pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
 
