@@ -41,15 +41,6 @@ const TRACEBACKS: &[&str] = &[
 ];
 
 pub(crate) async fn run(command: &Command, manner: &Manner) -> Observation {
-    let sent = Sent {
-        action: command_line(command),
-        headers: command
-            .env
-            .iter()
-            .map(|(name, value)| (name.clone(), capture::shown(value)))
-            .collect(),
-        body: command.stdin.as_ref().map(capture::excerpt),
-    };
     let started = Instant::now();
     let outcome = match spawn(command) {
         Ok(process) => tokio::time::timeout(
@@ -60,7 +51,19 @@ pub(crate) async fn run(command: &Command, manner: &Manner) -> Observation {
         .unwrap_or_else(|_| capture::timed_out(manner.timeout)),
         Err(reason) => Outcome::NotSent(reason),
     };
-    Observation::new(sent, outcome, started.elapsed())
+    Observation::new(sent(command), outcome, started.elapsed())
+}
+
+pub(crate) fn sent(command: &Command) -> Sent {
+    Sent {
+        action: command_line(command),
+        headers: command
+            .env
+            .iter()
+            .map(|(name, value)| (name.clone(), capture::shown(value)))
+            .collect(),
+        body: command.stdin.as_ref().map(capture::excerpt),
+    }
 }
 
 /// The command as one would type it. Quoting is left out, so that a secret in it keeps its form.
@@ -72,8 +75,8 @@ pub(crate) fn command_line(command: &Command) -> String {
     command.argv.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn spawn(command: &Command) -> Result<Process, String> {
-    let program = command.argv.first().map(capture::shown).unwrap_or_default();
+/// Refuses a command that could not be started, with a clearer reason than the system would give.
+pub(crate) fn check(command: &Command) -> Result<(), String> {
     if command
         .argv
         .iter()
@@ -90,6 +93,12 @@ fn spawn(command: &Command) -> Result<Process, String> {
             command.cwd.display()
         ));
     }
+    Ok(())
+}
+
+fn spawn(command: &Command) -> Result<Process, String> {
+    check(command)?;
+    let program = command.argv.first().map(capture::shown).unwrap_or_default();
     let stdin = if command.stdin.is_some() {
         Stdio::piped()
     } else {
@@ -160,20 +169,28 @@ async fn drain(
     Ok(())
 }
 
-fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {
-    let complaint = stderr.into_answer(Class::Errored, None, encoding_rs::UTF_8);
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.text.contains(phrase));
-    let class = match status.code() {
+/// How a program ended, going by its status and by what it wrote to stderr.
+pub(crate) fn class(status: ExitStatus, complaint: &str) -> Class {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+    match status.code() {
         Some(0) => Class::Succeeded,
         None => Class::Crashed,
         Some(_) if says(DENIALS) => Class::Denied,
         Some(_) if says(TRACEBACKS) => Class::Crashed,
-        Some(_) if complaint.text.trim().is_empty() => Class::Refused,
+        Some(_) if complaint.trim().is_empty() => Class::Refused,
         Some(_) => Class::Errored,
-    };
-    // As in a shell, a program ended by a signal has 128 plus its number.
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    let mut answer = stdout.into_answer(class, code, encoding_rs::UTF_8);
+    }
+}
+
+/// As in a shell, a program ended by a signal has 128 plus its number.
+pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
+    status.code().or(status.signal().map(|signal| 128 + signal))
+}
+
+fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {
+    let complaint = stderr.into_answer(Class::Errored, None, encoding_rs::UTF_8);
+    let class = class(status, &complaint.text);
+    let mut answer = stdout.into_answer(class, exit_code(status), encoding_rs::UTF_8);
     answer.text.push_str(&complaint.text);
     if complaint.extent == Extent::Head {
         answer.extent = Extent::Head;

@@ -2,9 +2,12 @@
 
 mod capture;
 mod command;
+#[cfg_attr(not(feature = "desktop"), path = "desktop/absent.rs")]
+mod desktop;
 mod http;
 mod process;
 mod started;
+mod windows;
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,13 +16,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fencepost_evidence::{Answer, Class, Observation, Outcome, Sent};
-use fencepost_specs::{Action, Gesture, Setting};
+use fencepost_evidence::{Answer, Attachment, Class, Observation, Outcome, Sent};
+use fencepost_specs::{Action, DesktopAction, Gesture, Setting};
 
 pub use capture::hash;
 pub use http::{Clients, Cookies, Gate};
 pub use process::Process;
 pub use started::StartedTarget;
+pub use windows::{Display, Launched};
 
 /// How to perform a step, beyond what the spec says.
 #[derive(Clone, Debug, Default)]
@@ -73,11 +77,13 @@ pub enum Echo {
 enum Surface {
     #[default]
     None,
+    Window,
 }
 
 /// One tester's drivers, with its cookies.
 pub struct Drivers {
     http: http::Http,
+    desktop: desktop::Desktop,
     surface: Cell<Surface>,
     tools: RefCell<BTreeSet<String>>,
 }
@@ -87,6 +93,7 @@ impl Drivers {
     pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
         Self {
             http: http::Http::new(setting, clients),
+            desktop: desktop::Desktop::new(Display::default()),
             surface: Cell::default(),
             tools: RefCell::default(),
         }
@@ -110,18 +117,41 @@ impl Drivers {
                 self.http.close_connections();
                 command::run(command, manner).await
             }
+            Action::Desktop(action) => {
+                self.note_tool("desktop");
+                if let DesktopAction::Launch(command) = action {
+                    let program = command.argv.iter().take(1);
+                    program.for_each(|program| self.note_tool(&program.to_string()));
+                    self.surface.set(Surface::Window);
+                }
+                self.desktop.perform(action, manner).await
+            }
             Action::Gesture(gesture) => self.gesture(gesture, manner).await,
             Action::Wait(duration) => wait(*duration).await,
         }
     }
 
-    async fn gesture(&self, gesture: &Gesture, _manner: &Manner) -> Observation {
+    async fn gesture(&self, gesture: &Gesture, manner: &Manner) -> Observation {
         match self.surface.get() {
+            Surface::Window => self.desktop.gesture(gesture, manner).await,
             Surface::None => Observation::not_sent(
                 Sent::action(gesture.to_string()),
                 "there is no page or window yet; put an `open` or a `launch` step first",
             ),
         }
+    }
+
+    /// What the page or window opened last looks like now, for a bug's evidence.
+    pub async fn evidence(&self) -> Vec<Attachment> {
+        match self.surface.get() {
+            Surface::Window => self.desktop.evidence().await,
+            Surface::None => Vec::new(),
+        }
+    }
+
+    /// Ends whatever the drivers have started for themselves.
+    pub async fn close(&self) {
+        self.desktop.close().await;
     }
 
     /// The tester's cookies.

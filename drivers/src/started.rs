@@ -104,6 +104,11 @@ impl StartedTarget {
         None
     }
 
+    /// Its process id, while it runs.
+    pub fn id(&self) -> Option<u32> {
+        self.process.borrow().as_ref()?.child.id()
+    }
+
     /// How the program ended, if it has.
     pub fn exit_status(&self) -> Option<ExitStatus> {
         self.process.borrow_mut().as_mut()?.child.try_wait().ok()?

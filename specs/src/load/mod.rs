@@ -184,7 +184,7 @@ impl Spec {
         } else {
             Steps::read(&table.node.with_members(setup), reader)
         };
-        let setup_uses = std::mem::take(&mut reader.uses);
+        reader.setup_uses = std::mem::take(&mut reader.uses);
         let probes = read_probes(table, reader);
         let untested = list_of_tables(table, "untested", reader)
             .iter()
@@ -205,7 +205,7 @@ impl Spec {
             setting,
             scope,
             setup: setup.unwrap_or_default(),
-            setup_uses,
+            setup_uses: reader.setup_uses.clone(),
             probes,
             untested,
             secrets,

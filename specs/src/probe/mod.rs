@@ -124,7 +124,7 @@ impl Probe {
                 let severity = table.node("severity").and_then(|severity| reader.now(severity)).unwrap_or_default();
                 let asked: Option<Phase> = table.node("phase").and_then(|phase| reader.now(phase));
                 let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
-                let uses = std::mem::take(&mut reader.uses);
+                let uses = std::mem::take(&mut reader.uses).following(&reader.setup_uses);
                 let spending = uses.spends.first().map(|_| Phase::Security);
                 let earliest = uses.drivers.iter().map(|driver| driver.phase()).chain(spending).fold(kind.phase, Phase::max);
                 if asked.is_some_and(|asked| asked < earliest) {

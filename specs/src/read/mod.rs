@@ -35,6 +35,16 @@ pub struct Uses {
     pub spends: Vec<Spend>,
 }
 
+impl Uses {
+    /// Adds what is touched only through the set-up: gestures go to a window that it launched.
+    pub(crate) fn following(mut self, setup: &Self) -> Self {
+        if self.drivers.contains(&Driver::Gesture) && setup.drivers.contains(&Driver::Desktop) {
+            self.drivers.insert(Driver::Desktop);
+        }
+        self
+    }
+}
+
 /// A step that uses up attempts of a budget.
 #[derive(Clone, Debug)]
 pub struct Spend {
@@ -64,6 +74,8 @@ pub(crate) struct Reader {
     pub declared: Names,
     pub problems: Vec<Problem>,
     pub uses: Uses,
+    /// What the set-up touches, once it has been read.
+    pub setup_uses: Uses,
     /// The fewest times that the steps being read will run.
     repeats: u64,
     /// The named steps being expanded, outermost first.
@@ -88,6 +100,7 @@ impl Reader {
             declared: Names::new(),
             problems: Vec::new(),
             uses: Uses::default(),
+            setup_uses: Uses::default(),
             repeats: 1,
             expanding: Vec::new(),
             steps_read: 0,

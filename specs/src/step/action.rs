@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Command, Request};
+use super::{Command, DesktopAction, Request};
 use crate::{
     Phase, Text,
     read::{Reader, Table},
@@ -15,6 +15,8 @@ pub enum Action {
     Http(Box<Request>),
     /// Run a program.
     Command(Command),
+    /// Launch a program that has a window, or look at that window.
+    Desktop(DesktopAction),
     /// Use the keys or the mouse on the page or window opened last.
     Gesture(super::Gesture),
     /// Let time pass.
@@ -28,6 +30,8 @@ pub enum Driver {
     Http,
     /// Programs on this machine.
     Command,
+    /// Windows on this machine's display.
+    Desktop,
     /// The driver of the page or window opened last.
     Gesture,
     /// The clock.
@@ -58,6 +62,7 @@ pub(crate) enum Reach {
 pub(crate) const FAMILIES: &[&Family] = &[
     &super::http::FAMILY,
     &super::command::FAMILY,
+    &super::desktop::FAMILY,
     &super::gesture::FAMILY,
     &TIME,
 ];
@@ -96,11 +101,11 @@ impl Action {
     pub fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
         match self {
             Self::Http(request) => request.visit_fields(visit),
-            Self::Command(command) => command
+            Self::Command(command) | Self::Desktop(DesktopAction::Launch(command)) => command
                 .env
                 .iter()
                 .for_each(|(name, value)| visit(name, value)),
-            Self::Gesture(_) | Self::Wait(_) => {}
+            Self::Desktop(_) | Self::Gesture(_) | Self::Wait(_) => {}
         }
     }
 }

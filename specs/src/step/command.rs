@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Action, Driver, Family, Reach};
 use crate::{
     Phase, Text,
-    read::{Content, Node, Pairs, Read, Reader},
+    read::{Content, Node, Pairs, Read, Reader, Table},
 };
 
 /// A program to run, with no shell in between.
@@ -29,18 +29,30 @@ pub(super) const FAMILY: Family = Family {
     reach: Reach::ThisMachine,
     streamed_keys: &[],
     read: |verb, table, reader| {
-        let argv = table.required::<Argv>(verb, reader);
+        let command = Command::read(verb, table, reader);
         let stdin = table.optional("stdin", reader);
-        let Pairs(env) = table.optional("env", reader).unwrap_or_default();
-        let cwd: String = table.optional("cwd", reader).unwrap_or_default();
-        Some(Action::Command(Command {
-            argv: argv?.0,
-            stdin,
-            env,
-            cwd: reader.setting.folder.join(cwd),
-        }))
+        Some(Action::Command(Command { stdin, ..command? }))
     },
 };
+
+impl Command {
+    /// Reads the argv list under `verb`, with `env` and `cwd`.
+    pub(super) fn read(
+        verb: &'static str,
+        table: &mut Table<'_>,
+        reader: &mut Reader,
+    ) -> Option<Self> {
+        let argv = table.required::<Argv>(verb, reader);
+        let Pairs(env) = table.optional("env", reader).unwrap_or_default();
+        let cwd: String = table.optional("cwd", reader).unwrap_or_default();
+        Some(Self {
+            argv: argv?.0,
+            stdin: None,
+            env,
+            cwd: reader.setting.folder.join(cwd),
+        })
+    }
+}
 
 /// A program and its arguments.
 pub(crate) struct Argv(pub Vec<Text>);

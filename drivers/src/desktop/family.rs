@@ -1,0 +1,121 @@
+//! A launched process and its descendants, as Linux's `/proc` shows them.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+/// The processes that stem from one launch, at one moment.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Family {
+    members: Vec<Stat>,
+}
+
+/// What `/proc` says about a process or a thread.
+#[derive(Clone, Debug, PartialEq)]
+struct Stat {
+    id: u32,
+    state: char,
+    parent: u32,
+    group: u32,
+    /// Tells a process from a later one with the same id.
+    started: u64,
+}
+
+impl Family {
+    /// The process group that `leader` started, which keeps the children of a wrapper that has
+    /// ended, and whatever its members started in other groups.
+    pub fn of(leader: u32) -> Self {
+        Self::among(stats_in(Path::new("/proc")).collect(), leader)
+    }
+
+    fn among(mut others: Vec<Stat>, leader: u32) -> Self {
+        let (mut members, mut ids) = (Vec::new(), BTreeSet::new());
+        loop {
+            let known = members.len();
+            let is_related = |stat: &mut Stat| stat.group == leader || ids.contains(&stat.parent);
+            members.extend(others.extract_if(.., is_related));
+            if members.len() == known {
+                members.retain(|member| member.state != 'Z');
+                return Self { members };
+            }
+            ids.extend(members.iter().map(|member| member.id));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    pub fn has(&self, id: u32) -> bool {
+        self.members.iter().any(|member| member.id == id)
+    }
+
+    /// Whether every thread is asleep, rather than at work or waiting for a core or the disk.
+    pub fn is_idle(&self) -> bool {
+        let threads = |member: &Stat| stats_in(Path::new(&format!("/proc/{}/task", member.id)));
+        (self.members.iter().flat_map(threads)).all(|thread| !matches!(thread.state, 'R' | 'D'))
+    }
+
+    /// Kills those that are still there.
+    pub fn kill(&self) {
+        for member in &self.members {
+            let now = Stat::read(Path::new(&format!("/proc/{}", member.id)));
+            if now.is_some_and(|now| now.started == member.started)
+                && let Some(id) = i32::try_from(member.id).ok().and_then(Pid::from_raw)
+            {
+                kill_process(id, Signal::KILL).ok();
+            }
+        }
+    }
+}
+
+fn stats_in(folder: &Path) -> impl Iterator<Item = Stat> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Stat::read(&entry.path()))
+}
+
+impl Stat {
+    fn read(folder: &Path) -> Option<Self> {
+        let id = folder.file_name()?.to_str()?.parse().ok()?;
+        let line = fs::read(folder.join("stat")).ok()?;
+        Self::parse(id, &String::from_utf8_lossy(&line))
+    }
+
+    fn parse(id: u32, line: &str) -> Option<Self> {
+        // The program's name comes first, in brackets, and may itself hold anything.
+        let mut fields = line.rsplit_once(')')?.1.split_whitespace();
+        Some(Self {
+            id,
+            state: fields.next()?.parse().ok()?,
+            parent: fields.next()?.parse().ok()?,
+            group: fields.next()?.parse().ok()?,
+            started: fields.nth(16)?.parse().ok()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stat(id: u32, state: char, parent: u32, group: u32) -> Stat {
+        let unread = "0 ".repeat(16);
+        let line = format!("{id} (odd) S 1 (name) {state} {parent} {group} {unread}77 0 0");
+        Stat::parse(id, &line).unwrap()
+    }
+
+    #[test]
+    fn orphans_and_children_in_other_groups_belong_but_strangers_and_the_dead_do_not() {
+        let all = vec![
+            stat(5, 'S', 13, 13),
+            stat(9, 'S', 1, 9),
+            stat(10, 'Z', 9, 10),
+            stat(11, 'S', 1, 10),
+            stat(12, 'S', 9, 12),
+            stat(13, 'R', 11, 13),
+        ];
+        let members = Family::among(all, 10).members;
+        let found: Vec<_> = members.iter().map(|stat| (stat.id, stat.started)).collect();
+        assert_eq!(found, [(11, 77), (13, 77), (5, 77)]);
+    }
+}

@@ -1,0 +1,126 @@
+//! All that the desktop driver asks of a window system. Every call may block.
+
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use fencepost_specs::{Area, Chord, WindowText};
+
+use super::{family::Family, picture::Picture};
+
+/// A display.
+pub(super) trait Screen {
+    /// The uppermost window that `family` shows, leaving out menus, tooltips and splash screens.
+    fn front_window<'a>(
+        &'a self,
+        family: Family,
+        patience: &'a Patience<'a>,
+    ) -> Result<Option<Box<dyn Window + 'a>>, Hitch>;
+}
+
+/// A program's window. Positions and sizes are those of its client area.
+pub(super) trait Window {
+    /// Raises it and gives it the focus, if it lacks that. Says whether it had to.
+    fn activate(&self) -> Result<Focus, Hitch>;
+    /// Waits until the program has taken in all that was sent to it.
+    fn catch_up(&self) -> Result<(), Hitch>;
+    /// What the area, or all of the window, shows now. Another program must not cover it.
+    fn capture(&self, area: Option<Area>) -> Result<Picture, Hitch>;
+    /// The part of the window that is on the screen.
+    fn visible_area(&self) -> Result<Area, Hitch>;
+    fn read(&self, text: WindowText) -> Result<String, Hitch>;
+    /// Asks for a size, and gives the one obtained within the program's own bounds.
+    fn resize(&self, width: u16, height: u16) -> Result<(u16, u16), Hitch>;
+    fn click(&self, x: u16, y: u16) -> Result<(), Hitch>;
+    /// Presses and releases each chord in turn, and stops if another program gets the focus.
+    fn press(&self, chords: &[Chord]) -> Result<(), Hitch>;
+}
+
+/// What [`Window::activate`] found.
+#[derive(PartialEq)]
+pub(super) enum Focus {
+    Kept,
+    Gained,
+}
+
+/// Why something was not done.
+#[derive(Debug)]
+pub(super) enum Hitch {
+    /// The window closed meanwhile.
+    Closed,
+    /// Nobody waits for the result any more.
+    Abandoned,
+    /// It cannot be done as written, for this reason.
+    Impossible(String),
+}
+
+impl Hitch {
+    pub fn impossible<T>(reason: impl Into<String>) -> Result<T, Self> {
+        Err(Self::Impossible(reason.into()))
+    }
+
+    pub fn into_reason(self) -> String {
+        match self {
+            Self::Closed => "the window closed in the middle of the step".to_owned(),
+            Self::Abandoned => "the step was given up".to_owned(),
+            Self::Impossible(reason) => reason,
+        }
+    }
+}
+
+/// The means to wait, for as long as the step has neither timed out nor been interrupted.
+pub(super) struct Patience<'a> {
+    pub is_over: &'a dyn Fn() -> bool,
+}
+
+impl Patience<'_> {
+    pub fn check(&self) -> Result<(), Hitch> {
+        if (self.is_over)() {
+            return Err(Hitch::Abandoned);
+        }
+        Ok(())
+    }
+
+    /// Asks until there is an answer, or for at most `limit`.
+    pub fn poll<T>(
+        &self,
+        limit: Duration,
+        mut ask: impl FnMut() -> Result<Option<T>, Hitch>,
+    ) -> Result<Option<T>, Hitch> {
+        let started = Instant::now();
+        loop {
+            self.check()?;
+            let answer = ask()?;
+            if answer.is_some() || started.elapsed() >= limit {
+                return Ok(answer);
+            }
+            // Most answers come at once, and the rest need not be asked for so often.
+            let pause = started.elapsed() / 4;
+            sleep(pause.clamp(Duration::from_micros(500), Duration::from_millis(10)));
+        }
+    }
+
+    /// Asks until there is an answer.
+    pub fn wait<T>(&self, ask: impl FnMut() -> Result<Option<T>, Hitch>) -> Result<T, Hitch> {
+        self.poll(Duration::MAX, ask)?.ok_or(Hitch::Abandoned)
+    }
+
+    /// Waits until `holds` has been true for `spell` on end, or for at most `limit`.
+    pub fn until_steady(
+        &self,
+        spell: Duration,
+        limit: Duration,
+        mut holds: impl FnMut() -> Result<bool, Hitch>,
+    ) -> Result<(), Hitch> {
+        let mut since = Instant::now();
+        let steady = || {
+            let asked = Instant::now();
+            if !holds()? {
+                since = Instant::now();
+            }
+            Ok((asked.saturating_duration_since(since) >= spell).then_some(()))
+        };
+        self.poll(limit, steady).map(drop)
+    }
+}
