@@ -1,17 +1,21 @@
 //! Drivers: each performs one rendered step and says what it saw. None of them judges.
 
 mod capture;
+mod change;
 mod command;
 #[cfg_attr(not(feature = "desktop"), path = "desktop/absent.rs")]
 mod desktop;
+mod docker;
 mod http;
 mod process;
 mod started;
+mod target;
 mod windows;
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, Ref, RefCell},
     collections::BTreeSet,
+    rc::Rc,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -20,6 +24,9 @@ use fencepost_evidence::{Answer, Attachment, Class, Observation, Outcome, Sent};
 use fencepost_specs::{Action, DesktopAction, Gesture, Setting};
 
 pub use capture::hash;
+pub use change::Change;
+use change::Changes;
+pub use docker::{ContainerLog, DockerDriver};
 pub use http::{Clients, Cookies, Gate};
 pub use process::Process;
 pub use started::StartedTarget;
@@ -84,6 +91,9 @@ enum Surface {
 pub struct Drivers {
     http: http::Http,
     desktop: desktop::Desktop,
+    docker: DockerDriver,
+    target: RefCell<Option<Rc<StartedTarget>>>,
+    changes: Changes,
     surface: Cell<Surface>,
     tools: RefCell<BTreeSet<String>>,
 }
@@ -94,6 +104,9 @@ impl Drivers {
         Self {
             http: http::Http::new(setting, clients),
             desktop: desktop::Desktop::new(Display::default()),
+            docker: DockerDriver::new(&setting.folder),
+            target: RefCell::default(),
+            changes: Changes::default(),
             surface: Cell::default(),
             tools: RefCell::default(),
         }
@@ -127,6 +140,19 @@ impl Drivers {
                 self.desktop.perform(action, manner).await
             }
             Action::Gesture(gesture) => self.gesture(gesture, manner).await,
+            Action::Docker(step) => {
+                self.note_tool("docker");
+                let observation = self.docker.perform(step, manner, &self.changes).await;
+                let compose = self.docker.compose_name();
+                compose.into_iter().for_each(|name| self.note_tool(name));
+                self.http.close_connections();
+                observation
+            }
+            Action::Target(operation) => {
+                // A server that is asked to end may wait for its idle connections.
+                self.http.close_connections();
+                target::perform(*operation, self.target().as_deref(), &self.changes).await
+            }
             Action::Wait(duration) => wait(*duration).await,
         }
     }
@@ -152,6 +178,26 @@ impl Drivers {
     /// Ends whatever the drivers have started for themselves.
     pub async fn close(&self) {
         self.desktop.close().await;
+    }
+
+    /// Makes `target` the one that `target` steps act on.
+    pub fn adopt(&self, target: Rc<StartedTarget>) {
+        self.target.replace(Some(target));
+    }
+
+    /// The target that was adopted, if one was.
+    pub fn target(&self) -> Option<Rc<StartedTarget>> {
+        self.target.borrow().clone()
+    }
+
+    /// The Docker driver, for the logs that it gathers.
+    pub fn docker(&self) -> &DockerDriver {
+        &self.docker
+    }
+
+    /// All that `docker` and `target` steps have changed so far, in order.
+    pub fn changes(&self) -> Ref<'_, Vec<Change>> {
+        self.changes.borrow()
     }
 
     /// The tester's cookies.

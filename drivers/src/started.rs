@@ -48,6 +48,8 @@ impl StartedTarget {
 
     /// Starts the program. Something else on its port would be tested in its place, so that is an error.
     pub async fn start(&self) -> Result<(), String> {
+        // Dropping a program that has ended kills what it left running.
+        self.process.take();
         if let Some(address) = self.listening_address().await {
             return Err(format!(
                 "port {} is taken already; stop what listens there, or use {{{{ port }}}} for a free one",
@@ -93,7 +95,7 @@ impl StartedTarget {
         self.addresses.is_empty() || self.listening_address().await.is_some()
     }
 
-    async fn listening_address(&self) -> Option<SocketAddr> {
+    pub(crate) async fn listening_address(&self) -> Option<SocketAddr> {
         for address in &self.addresses {
             if let Ok(Ok(_)) =
                 tokio::time::timeout(Duration::from_secs(1), TcpStream::connect(address)).await
@@ -119,6 +121,17 @@ impl StartedTarget {
         if let Some(process) = self.process.take() {
             process.stop().await.ok();
         }
+    }
+
+    /// Kills the program and its children with no warning.
+    pub(crate) async fn kill(&self) {
+        if let Some(process) = self.process.take() {
+            process.kill().await.ok();
+        }
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.exit_status().is_none() && self.process.borrow().is_some()
     }
 
     /// The latest that it wrote to stdout and stderr.

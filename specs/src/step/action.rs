@@ -19,6 +19,10 @@ pub enum Action {
     Desktop(DesktopAction),
     /// Use the keys or the mouse on the page or window opened last.
     Gesture(super::Gesture),
+    /// Do something to containers.
+    Docker(super::Docker),
+    /// Do something to the target that fencepost started.
+    Target(super::Operation),
     /// Let time pass.
     Wait(Duration),
 }
@@ -34,6 +38,10 @@ pub enum Driver {
     Desktop,
     /// The driver of the page or window opened last.
     Gesture,
+    /// Docker and Compose.
+    Docker,
+    /// The process that fencepost started.
+    Target,
     /// The clock.
     Time,
 }
@@ -64,6 +72,8 @@ pub(crate) const FAMILIES: &[&Family] = &[
     &super::command::FAMILY,
     &super::desktop::FAMILY,
     &super::gesture::FAMILY,
+    &super::service::DOCKER,
+    &super::service::TARGET,
     &TIME,
 ];
 
@@ -105,7 +115,8 @@ impl Action {
                 .env
                 .iter()
                 .for_each(|(name, value)| visit(name, value)),
-            Self::Desktop(_) | Self::Gesture(_) | Self::Wait(_) => {}
+            Self::Docker(step) => step.env.iter().for_each(|(name, value)| visit(name, value)),
+            Self::Target(_) | Self::Desktop(_) | Self::Gesture(_) | Self::Wait(_) => {}
         }
     }
 }

@@ -10,6 +10,7 @@ mod gesture;
 mod http;
 mod lookup;
 mod reuse;
+mod service;
 
 use std::{sync::Arc, time::Duration};
 
@@ -28,6 +29,7 @@ pub use desktop::{Area, Colour, DesktopAction, Pixels, WindowText};
 pub use gesture::{Gesture, Spot};
 pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
+pub use service::{Containers, Docker, Operation, Stack};
 
 /// The keys that any step may have.
 const COMMON_KEYS: &[&str] = &[
@@ -121,10 +123,14 @@ impl Step {
             );
             return None;
         };
+        let usual_timeout = match family.driver {
+            Driver::Docker => service::DOCKER_TIMEOUT,
+            _ => reader.setting.timeout,
+        };
         let mut step = Self {
             expect: optional(node, "expect", reader),
             until: optional(node, "until", reader),
-            timeout: optional(node, "timeout", reader).unwrap_or(reader.setting.timeout.into()),
+            timeout: optional(node, "timeout", reader).unwrap_or(usual_timeout.into()),
             captures: Vec::new(),
             undo: None,
             spends: optional(node, "spends", reader),
