@@ -19,7 +19,8 @@ pub(crate) async fn perform(
 ) -> Observation {
     let sent = Sent::action(format!("{} the target", operation.name()));
     let Some(target) = target else {
-        let reason = "fencepost did not start this target; run without --url";
+        let reason =
+            "fencepost did not start this target; that takes `start` in [target], and no --url";
         return Observation::not_sent(sent, reason);
     };
     let started = Instant::now();

@@ -186,7 +186,7 @@ impl Spec {
         };
         reader.setup_uses = std::mem::take(&mut reader.uses);
         let probes = read_probes(table, reader);
-        target::check_started(&target, &setup_uses, &probes, reader);
+        target::check_started(&target, &probes, reader);
         let untested = list_of_tables(table, "untested", reader)
             .iter()
             .filter_map(|node| Untested::read(node, reader))

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::LoadOptions;
 use crate::{
-    Command, Driver, Probe, Problem, Setting, Start, Steps, Text, Trust, Uses,
+    Command, Driver, Probe, Problem, Setting, Start, Steps, Text, Trust,
     read::{Node, Pairs, Read, Reader, Table},
     setting::DEFAULT_TIMEOUT,
     step::Argv,
@@ -129,13 +129,14 @@ pub(super) fn check_defaults(reader: &mut Reader) {
 }
 
 /// Refuses `target` steps in a spec that starts no target.
-pub(super) fn check_started(target: &Node, setup: &Uses, probes: &[Probe], reader: &mut Reader) {
-    let users = probes.iter().map(|probe| (&probe.uses, probe.location()));
-    for (uses, location) in users.chain([(setup, &target.location)]) {
-        if uses.drivers.contains(&Driver::Target) && target.get("start").is_none() {
+pub(super) fn check_started(target: &Node, probes: &[Probe], reader: &mut Reader) {
+    for probe in probes {
+        if probe.uses.drivers.contains(&Driver::Target) && target.get("start").is_none() {
             let message = "a `target` step is for a target that fencepost starts";
-            (reader.problems.push_mut(Problem::new(location, message)))
-                .help("add `start` to [target], or use a `docker` or `run` step");
+            (reader
+                .problems
+                .push_mut(Problem::new(probe.location(), message)))
+            .help("add `start` to [target], or use a `docker` or `run` step");
         }
     }
 }
