@@ -8,10 +8,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Exchange, Report};
+use crate::{Exchange, Findings, Format, Report};
 
-const LOG: &str = "exchanges.jsonl";
-const REPORT: &str = "report.json";
+pub(crate) const LOG: &str = "exchanges.jsonl";
+pub(crate) const REPORT: &str = "report.json";
 
 /// `<out>/<tester>/<run>/`.
 #[derive(Debug)]
@@ -85,12 +85,7 @@ impl Folder {
 
     /// Writes the file `name`, which the caller has masked.
     pub fn write(&mut self, name: &str, content: &[u8]) -> Result<(), FolderError> {
-        let path = self.path.join(name);
-        let draft = path.with_added_extension("part");
-        fs::create_dir_all(path.parent().unwrap_or(&self.path))
-            .and_then(|()| fs::write(&draft, content))
-            .and_then(|()| fs::rename(&draft, &path))
-            .map_err(FolderError::at(&path))?;
+        replace(&self.path.join(name), content)?;
         self.files.insert(name.to_owned());
         Ok(())
     }
@@ -103,4 +98,35 @@ impl Folder {
             .map_err(FolderError::at(&self.path))?;
         self.write(REPORT, &json)
     }
+
+    /// Writes the final `report`, which the caller has masked, in every format.
+    pub fn finish(&mut self, report: &mut Report) -> Result<(), FolderError> {
+        let findings = Findings {
+            reports: std::slice::from_ref(report),
+            folder: &self.path,
+        };
+        let written = Format::ALL.iter().try_for_each(|format| {
+            format.write(&findings)?;
+            self.files.insert(format.file.to_owned());
+            Ok(())
+        });
+        // The other formats can be made from this one, so it is saved even if they were not.
+        self.write_report(report).and(written)
+    }
+}
+
+/// Puts a file at `path` in one step, making the folders that lead to it.
+pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<(), FolderError> {
+    let draft = path.with_added_extension("part");
+    fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| fs::write(&draft, content))
+        .and_then(|()| fs::rename(&draft, path))
+        .map_err(FolderError::at(path))
+}
+
+/// The file that a report calls `name`, unless that leads out of the report's `folder`.
+pub(crate) fn file_within(folder: &Path, name: &str) -> Option<PathBuf> {
+    let folder = folder.join(".").canonicalize().ok()?;
+    let path = folder.join(name).canonicalize().ok()?;
+    (path.starts_with(folder) && path.is_file()).then_some(path)
 }

@@ -1,15 +1,25 @@
 //! What a run sees and what it leaves behind: observations, verdicts, events, masking and reports.
 
+mod compare;
 mod event;
 mod exchange;
 mod folder;
+mod formats;
 mod mask;
 mod observation;
 mod report;
+#[cfg(test)]
+mod samples;
+mod saved;
+mod selection;
 
+pub use compare::{Change, Comparison, Direction, Topic};
 pub use event::Event;
 pub use exchange::{Excerpt, Exchange, Reply, Sent};
 pub use folder::{Folder, FolderError};
+pub use formats::{Findings, Format, visible};
 pub use mask::{Masker, blank_secrets};
 pub use observation::{Answer, Attachment, Class, Extent, NotJson, Observation, Outcome, Silence};
 pub use report::*;
+pub use saved::{Origin, ReadError, Team, Unreadable, parse_reports};
+pub use selection::{LeftOut, Selection, Shard};

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use crate::Exchange;
+use crate::{Exchange, Origin, Selection};
 
 /// What one tester found in one run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,12 @@ pub struct Report {
     /// The target's URL.
     #[serde(default)]
     pub target: Option<String>,
+    /// Which of the spec's probes the run took on, if not all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
+    /// In a team report, the runs that this one is put together from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged_from: Vec<Origin>,
     /// How many entries of `tested` had each result.
     pub counts: Counts,
     /// One entry for each probe, and for each part of one that is judged apart.
@@ -168,7 +174,7 @@ pub enum CaseResult {
 }
 
 /// An end of a range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Bound {
     /// The lower one.
@@ -379,6 +385,23 @@ impl Counts {
             }
         }
         counts
+    }
+}
+
+/// The bounds in words: `from 8 to 72 bytes`.
+impl fmt::Display for Declared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.min, &self.max, &self.upto) {
+            (Some(min), Some(max), _) => write!(f, "from {min} to {max}")?,
+            (Some(min), None, _) => write!(f, "at least {min}")?,
+            (None, Some(max), _) => write!(f, "at most {max}")?,
+            (None, None, Some(upto)) => write!(f, "clean answers up to {upto}")?,
+            (None, None, None) => write!(f, "any")?,
+        }
+        match self.unit.as_str() {
+            "number" => Ok(()),
+            unit => write!(f, " {unit}"),
+        }
     }
 }
 

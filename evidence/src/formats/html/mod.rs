@@ -1,0 +1,160 @@
+//! `report.html`: one file, with no script and nothing to fetch.
+
+mod attachments;
+mod number_line;
+mod timeline;
+
+use serde::Serialize;
+
+use super::{
+    Findings, Format,
+    overview::{self, Overview, by_tester},
+    text::fill,
+};
+use crate::{Bug, Case, Control, Counts, Intent, Measurement, Report, Tested, Verdict};
+use attachments::{Attachment, Attachments};
+use number_line::Stop;
+use timeline::Timeline;
+
+pub(super) const FORMAT: Format = Format {
+    name: "html",
+    file: "report.html",
+    render,
+};
+
+const TEMPLATE: &str = concat!(
+    include_str!("../../../templates/parts.html"),
+    include_str!("../../../templates/head.html"),
+    "<style>\n",
+    include_str!("../../../templates/report.css"),
+    "</style>\n",
+    include_str!("../../../templates/body.html"),
+);
+
+/// Past this many, passes get a line each: nobody reads a thousand drawings, and browsers stall.
+const MOST_DRAWN_PASSES: usize = 200;
+
+#[derive(Serialize)]
+struct Page<'a> {
+    overview: Overview<'a>,
+    testers: Vec<Tester<'a>>,
+    bugs: Vec<BugView<'a>>,
+    failed: Vec<Entry<'a>>,
+    not_tested: Vec<Entry<'a>>,
+    passed: Vec<Entry<'a>>,
+    more_passed: Vec<[&'a str; 3]>,
+    outages: Vec<(&'a str, Timeline<'a>)>,
+    measurements: Vec<(&'a str, &'a Measurement)>,
+    left_behind: Vec<(&'a str, &'a String)>,
+    lessons: Vec<(&'a str, &'a String)>,
+}
+
+#[derive(Serialize)]
+struct Tester<'a> {
+    name: &'a str,
+    counts: Counts,
+    target: Option<&'a str>,
+    started: &'a str,
+    runs: Vec<String>,
+    tools: &'a [String],
+}
+
+#[derive(Serialize)]
+struct BugView<'a> {
+    tester: &'a str,
+    bug: &'a Bug,
+    transcript: Option<String>,
+    attachments: Vec<Attachment<'a>>,
+    /// Where its entry is in [`Page::failed`].
+    entry: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    tester: &'a str,
+    what: &'a str,
+    kind: &'a str,
+    intent: Intent,
+    result: Verdict,
+    note: &'a str,
+    source: &'a str,
+    declared: Option<String>,
+    stops: Vec<Stop<'a>>,
+    cases: &'a [Case],
+    control: &'a Control,
+}
+
+fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
+    let reports = findings.reports;
+    let entries = |result| overview::entries(reports, result).into_iter();
+    let mut failed: Vec<_> = entries(Verdict::Fail).map(Entry::of).collect();
+    let mut attachments = Attachments::within(findings.folder);
+    failed.sort_by_key(|entry| (entry.tester, entry.what));
+    let bugs = overview::bugs(reports).into_iter().map(|(tester, bug)| {
+        let key = (tester, bug.what.as_str());
+        BugView {
+            tester,
+            bug,
+            transcript: bug.exchange.as_ref().map(ToString::to_string),
+            attachments: bug.evidence.iter().map(|it| attachments.get(it)).collect(),
+            entry: (failed.binary_search_by_key(&key, |it| (it.tester, it.what))).ok(),
+        }
+    });
+    let bugs: Vec<_> = bugs.collect();
+    let mut passes = entries(Verdict::Pass);
+    let page = Page {
+        overview: Overview::of(reports),
+        testers: reports.iter().map(Tester::of).collect(),
+        bugs,
+        failed,
+        not_tested: entries(Verdict::NotTested).map(Entry::of).collect(),
+        passed: (passes.by_ref().take(MOST_DRAWN_PASSES).map(Entry::of)).collect(),
+        more_passed: (passes.map(|(tester, it)| [tester, &it.what, &it.note])).collect(),
+        outages: by_tester(reports, |report| &report.outages)
+            .map(|(tester, outage)| (tester, Timeline::of(outage)))
+            .collect(),
+        measurements: by_tester(reports, |report| &report.measurements).collect(),
+        left_behind: by_tester(reports, |report| &report.left_behind).collect(),
+        lessons: by_tester(reports, |report| &report.lessons).collect(),
+    };
+    fill(FORMAT.file, TEMPLATE, page)
+}
+
+impl<'a> Tester<'a> {
+    fn of(report: &'a Report) -> Self {
+        let label = |run: &str, shard: Option<crate::Shard>| match shard {
+            Some(shard) => format!("{run} (shard {shard})"),
+            None => run.to_owned(),
+        };
+        let own_shard = report.selection.as_ref().and_then(|it| it.shard);
+        Self {
+            name: &report.tester,
+            counts: Counts::of(&report.tested),
+            target: report.target.as_deref(),
+            started: &report.started,
+            runs: match report.merged_from.as_slice() {
+                [] => vec![label(&report.run, own_shard)],
+                runs => runs.iter().map(|it| label(&it.run, it.shard)).collect(),
+            },
+            tools: &report.tools_used,
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn of((tester, entry): (&'a str, &'a Tested)) -> Self {
+        Self {
+            tester,
+            what: &entry.what,
+            kind: &entry.kind,
+            intent: entry.intent,
+            result: entry.result,
+            note: &entry.note,
+            source: &entry.source,
+            declared: entry.declared.as_ref().map(ToString::to_string),
+            stops: number_line::stops(entry),
+            cases: &entry.cases,
+            control: &entry.control,
+        }
+    }
+}

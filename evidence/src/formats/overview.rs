@@ -1,0 +1,90 @@
+//! What every report for people opens with.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use crate::{Bug, Counts, Report, Standing, Tested, Verdict};
+
+/// The outcome of a set of reports at a glance.
+#[derive(Serialize)]
+pub(super) struct Overview<'a> {
+    /// The tester's name, or how many there are.
+    pub subject: String,
+    pub headline: String,
+    /// The verdict whose colour the headline takes.
+    pub tone: Verdict,
+    pub counts: Counts,
+    /// The command lines of the runs, each once.
+    pub commands: Vec<&'a str>,
+    /// The testers whose results are not all there.
+    pub incomplete: Vec<&'a str>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn of(reports: &'a [Report]) -> Self {
+        let counts = Counts::of(reports.iter().flat_map(|report| &report.tested));
+        let (tone, headline) = match (Standing::of(reports), counts.fail) {
+            (Standing::Failed, 1) => (Verdict::Fail, "1 promise is broken".into()),
+            (Standing::Failed, many) => (Verdict::Fail, format!("{many} promises are broken")),
+            (Standing::Unproved, _) => (Verdict::NotTested, unproved(reports, counts).into()),
+            (Standing::Passed, _) if counts.pass == 0 => {
+                (Verdict::NotTested, "Measured, with no promise".into())
+            }
+            (Standing::Passed, _) => (Verdict::Pass, "Every promise tested was kept".into()),
+        };
+        let mut commands = Vec::new();
+        for report in reports {
+            let merged = report.merged_from.iter().map(|run| run.command.as_str());
+            for command in merged.chain([report.command.as_str()]) {
+                if !commands.contains(&command) {
+                    commands.push(command);
+                }
+            }
+        }
+        let incomplete = reports.iter().filter(|report| !report.complete);
+        Self {
+            subject: match reports {
+                [only] => only.tester.clone(),
+                team => format!("{} testers", team.len()),
+            },
+            headline,
+            tone,
+            counts,
+            commands,
+            incomplete: incomplete.map(|report| report.tester.as_str()).collect(),
+        }
+    }
+}
+
+fn unproved(reports: &[Report], counts: Counts) -> &'static str {
+    if counts.pass == 0 {
+        "Nothing was proved"
+    } else if reports.iter().any(|report| !report.left_behind.is_empty()) {
+        "Something was left behind"
+    } else {
+        "Not everything was tested"
+    }
+}
+
+/// Every bug with its tester, the worst first.
+pub(super) fn bugs(reports: &[Report]) -> Vec<(&str, &Bug)> {
+    let mut bugs: Vec<_> = by_tester(reports, |report| &report.bugs).collect();
+    bugs.sort_by_key(|(_, bug)| Reverse(bug.severity));
+    bugs
+}
+
+/// The entries that have `result`, each with its tester.
+pub(super) fn entries(reports: &[Report], result: Verdict) -> Vec<(&str, &Tested)> {
+    let entries = by_tester(reports, |report| &report.tested);
+    entries.filter(|(_, it)| it.result == result).collect()
+}
+
+/// The members of one list of every report, each with its tester.
+pub(super) fn by_tester<'a, T: 'a>(
+    reports: &'a [Report],
+    list: fn(&Report) -> &Vec<T>,
+) -> impl Iterator<Item = (&'a str, &'a T)> {
+    (reports.iter())
+        .flat_map(move |report| list(report).iter().map(|it| (report.tester.as_str(), it)))
+}

@@ -1,0 +1,290 @@
+//! Chooses the runs that make up each tester's latest results, and names what none of them covers.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashSet},
+};
+
+use jiff::Timestamp;
+
+use super::{Origin, SavedRun, Team};
+use crate::{Counts, Intent, Report, Selection, Shard, Tested};
+
+pub(super) fn merge(runs: Vec<SavedRun>) -> Team {
+    let mut by_tester: BTreeMap<String, Vec<SavedRun>> = BTreeMap::new();
+    for run in runs {
+        let runs = by_tester.entry(run.report.tester.clone()).or_default();
+        runs.push(run);
+    }
+    let mut team = Team::default();
+    for runs in by_tester.into_values() {
+        let (mut runs, gaps) = latest(runs);
+        runs.sort_by_key(|run| shard_of(&run.report).ok_or(()));
+        let reports = runs.into_iter().map(|run| team.adopt_evidence(run));
+        if let Some(mut report) = reports.reduce(join) {
+            gaps.declare_in(&mut report);
+            report.counts = Counts::of(&report.tested);
+            team.reports.push(report);
+        }
+    }
+    team
+}
+
+/// The newest run, and each older one that has only what the newer ones left to others.
+fn latest(mut runs: Vec<SavedRun>) -> (Vec<SavedRun>, Gaps) {
+    runs.sort_by_cached_key(|run| Reverse(run.report.started.parse::<Timestamp>().ok()));
+    let mut gaps: Option<Gaps> = None;
+    runs.retain(|run| match (&mut gaps, &run.report.selection) {
+        (None, selection) => {
+            gaps = Some(selection.as_ref().map(Gaps::left_by).unwrap_or_default());
+            true
+        }
+        (Some(gaps), Some(selection)) if gaps.have_room_for(selection) => {
+            gaps.fill(selection);
+            true
+        }
+        (Some(_), _) => false,
+    });
+    (runs, gaps.unwrap_or_default())
+}
+
+/// What the runs chosen so far do not cover.
+#[derive(Default)]
+struct Gaps {
+    /// Each probe, with the shard that should have it.
+    probes: BTreeMap<String, Option<Shard>>,
+    seen: BTreeSet<Shard>,
+}
+
+impl Gaps {
+    fn left_by(newest: &Selection) -> Self {
+        let left_out = newest.left_out.iter();
+        Self {
+            probes: left_out.map(|it| (it.what.clone(), it.shard)).collect(),
+            seen: newest.shard.into_iter().collect(),
+        }
+    }
+
+    fn missing_shards(&self) -> BTreeSet<Shard> {
+        let splits: BTreeSet<_> = (self.seen.iter())
+            .filter_map(|shard| shard.siblings().next())
+            .collect();
+        let expected = splits.into_iter().flat_map(Shard::siblings);
+        expected.filter(|it| !self.seen.contains(it)).collect()
+    }
+
+    fn have_room_for(&self, older: &Selection) -> bool {
+        if older.probes.is_empty() {
+            let missing = self.missing_shards();
+            return older.shard.is_some_and(|shard| missing.contains(&shard));
+        }
+        older.probes.iter().all(|probe| {
+            (self.probes.get(probe)).is_some_and(|shard| shard.is_none() || *shard == older.shard)
+        })
+    }
+
+    fn fill(&mut self, older: &Selection) {
+        for probe in &older.probes {
+            self.probes.remove(probe);
+        }
+        for other in &older.left_out {
+            if let Some(shard @ None) = self.probes.get_mut(&other.what) {
+                *shard = other.shard;
+            }
+        }
+        self.seen.extend(older.shard);
+    }
+
+    fn declare_in(self, report: &mut Report) {
+        let named: BTreeSet<_> = self.probes.values().flatten().copied().collect();
+        let missing = &self.missing_shards() | &named;
+        report.complete &= missing.is_empty();
+        let empty_shards =
+            (missing.difference(&named)).map(|shard| (format!("shard {shard}"), Some(*shard)));
+        for (what, shard) in self.probes.into_iter().chain(empty_shards) {
+            report.tested.push(match shard {
+                Some(shard) => Tested {
+                    what,
+                    note: format!(
+                        "shard {shard} is missing: run it, or add the folder that holds its results"
+                    ),
+                    ..Tested::default()
+                },
+                None => Tested {
+                    what,
+                    kind: LEFT_OUT.to_owned(),
+                    note: "--phase or --only left it out of the latest runs".to_owned(),
+                    ..Tested::default()
+                },
+            });
+        }
+    }
+}
+
+/// The `kind` of an entry that stands for a probe which no run was asked to take on.
+const LEFT_OUT: &str = "left out";
+
+impl Team {
+    /// Takes it as intended that `--phase` or `--only` left some probes out of every run.
+    pub fn excuse_left_out(&mut self) {
+        let entries = self.reports.iter_mut().flat_map(|it| &mut it.tested);
+        entries
+            .filter(|entry| entry.kind == LEFT_OUT)
+            .for_each(|entry| entry.intent = Intent::LeaveOut);
+    }
+
+    /// The run's report, with paths that start from the team's folder.
+    fn adopt_evidence(&mut self, run: SavedRun) -> Report {
+        let SavedRun { mut report, folder } = run;
+        let prefix = format!("evidence/{}-{}-", report.tester, report.run);
+        report.files_added.clear();
+        for bug in &mut report.bugs {
+            for name in &mut bug.evidence {
+                let copy = format!("{prefix}{name}");
+                let source = (folder.clone(), std::mem::replace(name, copy.clone()));
+                if self.files.insert(copy.clone(), source).is_none() {
+                    report.files_added.push(copy);
+                }
+            }
+            let attached = bug.exchange.iter_mut().flat_map(|it| &mut it.files);
+            attached.for_each(|name| name.insert_str(0, &prefix));
+        }
+        if report.merged_from.is_empty() {
+            report.merged_from.push(Origin {
+                run: report.run.clone(),
+                shard: shard_of(&report),
+                command: report.command.clone(),
+                started: report.started.clone(),
+                complete: report.complete,
+            });
+        }
+        report.selection = None;
+        report
+    }
+}
+
+fn shard_of(report: &Report) -> Option<Shard> {
+    report.selection.as_ref()?.shard
+}
+
+fn join(mut whole: Report, mut part: Report) -> Report {
+    // Every run repeats the spec's `[[untested]]` entries and its lessons.
+    let untested: HashSet<_> = (whole.tested.iter())
+        .filter(|entry| entry.intent == Intent::LeaveOut)
+        .map(|entry| &entry.what)
+        .collect();
+    (part.tested).retain(|entry| entry.intent == Intent::Test || !untested.contains(&entry.what));
+    add_new(&mut whole.lessons, part.lessons);
+    add_new(&mut whole.tools_used, part.tools_used);
+    whole.complete &= part.complete;
+    whole.merged_from.append(&mut part.merged_from);
+    whole.tested.append(&mut part.tested);
+    whole.bugs.append(&mut part.bugs);
+    whole.outages.append(&mut part.outages);
+    whole.measurements.append(&mut part.measurements);
+    whole.left_behind.append(&mut part.left_behind);
+    whole.files_added.append(&mut part.files_added);
+    whole
+}
+
+fn add_new(list: &mut Vec<String>, mut more: Vec<String>) {
+    let known: HashSet<_> = list.iter().collect();
+    more.retain(|item| !known.contains(item));
+    list.append(&mut more);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{LeftOut, Standing, Verdict, samples};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    const PROBES: [&str; 5] = ["a", "b", "c", "d", "e"];
+
+    /// The shards of a run of `chosen` that started in `year`, where every probe had `result`.
+    fn split(chosen: &[&str], count: usize, year: u32, result: Verdict) -> Vec<Report> {
+        let shards = format!("1/{count}").parse::<Shard>().unwrap().siblings();
+        let dealt: BTreeMap<_, _> = chosen.iter().zip(shards.clone().cycle()).collect();
+        let report = |shard| {
+            let (own, others): (Vec<&&str>, Vec<_>) =
+                (PROBES.iter()).partition(|probe| dealt.get(probe) == Some(&shard));
+            let left_out = others.into_iter().map(|probe| LeftOut {
+                what: (*probe).to_owned(),
+                shard: dealt.get(probe).copied(),
+            });
+            let entries: Vec<_> = own.iter().map(|probe| (**probe, result)).collect();
+            Report {
+                started: format!("{year}-01-01T00:00:00Z"),
+                selection: Some(Selection {
+                    shard: Some(shard),
+                    probes: own.iter().map(|probe| (**probe).to_owned()).collect(),
+                    left_out: left_out.collect(),
+                }),
+                ..samples::report(&entries)
+            }
+        };
+        shards.map(report).collect()
+    }
+
+    fn standing(reports: Vec<Report>) -> Standing {
+        Standing::of(&Team::of(reports).reports)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
+
+        #[test]
+        fn a_whole_new_split_hides_every_older_run(old in 1..9_usize, new in 1..9_usize, turn in 0..9_usize) {
+            let mut reports = [split(&PROBES, old, 2001, Verdict::Fail), split(&PROBES, new, 2002, Verdict::Pass)].concat();
+            reports.rotate_left(turn % (old + new));
+            let team = Team::of(reports);
+            prop_assert_eq!(team.reports[0].counts, Counts { pass: 5, total: 5, ..Counts::default() });
+            prop_assert_eq!(Standing::of(&team.reports), Standing::Passed);
+        }
+
+        #[test]
+        fn no_other_split_stands_in_for_a_missing_shard(old in 1..9_usize, new in 2..9_usize, lost in 0..9_usize) {
+            prop_assume!(old != new);
+            let mut reports = split(&PROBES, new, 2002, Verdict::Pass);
+            reports.remove(lost % new);
+            reports.append(&mut split(&PROBES, old, 2001, Verdict::Pass));
+            prop_assert_eq!(standing(reports), Standing::Unproved);
+        }
+
+        #[test]
+        fn phases_that_are_split_differently_add_up(first in 1..5_usize, second in 1..5_usize) {
+            let (early, late) = PROBES.split_at(3);
+            let mut reports = split(early, first, 2001, Verdict::Pass);
+            prop_assert_eq!(standing(reports.clone()), Standing::Unproved);
+            reports.append(&mut split(late, second, 2002, Verdict::Pass));
+            prop_assert_eq!(standing(reports), Standing::Passed);
+        }
+    }
+
+    #[test]
+    fn a_shard_that_is_run_again_replaces_only_itself() {
+        let mut reports = split(&PROBES, 2, 2001, Verdict::Fail);
+        reports.push(split(&PROBES, 2, 2002, Verdict::Pass).remove(0));
+        let counts = Team::of(reports).reports[0].counts;
+        assert_eq!((counts.pass, counts.fail, counts.total), (3, 2, 5));
+    }
+
+    #[test]
+    fn one_incomplete_shard_keeps_the_team_from_passing() {
+        let mut reports = split(&PROBES, 2, 2001, Verdict::Pass);
+        reports[1].complete = false;
+        assert_eq!(standing(reports), Standing::Unproved);
+    }
+
+    #[test]
+    fn only_what_was_left_out_on_purpose_can_be_excused() {
+        let excused = |reports: &[Report]| {
+            let mut team = Team::of(reports.to_vec());
+            team.excuse_left_out();
+            Standing::of(&team.reports)
+        };
+        let reports = split(&PROBES[..3], 2, 2001, Verdict::Pass);
+        assert_eq!(excused(&reports), Standing::Passed);
+        assert_eq!(excused(&reports[..1]), Standing::Unproved);
+    }
+}
