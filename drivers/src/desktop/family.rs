@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, fs, path::Path};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// The processes that stem from one launch, at one moment.
-#[derive(Clone, Debug, Default)]
 pub(super) struct Family {
+    /// The launched process.
+    pub leader: u32,
     members: Vec<Stat>,
 }
 
@@ -36,7 +37,7 @@ impl Family {
             members.extend(others.extract_if(.., is_related));
             if members.len() == known {
                 members.retain(|member| member.state != 'Z');
-                return Self { members };
+                return Self { leader, members };
             }
             ids.extend(members.iter().map(|member| member.id));
         }

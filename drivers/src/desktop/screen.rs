@@ -75,13 +75,6 @@ pub(super) struct Patience<'a> {
 }
 
 impl Patience<'_> {
-    pub fn check(&self) -> Result<(), Hitch> {
-        if (self.is_over)() {
-            return Err(Hitch::Abandoned);
-        }
-        Ok(())
-    }
-
     /// Asks until there is an answer, or for at most `limit`.
     pub fn poll<T>(
         &self,
@@ -90,7 +83,9 @@ impl Patience<'_> {
     ) -> Result<Option<T>, Hitch> {
         let started = Instant::now();
         loop {
-            self.check()?;
+            if (self.is_over)() {
+                return Err(Hitch::Abandoned);
+            }
             let answer = ask()?;
             if answer.is_some() || started.elapsed() >= limit {
                 return Ok(answer);
@@ -105,22 +100,25 @@ impl Patience<'_> {
     pub fn wait<T>(&self, ask: impl FnMut() -> Result<Option<T>, Hitch>) -> Result<T, Hitch> {
         self.poll(Duration::MAX, ask)?.ok_or(Hitch::Abandoned)
     }
+}
 
-    /// Waits until `holds` has been true for `spell` on end, or for at most `limit`.
-    pub fn until_steady(
-        &self,
-        spell: Duration,
-        limit: Duration,
-        mut holds: impl FnMut() -> Result<bool, Hitch>,
-    ) -> Result<(), Hitch> {
-        let mut since = Instant::now();
-        let steady = || {
-            let asked = Instant::now();
-            if !holds()? {
-                since = Instant::now();
-            }
-            Ok((asked.saturating_duration_since(since) >= spell).then_some(()))
-        };
-        self.poll(limit, steady).map(drop)
+/// A stretch of time for which something must hold without a break.
+pub(super) struct Spell {
+    length: Duration,
+    since: Option<Instant>,
+}
+
+impl Spell {
+    pub fn of(length: Duration) -> Self {
+        Self {
+            length,
+            since: None,
+        }
+    }
+
+    /// Notes whether it holds now, and gives an answer once it has for long enough.
+    pub fn note(&mut self, holds: bool) -> Option<()> {
+        self.since = holds.then(|| self.since.unwrap_or_else(Instant::now));
+        (self.since?.elapsed() >= self.length).then_some(())
     }
 }

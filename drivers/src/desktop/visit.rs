@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{
     family::Family,
     picture::Picture,
-    screen::{Focus, Hitch, Patience, Screen, Window},
+    screen::{Focus, Hitch, Patience, Screen, Spell, Window},
 };
 
 /// The most bytes that one step types.
@@ -37,10 +37,10 @@ impl<'a> Visit<'a> {
 
     /// Waits until a new window is in front and drawn.
     pub fn greet(&self) -> Result<Json, Hitch> {
-        self.settle()?;
-        self.active_window()?
-            .read(WindowText::Title)
-            .map(Json::from)
+        self.look(|| {
+            self.settle()?;
+            Ok(self.active_window()?.read(WindowText::Title)?.into())
+        })
     }
 
     pub fn gesture(&self, gesture: &Gesture) -> Result<Json, Hitch> {
@@ -63,23 +63,33 @@ impl<'a> Visit<'a> {
     }
 
     pub fn read(&self, text: WindowText) -> Result<Json, Hitch> {
-        let mut latest = self.window()?.read(text)?;
-        self.patience
-            .until_steady(STEADY, LONGEST_WAIT_FOR_STEADY, || {
+        self.look(|| {
+            self.window()?.catch_up()?;
+            let (mut latest, mut steady) = (String::new(), Spell::of(STEADY));
+            self.patience.poll(LONGEST_WAIT_FOR_STEADY, || {
                 let now = self.window()?.read(text)?;
-                Ok(std::mem::replace(&mut latest, now) == latest)
+                Ok(steady.note(std::mem::replace(&mut latest, now) == latest))
             })?;
-        Ok(latest.into())
+            Ok(latest.into())
+        })
     }
 
     pub fn count(&self, pixels: Pixels) -> Result<Json, Hitch> {
-        let picture = self.active_window()?.capture(pixels.area)?;
+        let picture = self.look(|| self.active_window()?.capture(pixels.area))?;
         Ok(json!({ "count": picture.count(pixels.colour, pixels.fuzz) }))
     }
 
     pub fn photograph(&self) -> Result<Picture, Hitch> {
         let window = self.window()?;
         window.capture(Some(window.visible_area()?))
+    }
+
+    /// Looking changes nothing, so it starts over when one window gives way to another.
+    fn look<T>(&self, look: impl Fn() -> Result<T, Hitch>) -> Result<T, Hitch> {
+        self.patience.wait(|| match look() {
+            Err(Hitch::Closed) if !Family::of(self.leader).is_empty() => Ok(None),
+            seen => seen.map(Some),
+        })
     }
 
     fn window(&self) -> Result<Box<dyn Window + 'a>, Hitch> {
@@ -102,9 +112,8 @@ impl<'a> Visit<'a> {
     fn settle(&self) -> Result<(), Hitch> {
         for _ in 0..2 {
             unless_closed(self.window().and_then(|window| window.catch_up()))?;
-            let family = Family::of(self.leader);
-            self.patience
-                .until_steady(REST, LONGEST_WAIT_FOR_REST, || Ok(family.is_idle()))?;
+            let (family, mut rest) = (Family::of(self.leader), Spell::of(REST));
+            (self.patience).poll(LONGEST_WAIT_FOR_REST, || Ok(rest.note(family.is_idle())))?;
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), Hitc
     let mut keymap = Keymap::read(window.x11)?;
     let mut rest = chords;
     while !rest.is_empty() {
-        window.patience.check()?;
+        window.catch_up()?;
         let batch = rest.iter().take(BATCH);
         let batch: Vec<_> = batch.map_while(|chord| keycodes(chord, &keymap)).collect();
         if batch.is_empty() {
@@ -44,9 +44,6 @@ pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), Hitc
         }
         window.x11.undisturbed(|| send(window, &batch))?;
         rest = rest.get(batch.len()..).unwrap_or_default();
-        if !rest.is_empty() {
-            window.catch_up()?;
-        }
     }
     Ok(())
 }

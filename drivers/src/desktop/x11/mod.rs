@@ -1,12 +1,16 @@
 //! The window system of Linux desktops and of Xvfb.
 
+mod echo;
 mod keyboard;
 mod keymap;
 mod layout;
 mod selection;
 mod window;
 
-use std::cell::{Cell, RefCell};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
 
 use enigo::Enigo;
 use x11rb::{
@@ -40,9 +44,11 @@ const LONGEST_TEXT: u32 = 16 << 20;
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
         INCR,
+        TARGETS,
         UTF8_STRING,
         WM_PROTOCOLS,
         _FENCEPOST_BORROWED_KEYS,
+        _FENCEPOST_NOTHING,
         _FENCEPOST_SELECTION,
         _NET_ACTIVE_WINDOW,
         _NET_WM_NAME,
@@ -61,6 +67,8 @@ pub(super) struct X11 {
     atoms: Atoms,
     mouse: RefCell<Enigo>,
     questions: Cell<u16>,
+    /// The programs and windows that take no pings, but have replied to another question.
+    repliers: RefCell<BTreeSet<(u32, xproto::Window)>>,
 }
 
 impl X11 {
@@ -109,6 +117,7 @@ impl X11 {
             atoms,
             mouse: RefCell::new(mouse),
             questions: Cell::new(0),
+            repliers: RefCell::default(),
         };
         // Process ids mean nothing if the server sees another one for this very process.
         let own = x11.clients(|id| id == std::process::id())?;

@@ -21,8 +21,8 @@ pub(super) fn read(window: &X11Window<'_>) -> Result<String, Hitch> {
     for format in [x11.atoms.UTF8_STRING, AtomEnum::STRING.into()] {
         let slot = x11.atoms._FENCEPOST_SELECTION;
         (x11.connection).convert_selection(x11.mailbox, primary, format, slot, CURRENT_TIME)?;
-        let filled = await_event(window, |event| match event {
-            Event::SelectionNotify(answer) => Some(answer.property),
+        let filled = window.await_event(|event| match event {
+            Event::SelectionNotify(answer) if answer.selection == primary => Some(answer.property),
             _ => None,
         })?;
         if filled != NONE {
@@ -40,7 +40,7 @@ fn receive(window: &X11Window<'_>) -> Result<String, Hitch> {
     }
     let mut text = Vec::new();
     while text.len() <= LONGEST_TEXT as usize {
-        await_event(window, |event| match event {
+        window.await_event(|event| match event {
             Event::PropertyNotify(change) => (change.state == Property::NEW_VALUE).then_some(()),
             _ => None,
         })?;
@@ -66,14 +66,6 @@ fn take(window: &X11Window<'_>) -> Result<GetPropertyReply, Hitch> {
 
 fn too_long<T>() -> Result<T, Hitch> {
     Hitch::impossible(format!("the selection is over {} MiB", LONGEST_TEXT >> 20))
-}
-
-fn await_event<T>(window: &X11Window<'_>, pick: impl Fn(Event) -> Option<T>) -> Result<T, Hitch> {
-    window.patience.wait(|| {
-        // No answer will come from a window that has closed.
-        window.x11.size(window.id)?;
-        window.x11.event(&pick)
-    })
 }
 
 /// A property's text. The plain `STRING` of X11 is Latin-1.

@@ -18,7 +18,7 @@ use x11rb::{
 };
 
 use super::{
-    X11, keyboard,
+    X11, echo, keyboard,
     layout::{Bounds, Owner},
     selection,
 };
@@ -30,8 +30,6 @@ use crate::desktop::{
 
 /// How long a window manager gets for what it does after its queue, such as an animation.
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
-/// A program that answers no ping has caught up once it has slept this long.
-const LONG_REST: Duration = Duration::from_millis(100);
 /// Tells a window manager that a request stands for the user's own wish.
 const FROM_PAGER: u32 = 2;
 
@@ -65,30 +63,8 @@ impl Window for X11Window<'_> {
     }
 
     fn catch_up(&self) -> Result<(), Hitch> {
-        let (x11, atoms) = (self.x11, &self.x11.atoms);
-        x11.await_window_manager(self.patience)?;
-        if !(x11.numbers(self.id, atoms.WM_PROTOCOLS)?).contains(&atoms._NET_WM_PING) {
-            let is_idle = || Ok(self.family.is_idle());
-            return (self.patience).until_steady(LONG_REST, LONGEST_DELAY, is_idle);
-        }
-        // Events are handled in order, so the echo comes after all that went before it.
-        let ping = [
-            atoms._NET_WM_PING,
-            CURRENT_TIME,
-            self.id,
-            x11.next_question().into(),
-            0,
-        ];
-        let message = ClientMessageEvent::new(32, self.id, atoms.WM_PROTOCOLS, ping);
-        (x11.connection).send_event(false, self.id, EventMask::NO_EVENT, message)?;
-        self.patience.wait(|| {
-            // No echo will come from a window that has closed.
-            x11.size(self.id)?;
-            x11.event(|event| match event {
-                Event::ClientMessage(echo) => (echo.data.as_data32() == ping).then_some(()),
-                _ => None,
-            })
-        })
+        self.x11.await_window_manager(self.patience)?;
+        echo::wait(self)
     }
 
     fn capture(&self, area: Option<Area>) -> Result<Picture, Hitch> {
@@ -178,7 +154,7 @@ impl Window for X11Window<'_> {
         let (kept_width, kept_height) = x11.size(self.id)?;
         obtained.ok_or_else(|| {
             Hitch::Impossible(format!(
-                "the window manager keeps the window at {kept_width}×{kept_height}"
+                "the window stays at {kept_width}×{kept_height}, though its bounds allow that size"
             ))
         })
     }
@@ -217,6 +193,14 @@ impl Window for X11Window<'_> {
 }
 
 impl X11Window<'_> {
+    /// Waits for an answer from the program, which will not come once the window has closed.
+    pub fn await_event<T>(&self, pick: impl Fn(Event) -> Option<T>) -> Result<T, Hitch> {
+        self.patience.wait(|| {
+            self.x11.size(self.id)?;
+            self.x11.event(&pick)
+        })
+    }
+
     pub fn require_focus(&self) -> Result<(), Hitch> {
         if self.owner.focused()?.is_some() {
             return Ok(());
