@@ -40,6 +40,8 @@ use window::X11Window;
 
 /// The most that is read of a title or a selection.
 const LONGEST_TEXT: u32 = 16 << 20;
+/// The entry of a server's access list that `xhost` calls `local:`.
+const ANYONE_LOCAL: u8 = 252;
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
@@ -130,10 +132,7 @@ impl X11 {
     /// Closes a display that has no password to all of this machine's users but the present one.
     pub fn shut_out_other_users(display: &str) -> Result<(), Hitch> {
         let (connection, _) = open(display)?;
-        for host in connection.list_hosts()?.reply()?.hosts {
-            // The server lists itself in some forms that it cannot remove, and that admit nobody.
-            (connection.change_hosts(HostMode::DELETE, host.family, &host.address)?).ignore_error();
-        }
+        (connection.change_hosts(HostMode::DELETE, ANYONE_LOCAL.into(), &[])?).check()?;
         let user = format!("localuser\0#{}", rustix::process::geteuid().as_raw());
         let family = xproto::Family::SERVER_INTERPRETED;
         Ok((connection.change_hosts(HostMode::INSERT, family, user.as_bytes())?).check()?)
