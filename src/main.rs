@@ -1,3 +1,74 @@
-//! The `fencepost` command.
+//! The `fencepost` command: arguments in, terminal output and an exit code out.
 
-fn main() {}
+mod commands;
+mod exit;
+mod signals;
+mod terminal;
+
+use std::{process::ExitCode, thread};
+
+use clap::Parser;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use commands::Command;
+use exit::Exit;
+
+/// Replies may nest thousands of levels deep. Only the part that is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Tries an app's promises below, at and above their limits, and proves that each check could have failed.
+#[derive(Parser)]
+#[command(version, after_help = Exit::HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Trace each step on stderr
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if arguments.verbose {
+        // Other crates would trace requests with their secrets in them.
+        let own = Targets::new().with_target("fencepost", Level::DEBUG);
+        let layer = tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_ansi(console::colors_enabled_stderr());
+        tracing_subscriber::registry().with(layer).with(own).init();
+    }
+    // A race needs a connection for each attempt, and a team needs files for each tester.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: files
+                .maximum
+                .map(|most| most.min(65_536))
+                .max(files.current),
+            ..files
+        },
+    )
+    .ok();
+
+    let work = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(arguments.command.run())
+    };
+    let exit = match thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(work)
+        .map(thread::JoinHandle::join)
+    {
+        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Err(error))) => terminal::refuse(&error),
+        Err(error) => terminal::refuse(&error.into()),
+        // The panic has printed its message. Whatever it was doing is not proved.
+        Ok(Err(_)) => Exit::Unproved,
+    };
+    ExitCode::from(exit as u8)
+}

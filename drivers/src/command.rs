@@ -191,6 +191,8 @@ fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {
     let complaint = stderr.into_answer(Class::Errored, None, encoding_rs::UTF_8);
     let class = class(status, &complaint.text);
     let mut answer = stdout.into_answer(class, exit_code(status), encoding_rs::UTF_8);
+    let is_denial = |line: &&str| DENIALS.iter().any(|phrase| line.contains(phrase));
+    answer.missing = complaint.text.lines().find(is_denial).map(str::to_owned);
     answer.text.push_str(&complaint.text);
     if complaint.extent == Extent::Head {
         answer.extent = Extent::Head;

@@ -209,3 +209,24 @@ fn write_message(
         .iter()
         .try_for_each(|hash| writeln!(f, "{mark} ({} bytes in all, BLAKE3 {hash})", body.bytes))
 }
+
+/// The reply in one line: its status and the start of its text.
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const BRIEF: usize = 160;
+        match self {
+            Self::Answer { status, body, .. } => {
+                let text = body.head.split_whitespace().collect::<Vec<_>>().join(" ");
+                let start: String = text.chars().take(BRIEF).collect();
+                let more = if start.len() < text.len() { "…" } else { "" };
+                match status {
+                    Some(status) if text.is_empty() => write!(f, "status {status}"),
+                    Some(status) => write!(f, "status {status}: {start}{more}"),
+                    None => write!(f, "\"{start}{more}\""),
+                }
+            }
+            Self::NoAnswer(detail) => write!(f, "no answer ({detail})"),
+            Self::NotSent(reason) => write!(f, "not sent ({reason})"),
+        }
+    }
+}

@@ -117,6 +117,8 @@ pub struct Answer {
     pub size: u64,
     /// The hash of the whole result.
     pub hash: blake3::Hash,
+    /// A program's complaint that something it was to look at is missing, whatever its exit code.
+    pub missing: Option<String>,
     json: OnceLock<Result<Json, NotJson>>,
 }
 
@@ -132,6 +134,7 @@ impl Answer {
             extent: Extent::Whole,
             size: text.len() as u64,
             hash: blake3::hash(text.as_bytes()),
+            missing: None,
             text,
             json: OnceLock::new(),
         }

@@ -1,1 +1,17 @@
-//! The `probes` crate of fencepost.
+//! The engine: it plans a run, tries each probe with its control, judges and cleans up.
+//!
+//! It prints nothing. Progress goes out as events, and results as reports.
+
+mod cleanup;
+mod finding;
+mod judge;
+mod kinds;
+mod plan;
+mod running;
+mod team;
+
+pub use cleanup::{Cleaned, Recovery, clean};
+pub use plan::{Plan, PlanError, Planned, Selection};
+pub use running::RunOptions;
+pub use team::{Finished, Outcome, run};
+pub use tokio_util::sync::CancellationToken as Interrupt;

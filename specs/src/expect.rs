@@ -100,6 +100,14 @@ impl Expectation {
     }
 }
 
+impl Path {
+    /// Whether it names one value, as opposed to selecting any number of them.
+    pub fn is_singular(&self) -> bool {
+        let mut unquoted = self.written.split(['\'', '"']).step_by(2);
+        !unquoted.any(|part| part.contains(['*', '?', ':', ',']) || part.contains(".."))
+    }
+}
+
 impl Statuses {
     /// Whether `status` is among them.
     pub fn include(&self, status: i32) -> bool {

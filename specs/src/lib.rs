@@ -24,3 +24,16 @@ pub use setting::{Commands, Setting, Start, Trust};
 pub use step::*;
 pub use template::{Names, Scope, random_text};
 pub use value::{Text, Value};
+
+/// The example specs that need nothing but the practice app, by their path in the team's folder.
+pub const EXAMPLES: &[(&str, &str)] = &[
+    ("limits.toml", include_str!("../examples/team/limits.toml")),
+    (
+        "security.toml",
+        include_str!("../examples/team/security.toml"),
+    ),
+    (
+        "shared/account.toml",
+        include_str!("../examples/team/shared/account.toml"),
+    ),
+];

@@ -80,6 +80,19 @@ impl Cookies {
             .collect()
     }
 
+    /// Puts the cookies of [`Self::to_saved`] back, and keeps those that have other names.
+    pub fn overlay(&self, saved: &Json) {
+        let mut jars = self.to_saved();
+        for (name, older) in saved.as_object().into_iter().flatten() {
+            let cookies = [&jars[name], older]
+                .into_iter()
+                .filter_map(Json::as_array)
+                .flatten();
+            jars[name] = cookies.cloned().collect();
+        }
+        self.restore(&jars);
+    }
+
     /// Replaces the jars with those of [`Self::to_saved`].
     pub fn restore(&self, saved: &Json) {
         let restore = |(name, jar): (&String, &Json)| {

@@ -1,8 +1,11 @@
 //! Lets many requests go at the same moment.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use tokio::sync::watch;
+
+/// A server that takes few connections at a time lets the last runners in only once the first are done.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// Opens when the last of its runners is ready, or has dropped out.
 #[derive(Clone, Debug)]
@@ -28,9 +31,8 @@ impl Gate {
     /// Waits until nobody is missing.
     pub async fn pass(&self) {
         self.place.give_up();
-        self.missing
-            .subscribe()
-            .wait_for(|missing| *missing == 0)
+        let mut missing = self.missing.subscribe();
+        tokio::time::timeout(LONGEST_WAIT, missing.wait_for(|missing| *missing == 0))
             .await
             .ok();
     }

@@ -1,11 +1,11 @@
 //! Keeps secrets out of everything that is printed or written.
 
 mod names;
+mod records;
 mod search;
 
 use std::{collections::HashSet, ops::Range};
 
-use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value as Json;
 
 use crate::Observation;
@@ -21,27 +21,6 @@ const LONGEST_SEARCHED: usize = 4096;
 const CASE_VALUE_KEY: usize = 64;
 /// How much of a reply that is not JSON is searched for fields.
 const LONGEST_SCAN: usize = 256 * 1024;
-/// Fields of a report that name things, and that a secret such as "password" must not garble.
-const STRUCTURAL_KEYS: &[&str] = &[
-    "tester",
-    "run",
-    "started",
-    "what",
-    "kind",
-    "intent",
-    "result",
-    "bound",
-    "unit",
-    "severity",
-    "class",
-    "source",
-    "spec",
-    "probe",
-    "at",
-    "evidence",
-    "files",
-    "files_added",
-];
 
 /// The secrets of one run.
 #[derive(Debug, Default)]
@@ -183,30 +162,6 @@ impl Masker {
             secrets.append(&mut secret_parts(name, value));
         }
         cover(value, secrets, bytes)
-    }
-
-    /// `record` with every text in it masked.
-    pub fn mask_record<T: Serialize + DeserializeOwned>(
-        &self,
-        record: &T,
-    ) -> serde_json::Result<T> {
-        let mut json = serde_json::to_value(record)?;
-        self.mask_json(&mut json);
-        serde_json::from_value(json)
-    }
-
-    fn mask_json(&self, json: &mut Json) {
-        match json {
-            Json::String(text) => *text = self.mask(text),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            Json::Object(entries) => {
-                let texts = entries
-                    .iter_mut()
-                    .filter(|(key, _)| !STRUCTURAL_KEYS.contains(&key.as_str()));
-                texts.for_each(|(_, value)| self.mask_json(value));
-            }
-            Json::Null | Json::Bool(_) | Json::Number(_) => {}
-        }
     }
 
     fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {

@@ -165,7 +165,7 @@ impl Spec {
                 .into_iter()
                 .for_each(|port| reader.declare("port", Some(Value::number(port)))),
             Err(error) => {
-                drop(reader.problem(&target, format!("cannot find a free port: {error}")))
+                reader.problem(&target, format!("cannot find a free port: {error}"));
             }
         }
         define_vars(&layers, options, reader);

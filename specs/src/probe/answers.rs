@@ -44,14 +44,8 @@ impl Answers {
                     .map(|status| RangeInclusive::new(*status, *status)),
             )
         });
-        let own = send
-            .and_then(Steps::last)
-            .and_then(|step| step.expect.clone().filter(|_| step.until.is_none()));
         Self {
-            accepted: table
-                .optional(yes_key, reader)
-                .or(own)
-                .unwrap_or(success.into()),
+            accepted: table.optional(yes_key, reader).unwrap_or(success.into()),
             refused: table
                 .optional("refused", reader)
                 .or(refusal.map(Deferred::from)),

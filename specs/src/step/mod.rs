@@ -159,7 +159,7 @@ impl Step {
         match (&self.spends, node.get("spends")) {
             (Some(budget), Some(written)) => reader.note_spend(budget, written),
             (None, Some(written)) if !written.is_plain() => {
-                drop(reader.problem(written, "`spends` must be known when the spec is loaded"))
+                reader.problem(written, "`spends` must be known when the spec is loaded");
             }
             _ => {}
         }

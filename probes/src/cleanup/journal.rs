@@ -1,0 +1,168 @@
+//! The clean-up journal: what a run still owes, kept so that another process can finish.
+//!
+//! It is a file of JSON lines that is only appended to, so a kill costs at most its last line.
+//! The run holds a lock on it for as long as it lives.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File, OpenOptions, TryLockError},
+    io::{self, BufRead, BufReader, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+};
+
+use fencepost_evidence::FolderError;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::debt::Facts;
+
+pub(super) const FILE_NAME: &str = "journal.jsonl";
+const FORMAT: u32 = 1;
+
+/// One line. These shapes are a promise: add to them, and change nothing.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Record {
+    Head(Head),
+    /// A debt, in place of any earlier record with its id.
+    Owed {
+        id: u64,
+        facts: Facts,
+        undo: Json,
+    },
+    Settled {
+        id: u64,
+    },
+    /// The tester's cookies as they are now.
+    Cookies(Json),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Head {
+    format: u32,
+    pub tester: String,
+    pub setting: Json,
+    pub secrets: Vec<String>,
+}
+
+impl Head {
+    pub fn new(tester: &str, setting: Json, secrets: &[String]) -> Self {
+        Self {
+            format: FORMAT,
+            tester: tester.to_owned(),
+            setting,
+            secrets: secrets.to_vec(),
+        }
+    }
+}
+
+/// A journal that is written to. The file appears with the first debt.
+#[derive(Debug)]
+pub(super) struct Journal {
+    path: PathBuf,
+    head: Option<Head>,
+    file: Option<File>,
+}
+
+/// What a dead run's journal says.
+pub(super) struct Contents {
+    pub head: Head,
+    pub owed: BTreeMap<u64, (Facts, Json)>,
+    pub cookies: Json,
+}
+
+impl Journal {
+    pub fn new(folder: &Path, head: Head) -> Self {
+        Self {
+            path: folder.join(FILE_NAME),
+            head: Some(head),
+            file: None,
+        }
+    }
+
+    /// Takes over the journal at `path`, unless its run is still alive.
+    pub fn take_over(path: &Path) -> io::Result<Option<(Self, Contents)>> {
+        let mut file = OpenOptions::new().read(true).append(true).open(path)?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        let contents = Contents::read(BufReader::new(&file))?;
+        // Ends a line that the kill may have cut short.
+        file.write_all(b"\n")?;
+        Ok(Some((
+            Self {
+                path: path.to_owned(),
+                head: None,
+                file: Some(file),
+            },
+            contents,
+        )))
+    }
+
+    pub fn append(&mut self, record: &Record) -> Result<(), FolderError> {
+        self.write(record).map_err(FolderError::at(&self.path))
+    }
+
+    fn write(&mut self, record: &Record) -> io::Result<()> {
+        let mut lines = Vec::new();
+        for record in self.head.take().map(Record::Head).iter().chain([record]) {
+            serde_json::to_writer(&mut lines, record)?;
+            lines.push(b'\n');
+        }
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => {
+                let file = OpenOptions::new()
+                    .append(true)
+                    .create_new(true)
+                    .mode(0o600)
+                    .open(&self.path)?;
+                file.lock()?;
+                self.file.insert(file)
+            }
+        };
+        file.write_all(&lines)
+    }
+
+    pub fn remove(&mut self) -> Result<(), FolderError> {
+        self.file.take().map_or(Ok(()), |_locked| {
+            fs::remove_file(&self.path).map_err(FolderError::at(&self.path))
+        })
+    }
+}
+
+impl Contents {
+    fn read(lines: impl BufRead) -> io::Result<Self> {
+        let mut records = lines
+            .split(b'\n')
+            .map(|line| line.map(|line| serde_json::from_slice::<Record>(&line)));
+        let Some(Ok(Record::Head(head @ Head { format: FORMAT, .. }))) =
+            records.next().transpose()?
+        else {
+            return Err(io::Error::other(format!(
+                "this is not a journal of format {FORMAT}"
+            )));
+        };
+        let mut contents = Self {
+            head,
+            owed: BTreeMap::new(),
+            cookies: Json::Null,
+        };
+        for record in records {
+            match record? {
+                Ok(Record::Owed { id, facts, undo }) => {
+                    drop(contents.owed.insert(id, (facts, undo)))
+                }
+                Ok(Record::Settled { id }) => drop(contents.owed.remove(&id)),
+                Ok(Record::Cookies(cookies)) => contents.cookies = cookies,
+                Ok(Record::Head(_)) => {}
+                Err(cut_short) if cut_short.is_eof() => {}
+                Err(damaged) => return Err(damaged.into()),
+            }
+        }
+        Ok(contents)
+    }
+}

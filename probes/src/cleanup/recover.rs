@@ -1,0 +1,123 @@
+//! Finishes the clean-up of runs that died.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use fencepost_specs::{Setting, Undo};
+use walkdir::WalkDir;
+
+use super::{
+    debt::{Debt, Debts},
+    journal::{Contents, FILE_NAME, Journal},
+    settle_all,
+};
+use crate::{
+    Interrupt, RunOptions,
+    running::{Ledger, Runner, Shared},
+    team::Targets,
+};
+
+/// What became of one run's journal.
+#[derive(Debug)]
+pub struct Cleaned {
+    /// The run's folder.
+    pub folder: PathBuf,
+    /// How it went.
+    pub recovery: Recovery,
+}
+
+/// How finishing a clean-up went.
+#[derive(Debug)]
+pub enum Recovery {
+    /// All that was owed, this many undos, is done.
+    Done(usize),
+    /// The run is alive, and will clean up by itself.
+    StillRunning,
+    /// These things are left, or this is why nothing could be tried.
+    Unfinished(Vec<String>),
+}
+
+/// Finishes the clean-up of each dead run under `folder`.
+pub async fn clean(folder: &Path) -> Vec<Cleaned> {
+    let entries = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    let mut cleaned = Vec::new();
+    for journal in entries
+        .filter(|entry| entry.file_name() == FILE_NAME)
+        .map(walkdir::DirEntry::into_path)
+    {
+        let recovery = match Journal::take_over(&journal) {
+            Ok(Some((journal, contents))) => recover(journal, contents).await,
+            Ok(None) => Ok(Recovery::StillRunning),
+            Err(error) => Err(format!("cannot read {}: {error}", journal.display())),
+        };
+        let recovery = recovery.unwrap_or_else(|reason| Recovery::Unfinished(vec![reason]));
+        cleaned.push(Cleaned {
+            folder: journal.with_file_name(""),
+            recovery,
+        });
+    }
+    cleaned
+}
+
+async fn recover(journal: Journal, contents: Contents) -> Result<Recovery, String> {
+    const DAMAGED: &str = "the journal is damaged";
+    let setting = Arc::new(Setting::from_saved(&contents.head.setting).ok_or(DAMAGED)?);
+    let options = RunOptions::default();
+    let shared = Shared::new(&options, &Interrupt::new(), Ledger::default(), &|_| {});
+    contents
+        .head
+        .secrets
+        .iter()
+        .for_each(|name| shared.masker.borrow_mut().add_name(name));
+    let runner = Runner::new(
+        &shared,
+        &contents.head.tester,
+        &setting,
+        None,
+        Debts::in_journal(journal),
+    );
+    runner.drivers.cookies().restore(&contents.cookies);
+    let owed = contents.owed.len();
+    for (id, (facts, saved)) in contents.owed {
+        let (undo, scope) = Undo::from_saved(&saved, &setting).ok_or(DAMAGED)?;
+        shared.learn_scope(&scope);
+        runner.debts.owed.borrow_mut().insert(
+            id,
+            Debt {
+                owner: 0,
+                undo,
+                scope,
+                facts,
+            },
+        );
+    }
+
+    // A target that the dead run started died with it, and its data may not have.
+    let targets = Targets::default();
+    let started = if owed > 0 {
+        targets.start(&runner, &setting).await.map(drop)
+    } else {
+        Ok(())
+    };
+    if started.is_ok() {
+        settle_all(&runner).await;
+    }
+    targets.stop_all().await;
+    started.map_err(|reason| shared.mask(&reason))?;
+    let left: Vec<_> = runner
+        .debts
+        .left_behind()
+        .into_iter()
+        .chain(shared.failure.take().map(|error| error.to_string()))
+        .collect();
+    Ok(if left.is_empty() {
+        Recovery::Done(owed)
+    } else {
+        Recovery::Unfinished(left.iter().map(|note| shared.mask(note)).collect())
+    })
+}

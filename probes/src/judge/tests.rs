@@ -1,0 +1,177 @@
+use std::time::Duration;
+
+use fencepost_evidence::{Answer, Class, Extent, Observation, Outcome, Sent, Silence};
+use fencepost_specs::{Expectation, LoadOptions, Promise};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+
+pub(crate) fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 256,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// The promise of the one probe in `spec`.
+pub(crate) fn promise(spec: &str) -> Promise {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("spec.toml");
+    std::fs::write(&path, format!("target.url = 'http://127.0.0.1:1'\n{spec}")).unwrap();
+    let mut specs = fencepost_specs::load(&[path], &LoadOptions::default()).unwrap();
+    specs.remove(0).probes.remove(0).at_load.unwrap()
+}
+
+pub(crate) fn expectation(toml: &str) -> Expectation {
+    let spec =
+        format!("[[check]]\nname = 'c'\nsend.get = '/a'\ncontrol.send.get = '/b'\nexpect = {toml}");
+    let Promise::Check(check) = promise(&spec) else {
+        panic!("not a check")
+    };
+    check.expect.render(&Default::default()).unwrap()
+}
+
+pub(crate) fn observed(answer: Answer) -> Observation {
+    Observation::new(
+        Sent::default(),
+        Outcome::Answer(answer),
+        Duration::from_millis(10),
+    )
+}
+
+pub(crate) fn reply(status: i32, text: &str) -> Observation {
+    let class = match status {
+        ..400 => Class::Succeeded,
+        401 | 429 => Class::Denied,
+        400..500 => Class::Refused,
+        _ => Class::Crashed,
+    };
+    observed(Answer::new(class, Some(status), text.to_owned()))
+}
+
+#[test]
+fn each_clause_holds_and_says_no_where_it_should() {
+    let mut answer = Answer::new(
+        Class::Succeeded,
+        Some(201),
+        r#" {"n": 2.0, "s": "héllo", "l": [12, {"r": "x"}], "t": [1, 1]} "#.to_owned(),
+    );
+    answer
+        .headers
+        .push(("retry-after".to_owned(), "30".to_owned()));
+    let observation = observed(answer);
+    for (holds, says_no) in [
+        ("'2xx'", "[200, '4xx']"),
+        ("{ contains = 'héllo' }", "{ contains = ['héllo', 'bye'] }"),
+        ("{ lacks = 'bye' }", "{ lacks = 'héllo' }"),
+        ("{ matches = '^[{]' }", "{ text = 'héllo' }"),
+        ("{ within = '10ms' }", "{ within = '9ms' }"),
+        ("{ json.'$.n' = 2 }", "{ json.'$.n' = '2' }"),
+        (
+            "{ json.'$.n' = { min = 2, max = 2 } }",
+            "[{ json.'$.n'.min = 3 }, { json.'$.n'.max = 1 }]",
+        ),
+        ("{ json.'$.s'.length = 5 }", "{ json.'$.l'.length = 1 }"),
+        (
+            "{ json.'$.l'.contains = [12, 'x', 'r', { r = 'x' }] }",
+            "[{ json.'$.l'.contains = 1 }, { json.'$.l'.lacks = 'x' }]",
+        ),
+        (
+            "{ json.'$.l' = [12, { r = 'x' }] }",
+            "[{ json.'$.l' = [12] }, { json.'$.t' = [1, 1, 1] }, { json.'$.l[1]' = { r = 'y' } }]",
+        ),
+        ("{ json.'$.t[*]' = 1 }", "{ json.'$.l[*]' = 12 }"),
+        (
+            "{ json.'$.no'.exists = false }",
+            "[{ json.'$.no'.lacks = 'x' }, { json.'$.n'.exists = false }]",
+        ),
+        (
+            "{ headers.Retry-After = { min = 1, equals = 30 } }",
+            "{ headers.other.lacks = 'x' }",
+        ),
+    ] {
+        assert_eq!(
+            Evaluation::of(&expectation(holds), &observation).truth(),
+            Truth::Yes,
+            "{holds}"
+        );
+        assert_eq!(
+            Evaluation::of(&expectation(says_no), &observation).truth(),
+            Truth::No,
+            "{says_no}"
+        );
+    }
+}
+
+#[test]
+fn the_start_of_a_reply_cannot_show_that_something_is_absent() {
+    let mut answer = Answer::new(Class::Succeeded, Some(200), "[\"start".to_owned());
+    answer.extent = Extent::Head;
+    let observation = observed(answer);
+    let truth = |toml| Evaluation::of(&expectation(toml), &observation).truth();
+    assert_eq!(
+        [
+            "{ lacks = 'x' }",
+            "{ contains = 'x' }",
+            "{ json.'$.x'.exists = false }"
+        ]
+        .map(truth),
+        [Truth::Unknown; 3]
+    );
+    assert_eq!(
+        ["{ contains = 'start' }", "{ lacks = 'start' }"].map(truth),
+        [Truth::Yes, Truth::No]
+    );
+}
+
+#[test]
+fn no_answer_satisfies_nothing() {
+    let silence = Observation::new(
+        Sent::default(),
+        Outcome::NoAnswer(Silence::Broken, String::new()),
+        Duration::ZERO,
+    );
+    for toml in [
+        "{ lacks = 'x' }",
+        "{ within = '1s' }",
+        "{ json.'$.x'.exists = false }",
+    ] {
+        assert!(!meets(Some(&expectation(toml)), &silence), "{toml}");
+    }
+}
+
+#[test]
+fn a_denial_or_a_crash_counts_only_when_it_is_asked_for() {
+    let read = |refused: &str, status| {
+        Rubric {
+            accepted: expectation("200"),
+            refused: Some(expectation(refused)),
+        }
+        .read(&reply(status, "too long"))
+    };
+    assert_eq!(read("'4xx'", 401), Reading::Denied);
+    assert_eq!(read("401", 401), Reading::Refused);
+    assert_eq!(read("{ contains = 'too long' }", 500), Reading::Crashed);
+    assert_eq!(read("{ contains = 'too long' }", 200), Reading::Both);
+    assert_eq!(read("503", 503), Reading::Refused);
+    assert_eq!(
+        [201, 403].map(|status| read("422", status)),
+        [Reading::OtherSuccess, Reading::OtherRefusal]
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn only_a_listed_status_is_ever_read_as_a_yes_or_a_no(status in 100..600, yes in 100..600, no in 100..600, text in ".{0,8}") {
+        let rubric = Rubric { accepted: Expectation::statuses([yes..=yes]), refused: Some(Expectation::statuses([no..=no])) };
+        for status in [status, yes, no] {
+            let reading = rubric.read(&reply(status, &text));
+            prop_assert_eq!(reading == Reading::Accepted, status == yes && status != no);
+            prop_assert_eq!(reading == Reading::Refused, status == no && status != yes);
+        }
+    }
+}

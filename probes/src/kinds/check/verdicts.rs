@@ -1,0 +1,254 @@
+//! What a check's control and cases prove.
+
+use fencepost_evidence::{Answer, Class, Observation, Outcome};
+use fencepost_specs::{Clause, Expectation, Test};
+
+use crate::judge::{Evaluation, Says, Truth, is_unasked_denial};
+
+/// The control's answer, for telling whether a case got any further.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Baseline {
+    class: Class,
+    status: Option<i32>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum ControlVerdict {
+    SaidNo(Baseline),
+    NoAnswer,
+    PastLimit,
+    Held,
+    /// Only the status, or a path that found nothing, said no.
+    ContentUntried,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum CaseVerdict {
+    Held,
+    Broken,
+    NotSent,
+    NoAnswer,
+    PastLimit,
+    Denied,
+    /// What must be absent is absent from an error.
+    LookedNowhere,
+    SameErrorAsControl,
+}
+
+pub(super) fn of_control(expect: &Expectation, observation: &Observation) -> ControlVerdict {
+    let Some(answer) = observation.answer() else {
+        return ControlVerdict::NoAnswer;
+    };
+    let evaluation = Evaluation::of(expect, observation);
+    // "grep: no such folder" is not empty, and it contains the name that was searched for.
+    let is_complaint = answer.missing.is_some() && answer.result().trim().is_empty();
+    let content = || {
+        evaluation
+            .0
+            .iter()
+            .flatten()
+            .filter(|(clause, _)| matches!(clause, Clause::Content(..)))
+    };
+    let found_and_refused = |(clause, says): &(&Clause, Says)| match (clause, says) {
+        (_, Says::No(_)) => !is_complaint,
+        // That a value exists can only ever be denied by not finding it.
+        (Clause::Content(_, Test::Exists), Says::NothingFound) => {
+            content().all(|(clause, _)| matches!(clause, Clause::Content(_, Test::Exists)))
+        }
+        _ => false,
+    };
+    match evaluation.truth() {
+        Truth::Yes => ControlVerdict::Held,
+        Truth::Unknown => ControlVerdict::PastLimit,
+        Truth::No if content().next().is_some() && !content().any(found_and_refused) => {
+            ControlVerdict::ContentUntried
+        }
+        Truth::No => ControlVerdict::SaidNo(Baseline {
+            class: answer.class,
+            status: answer.status,
+        }),
+    }
+}
+
+pub(super) fn of_case(
+    expect: &Expectation,
+    observation: &Observation,
+    baseline: &Baseline,
+) -> CaseVerdict {
+    let answer = match &observation.outcome {
+        Outcome::Answer(answer) => answer,
+        Outcome::NoAnswer(..) => return CaseVerdict::NoAnswer,
+        Outcome::NotSent(_) => return CaseVerdict::NotSent,
+    };
+    let evaluation = Evaluation::of(expect, observation);
+    match evaluation.truth() {
+        _ if is_unasked_denial(observation, [expect]) => CaseVerdict::Denied,
+        Truth::Unknown => CaseVerdict::PastLimit,
+        Truth::Yes if looked_nowhere(&evaluation, answer, baseline) => CaseVerdict::LookedNowhere,
+        Truth::Yes => CaseVerdict::Held,
+        Truth::No if shares_error(expect, answer, baseline) => CaseVerdict::SameErrorAsControl,
+        Truth::No => CaseVerdict::Broken,
+    }
+}
+
+/// Whether the expectation holds only because an error has nothing in it.
+fn looked_nowhere(evaluation: &Evaluation<'_>, answer: &Answer, baseline: &Baseline) -> bool {
+    let names_the_failure = evaluation
+        .holds_by(|clause| matches!(clause, Clause::Status(statuses) if !statuses.include(0)));
+    let sees_something = evaluation.holds_by(|clause| {
+        matches!(
+            clause,
+            Clause::Content(_, Test::Contains(_) | Test::Matches(_))
+        )
+    });
+    if answer.missing.is_some() {
+        return !names_the_failure && !sees_something;
+    }
+    // A search that finds nothing exits with 1 and says nothing, and that is no error.
+    let is_error = match answer.class {
+        Class::Succeeded => false,
+        Class::Refused => answer
+            .status
+            .is_some_and(|status| status >= 400 || status > 1 && answer.text.is_empty()),
+        Class::Denied | Class::Errored | Class::Crashed => true,
+    };
+    let is_positive = |clause: &Clause| match clause {
+        Clause::Status(_) => true,
+        Clause::Content(_, Test::Equals(value)) => !value.to_text().is_empty(),
+        Clause::Content(_, test) => !matches!(test, Test::Lacks(_) | Test::Absent),
+        Clause::Succeeded | Clause::Within(_) => false,
+    };
+    is_error && answer.status != baseline.status && !evaluation.holds_by(is_positive)
+}
+
+/// Whether the control and the case got one and the same error, where the check is about another:
+/// a 404 for both the owner and a stranger shows a mistyped path, not a broken promise.
+fn shares_error(expect: &Expectation, answer: &Answer, baseline: &Baseline) -> bool {
+    let statuses = || {
+        expect.clauses().filter_map(|clause| {
+            if let Clause::Status(statuses) = clause {
+                Some(statuses)
+            } else {
+                None
+            }
+        })
+    };
+    let expects_success = statuses()
+        .any(|statuses| statuses.include(0) || (200..400).any(|status| statuses.include(status)));
+    let is_expected_status =
+        statuses().any(|statuses| answer.status.is_some_and(|status| statuses.include(status)));
+    let is_same = answer.class != Class::Succeeded
+        && answer.class == baseline.class
+        && answer.status == baseline.status;
+    is_same
+        && !is_expected_status
+        && (answer.class == Class::Errored || statuses().next().is_some() && !expects_success)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::tests::{expectation, observed, reply};
+
+    fn verdict(
+        expect: &str,
+        control: &Observation,
+        case: &Observation,
+    ) -> Result<CaseVerdict, ControlVerdict> {
+        let expect = expectation(expect);
+        match of_control(&expect, control) {
+            ControlVerdict::SaidNo(baseline) => Ok(of_case(&expect, case, &baseline)),
+            failed => Err(failed),
+        }
+    }
+
+    fn exit(class: Class, code: i32, stdout: &str, stderr: &str) -> Observation {
+        let mut answer = Answer::new(class, Some(code), stdout.to_owned());
+        answer.text.push_str(stderr);
+        answer.missing = Some(stderr.to_owned()).filter(|stderr| stderr.contains("No such file"));
+        observed(answer)
+    }
+
+    #[test]
+    fn a_control_must_try_the_clauses_about_content() {
+        let expect = "{ status = 200, json.'$.role' = 'user' }";
+        let user = reply(200, r#"{"role":"user"}"#);
+        assert_eq!(
+            verdict(expect, &reply(404, "{}"), &user),
+            Err(ControlVerdict::ContentUntried)
+        );
+        assert_eq!(verdict(expect, &user, &user), Err(ControlVerdict::Held));
+        assert_eq!(
+            verdict(expect, &reply(200, r#"{"role":"admin"}"#), &user),
+            Ok(CaseVerdict::Held)
+        );
+        assert_eq!(
+            verdict(
+                "{ json.'$.id'.exists = true }",
+                &reply(400, "{}"),
+                &reply(200, r#"{"id":1}"#)
+            ),
+            Ok(CaseVerdict::Held)
+        );
+    }
+
+    #[test]
+    fn a_search_in_the_wrong_place_finds_nothing_and_proves_nothing() {
+        let found = exit(Class::Succeeded, 0, "needle", "");
+        let no_folder =
+            |class, code| exit(class, code, "", "grep: logs: No such file or directory");
+        let lacks = "{ lacks = 'needle' }";
+        assert_eq!(
+            verdict(lacks, &found, &exit(Class::Refused, 1, "", "")),
+            Ok(CaseVerdict::Held)
+        );
+        assert_eq!(
+            verdict(lacks, &found, &no_folder(Class::Denied, 2)),
+            Ok(CaseVerdict::Denied)
+        );
+        assert_eq!(
+            verdict(lacks, &found, &no_folder(Class::Succeeded, 0)),
+            Ok(CaseVerdict::LookedNowhere)
+        );
+        assert_eq!(
+            verdict(lacks, &found, &exit(Class::Refused, 2, "", "")),
+            Ok(CaseVerdict::LookedNowhere)
+        );
+        assert_eq!(
+            verdict(lacks, &reply(200, "needle"), &reply(404, "no such page")),
+            Ok(CaseVerdict::LookedNowhere)
+        );
+        assert_eq!(
+            verdict(
+                "{ status = 404, lacks = 'needle' }",
+                &reply(200, "needle"),
+                &reply(404, "")
+            ),
+            Ok(CaseVerdict::Held)
+        );
+        assert_eq!(
+            verdict("{ text = '' }", &no_folder(Class::Denied, 2), &found),
+            Err(ControlVerdict::ContentUntried)
+        );
+    }
+
+    #[test]
+    fn the_same_stray_error_twice_is_no_bug() {
+        assert_eq!(
+            verdict("403", &reply(404, ""), &reply(404, "")),
+            Ok(CaseVerdict::SameErrorAsControl)
+        );
+        assert_eq!(
+            verdict("403", &reply(200, ""), &reply(200, "")),
+            Ok(CaseVerdict::Broken)
+        );
+        assert_eq!(
+            verdict("200", &reply(404, ""), &reply(404, "")),
+            Ok(CaseVerdict::Broken)
+        );
+        assert_eq!(
+            verdict("'4xx'", &reply(200, ""), &reply(401, "")),
+            Ok(CaseVerdict::Denied)
+        );
+    }
+}

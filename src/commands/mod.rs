@@ -1,0 +1,49 @@
+//! The subcommands, one file each.
+
+mod clean;
+mod demo;
+mod plan;
+mod practice;
+mod run;
+mod specs;
+
+use clap::{Subcommand, ValueEnum};
+
+use crate::exit::Exit;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run specs against their targets
+    Run(run::Arguments),
+    /// Check specs and show who would do what, and when; sends nothing
+    Plan(plan::Arguments),
+    /// Finish the clean-up of runs that died
+    Clean(clean::Arguments),
+    /// Serve the practice app, a diary whose limits can be broken on purpose
+    Practice(fencepost_practice::Options),
+    /// Run the examples against the practice app, with a few faults planted
+    Demo(demo::Arguments),
+}
+
+impl Command {
+    /// An error is bad usage, or something else that kept the command from starting.
+    pub async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Run(arguments) => run::run(arguments).await,
+            Self::Plan(arguments) => plan::run(&arguments),
+            Self::Clean(arguments) => clean::run(&arguments).await,
+            Self::Practice(options) => practice::run(options).await,
+            Self::Demo(arguments) => demo::run(arguments).await,
+        }
+    }
+}
+
+/// What goes to stdout.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// Text for people
+    #[default]
+    Human,
+    /// One JSON document, and nothing else
+    Json,
+}

@@ -1,0 +1,220 @@
+//! `fencepost plan`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use console::style;
+use fencepost_probes::{Plan, Planned};
+use fencepost_specs::{Phase, Spec, Uses};
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Format, specs::SpecArguments};
+use crate::{
+    exit::Exit,
+    terminal::{self, plain},
+};
+
+/// Why testers that run together cannot disturb each other.
+const ISOLATION: [&str; 4] = [
+    "Each tester has its own prefix for what it creates, its own cookies and its own evidence folder.",
+    "Only harmless probes run side by side: none of them uses up a budget, restarts anything or moves the mouse.",
+    "In each later phase one probe runs at a time, and a budget runs after whatever spends it.",
+    "Other fencepost processes on this machine keep to the same rule, through file locks on the target and the display.",
+];
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    specs: SpecArguments,
+    /// Where each tester's evidence would go
+    #[arg(long, value_name = "DIR", default_value = "test-results")]
+    out: PathBuf,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct TesterPlan {
+    tester: String,
+    spec: String,
+    prefix: String,
+    folder: String,
+    setup: Touches,
+    probes: Vec<ProbePlan>,
+    untested: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ProbePlan {
+    what: String,
+    kind: &'static str,
+    phase: String,
+    #[serde(flatten)]
+    touches: Touches,
+}
+
+#[derive(Serialize)]
+struct Touches {
+    drivers: Vec<&'static str>,
+    /// The state that it has in common with other testers.
+    shares: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
+    let plan = arguments.specs.plan()?;
+    let testers: Vec<_> = plan
+        .testers()
+        .map(|spec| TesterPlan::of(&plan, spec, &arguments.out))
+        .collect();
+    match arguments.format {
+        Format::Json => {
+            terminal::print_json(&serde_json::json!({ "testers": testers, "isolation": ISOLATION }))
+        }
+        Format::Human => {
+            let order = Phase::all()
+                .filter_map(|phase| describe_phase(&plan, phase))
+                .join("\n");
+            let testers = testers.iter().map(TesterPlan::describe).join("\n\n");
+            let (first, why) = (
+                style("Order, after all set-ups and before clean-up").bold(),
+                style("Why testers cannot disturb each other").bold(),
+            );
+            terminal::print(&format!(
+                "{testers}\n\n{first}\n{order}\n\n{why}\n  {}\n\nNothing was sent.",
+                ISOLATION.join("\n  ")
+            ));
+        }
+    }
+    Ok(Exit::Passed)
+}
+
+impl TesterPlan {
+    fn of(plan: &Plan, spec: &Spec, out: &Path) -> Self {
+        Self {
+            tester: spec.tester.clone(),
+            spec: spec.location.path().display().to_string(),
+            prefix: format!("{}-<run>", spec.tester),
+            folder: out.join(&spec.tester).join("<run>").display().to_string(),
+            setup: Touches::of(&spec.setup_uses),
+            probes: plan.of(spec).map(ProbePlan::of).collect(),
+            untested: plan
+                .untested(spec)
+                .iter()
+                .map(|untested| untested.name.clone())
+                .collect(),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let width = self
+            .probes
+            .iter()
+            .map(|probe| probe.what.chars().count())
+            .max()
+            .unwrap_or_default();
+        let probes = self.probes.iter().map(
+            |ProbePlan {
+                 what,
+                 kind,
+                 phase,
+                 touches,
+             }| {
+                let shares = if touches.shares.is_empty() {
+                    String::new()
+                } else {
+                    format!("  shares {}", touches.shares.join(", "))
+                };
+                format!(
+                    "  {phase:10} {kind:7} {what:width$}  {}{shares}",
+                    touches.drivers.join(", ")
+                )
+            },
+        );
+        let untested = self
+            .untested
+            .iter()
+            .map(|name| format!("  {:18} {name}", "left untested"));
+        let facts = format!("  prefix {}, evidence in {}", self.prefix, self.folder);
+        let lines = [facts]
+            .into_iter()
+            .chain(probes)
+            .chain(untested)
+            .map(|line| plain(&line))
+            .join("\n");
+        format!(
+            "{} ({})\n{lines}",
+            style(plain(&self.tester)).bold(),
+            plain(&self.spec)
+        )
+    }
+}
+
+impl ProbePlan {
+    fn of(Planned { probe, phase, .. }: Planned<'_>) -> Self {
+        let mut touches = Touches::of(&probe.uses);
+        if probe.kind() == "budget" {
+            touches.shares.insert(
+                0,
+                "a count of attempts (logins, a rate limit or a quota)".to_owned(),
+            );
+        }
+        Self {
+            what: probe.name.clone(),
+            kind: probe.kind(),
+            phase: phase.to_string(),
+            touches,
+        }
+    }
+}
+
+impl Touches {
+    fn of(uses: &Uses) -> Self {
+        let by_driver = uses
+            .drivers
+            .iter()
+            .filter_map(|driver| match driver.phase() {
+                Phase::Robustness => Some("the running service (restarts)".to_owned()),
+                Phase::Desktop => Some("the keyboard and the mouse".to_owned()),
+                Phase::Harmless | Phase::Security | Phase::Last => None,
+            });
+        let spent = uses
+            .spends
+            .iter()
+            .map(|spend| format!("the budget `{}`", spend.budget));
+        Self {
+            drivers: uses
+                .drivers
+                .iter()
+                .map(|driver| driver.name())
+                .unique()
+                .collect(),
+            shares: by_driver.chain(spent).unique().collect(),
+        }
+    }
+}
+
+fn describe_phase(plan: &Plan, phase: Phase) -> Option<String> {
+    let mut probes = plan
+        .probes()
+        .filter(|planned| planned.phase == phase)
+        .peekable();
+    probes.peek()?;
+    let who = match phase {
+        Phase::Harmless => format!(
+            "side by side: {}",
+            probes
+                .map(|planned| &planned.spec.tester)
+                .unique()
+                .join(", ")
+        ),
+        _ => format!(
+            "one at a time: {}",
+            probes
+                .map(|planned| format!("{} ({})", planned.probe.name, planned.spec.tester))
+                .join(", then ")
+        ),
+    };
+    Some(format!("  {phase:10} {}", plain(&who)))
+}

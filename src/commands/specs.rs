@@ -1,0 +1,69 @@
+//! The arguments that say which specs and probes are meant, and the plan that they lead to.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use fencepost_probes::{Plan, PlanError, Selection};
+use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, random_text};
+use url::Url;
+
+use crate::terminal::Problems;
+
+#[derive(Args, Default)]
+pub struct SpecArguments {
+    /// Spec files, or folders of them
+    #[arg(required = true, value_name = "SPEC_OR_FOLDER")]
+    pub paths: Vec<PathBuf>,
+    /// Test this address instead of each spec's own target
+    #[arg(long, value_parser = LoadOptions::parse_url)]
+    pub url: Option<Url>,
+    /// Set a variable, over the spec's own value
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub vars: Vec<(String, String)>,
+    /// Only the probes with this name or glob
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Only this phase: harmless, security, robustness, desktop or last
+    #[arg(long = "phase", value_name = "NAME")]
+    pub phases: Vec<Phase>,
+    /// Allow a host other than loopback
+    #[arg(long = "allow-host", value_name = "HOST")]
+    pub hosts: Vec<String>,
+    /// Refuse specs that would run programs on this machine
+    #[arg(long)]
+    pub no_commands: bool,
+}
+
+fn assignment(written: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = written
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl SpecArguments {
+    /// Loads the specs and plans a new run of them.
+    pub fn plan(&self) -> anyhow::Result<Plan> {
+        let options = LoadOptions {
+            run: random_text(8),
+            url: self.url.clone(),
+            vars: self.vars.clone(),
+            hosts: Hosts::allowing(self.hosts.clone()),
+            commands: if self.no_commands {
+                Commands::Refused
+            } else {
+                Commands::Allowed
+            },
+        };
+        let specs = fencepost_specs::load(&self.paths, &options).map_err(Problems)?;
+        let selection = Selection {
+            only: self.only.clone(),
+            phases: self.phases.clone(),
+        };
+        Plan::new(&options.run, specs, &selection).map_err(|error| match error {
+            PlanError::Specs(problems) => Problems(problems).into(),
+            other => other.into(),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! Everything that the command prints. Colour follows the terminal, NO_COLOR and pipes.
+
+mod entry;
+mod problems;
+mod progress;
+mod summary;
+
+use std::io::{self, Write};
+
+use console::style;
+
+use crate::exit::Exit;
+pub use problems::Problems;
+pub use progress::Progress;
+pub use summary::summary;
+
+/// Prints to stdout. A closed pipe is no reason to stop a run that still has to clean up.
+pub fn print(text: &str) {
+    writeln!(io::stdout(), "{text}").ok();
+}
+
+/// Prints one JSON document to stdout.
+pub fn print_json(document: &impl serde::Serialize) {
+    print(&serde_json::to_string_pretty(document).unwrap_or_default());
+}
+
+/// Prints one line of plain text to stderr.
+pub fn notice(text: &str) {
+    writeln!(io::stderr(), "{}", plain(text)).ok();
+}
+
+/// Says why the command could not start.
+pub fn refuse(error: &anyhow::Error) -> Exit {
+    let text = match error.downcast_ref::<Problems>() {
+        Some(problems) => problems.to_string(),
+        None => format!(
+            "{} {}",
+            style("error:").for_stderr().red().bold(),
+            plain(&format!("{error:#}"))
+        ),
+    };
+    writeln!(io::stderr(), "{text}").ok();
+    Exit::Usage
+}
+
+/// `text` with whatever would steer a terminal, or reorder a line, spelled out instead.
+pub fn plain(text: &str) -> String {
+    text.chars()
+        .flat_map(|c| {
+            if steers(c) {
+                c.escape_default().collect()
+            } else {
+                vec![c]
+            }
+        })
+        .collect()
+}
+
+fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
