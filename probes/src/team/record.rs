@@ -218,7 +218,7 @@ impl Record {
         );
         report.mask(&shared.masker.borrow());
         if let Some(folder) = &runner.folder {
-            shared.require(folder.borrow_mut().write_report(&mut report));
+            shared.require(folder.borrow_mut().finish(&mut report));
         }
         self.due = None;
         report
