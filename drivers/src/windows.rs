@@ -21,7 +21,7 @@ pub struct Launched {
 
 impl Drivers {
     /// These drivers, with their windows on `display`.
-    pub fn on(self, display: Display) -> Self {
+    pub fn with_display(self, display: Display) -> Self {
         let desktop = Desktop::new(display);
         Self { desktop, ..self }
     }

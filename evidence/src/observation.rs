@@ -60,6 +60,8 @@ pub enum Silence {
     Broken,
     /// The reply went past the size that fencepost reads.
     TooLarge,
+    /// Something other than the target got in the way, such as another program's window.
+    Disturbed,
 }
 
 /// A driver's own reading of an answer, before any expectation.

@@ -3,6 +3,8 @@
 use fencepost_evidence::{Case, CaseResult, Control, Declared, Exchange, Measurement, Outage};
 use serde_json::Number;
 
+use crate::running::Scene;
+
 /// Everything that one probe found.
 #[derive(Debug, Default)]
 pub(crate) struct Finding {
@@ -48,6 +50,7 @@ pub(crate) struct Breach {
 pub(crate) struct Proof {
     pub steps: Vec<String>,
     pub exchange: Exchange,
+    pub scene: Scene,
 }
 
 impl Entry {

@@ -11,6 +11,7 @@ mod running;
 mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
+pub use fencepost_drivers::Display;
 pub use plan::{Plan, PlanError, Planned, Selection};
 pub use running::RunOptions;
 pub use team::{Finished, Outcome, run};

@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::Args;
 use fencepost_evidence::Standing;
-use fencepost_probes::{Outcome, Plan, RunOptions};
+use fencepost_probes::{Display, Outcome, Plan, RunOptions};
 
 use super::{Format, specs::SpecArguments};
 use crate::{
@@ -26,6 +26,9 @@ pub struct Arguments {
     /// The longest wait for a budget to come back
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
     max_wait: Duration,
+    /// Launch desktop programs on a private Xvfb, and leave your mouse and keyboard alone
+    #[arg(long)]
+    virtual_display: bool,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -38,6 +41,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         command: command_line(),
         jobs: arguments.jobs.get(),
         max_wait: arguments.max_wait,
+        display: if arguments.virtual_display {
+            Display::Virtual
+        } else {
+            Display::Shared
+        },
     };
     Ok(carry_out(&plan, &options, arguments.format).await?.1)
 }

@@ -205,7 +205,7 @@ async fn attend(
     match tokio::time::timeout_at(deadline, await_window(hands, program)).await {
         Ok(Presence::Window) => program.note_shown(),
         Ok(Presence::Ended(status)) => return program.ending(status).await,
-        Ok(Presence::Unknown(hitch)) => return Outcome::NotSent(hitch.into_reason()),
+        Ok(Presence::Unknown(hitch)) => return hitch.into(),
         Err(_) => {
             let timeout = humantime::format_duration(timeout);
             let detail = format!("the program showed no window within {timeout}");
@@ -218,10 +218,10 @@ async fn attend(
     let afterwards = tokio::time::timeout(LAST_BREATH, await_window(hands, program)).await;
     match (result, afterwards) {
         // The program's end says nothing about it if the display went first.
-        (_, Ok(Presence::Unknown(hitch))) => Outcome::NotSent(hitch.into_reason()),
+        (_, Ok(Presence::Unknown(hitch))) => hitch.into(),
         (_, Ok(Presence::Ended(status))) if !status.success() => program.ending(status).await,
         (Ok(value), _) => Outcome::Answer(Answer::of_value(value)),
-        (Err(hitch), _) => Outcome::NotSent(hitch.into_reason()),
+        (Err(hitch), _) => hitch.into(),
     }
 }
 

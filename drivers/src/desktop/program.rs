@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, process::ExitStatus};
 
-use fencepost_evidence::{Answer, Class, Outcome};
+use fencepost_evidence::{Answer, Class, Outcome, Silence};
 use fencepost_specs::Command;
 
 use super::family::Family;
@@ -76,7 +76,7 @@ impl Program {
             (Stage::Starting, true) => return Outcome::NotSent(
                 "the program ended without showing a window; if it hands over to a copy that is running already, tell it not to".to_owned(),
             ),
-            (Stage::Shown, true) | (Stage::Ended, _) => return Outcome::NotSent(format!(
+            (Stage::Shown, true) | (Stage::Ended, _) => return Outcome::NoAnswer(Silence::Disturbed, format!(
                 "the program has ended ({status}); to start it afresh for each case, put `launch` in `before`"
             )),
         };

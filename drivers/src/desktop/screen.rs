@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use fencepost_evidence::{Outcome, Silence};
 use fencepost_specs::{Area, Chord, WindowText};
 
 use super::{family::Family, picture::Picture};
@@ -53,6 +54,8 @@ pub(super) enum Hitch {
     Abandoned,
     /// It cannot be done as written, for this reason.
     Impossible(String),
+    /// It could be done, but this got in the way.
+    Disturbed(String),
 }
 
 impl Hitch {
@@ -60,11 +63,25 @@ impl Hitch {
         Err(Self::Impossible(reason.into()))
     }
 
+    pub fn disturbed<T>(reason: impl Into<String>) -> Result<T, Self> {
+        Err(Self::Disturbed(reason.into()))
+    }
+
     pub fn into_reason(self) -> String {
         match self {
             Self::Closed => "the window closed in the middle of the step".to_owned(),
             Self::Abandoned => "the step was given up".to_owned(),
-            Self::Impossible(reason) => reason,
+            Self::Impossible(reason) | Self::Disturbed(reason) => reason,
+        }
+    }
+}
+
+/// A value that is not sent is left out of a probe, so a passing trouble must not count as that.
+impl From<Hitch> for Outcome {
+    fn from(hitch: Hitch) -> Self {
+        match hitch {
+            Hitch::Impossible(reason) => Self::NotSent(reason),
+            other => Self::NoAnswer(Silence::Disturbed, other.into_reason()),
         }
     }
 }

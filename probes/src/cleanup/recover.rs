@@ -107,6 +107,7 @@ async fn recover(journal: Journal, contents: Contents) -> Result<Recovery, Strin
     if started.is_ok() {
         settle_all(&runner).await;
     }
+    runner.drivers.close().await;
     targets.stop_all().await;
     started.map_err(|reason| shared.mask(&reason))?;
     let left: Vec<_> = runner

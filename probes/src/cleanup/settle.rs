@@ -239,7 +239,7 @@ async fn attempt(case: &mut Case<'_>, steps: &Steps, polling: Polling<'_>) -> We
         Ok(seen) => seen,
         Err(obstacle) => {
             return match obstacle.cause {
-                Cause::NoAnswer => Went::Unanswered(obstacle.reason),
+                Cause::NoAnswer | Cause::Disturbed => Went::Unanswered(obstacle.reason),
                 Cause::WrongAnswer => Went::Stopped(obstacle.reason),
                 Cause::NotSent | Cause::NoSuchValue => Went::Unsent(obstacle.reason),
             };

@@ -45,6 +45,7 @@ pub(crate) async fn run(runner: &Runner<'_>, probe: &Probe) -> Finding {
         name: &probe.name,
         prelude: &prelude,
     };
+    let launched = runner.drivers.launched();
     // An error is the reason why the probe ended before its control had said no.
     let found: Result<Finding, String> = match &promise {
         Promise::Limit(limit) => limit::run(context, limit).await,
@@ -53,5 +54,7 @@ pub(crate) async fn run(runner: &Runner<'_>, probe: &Probe) -> Finding {
         Promise::Budget(budget) => budget::run(context, budget).await,
         Promise::Alike(alike) => alike::run(context, alike).await,
     };
+    // A probe that gave up may have left a case open.
+    runner.drivers.close_programs_since(launched).await;
     found.unwrap_or_else(|reason| Entry::not_tested(reason).into())
 }

@@ -1,12 +1,12 @@
 //! Offers the target one value and says how it took it. Limits and inputs are made of such offers.
 
-use fencepost_evidence::{CaseResult, Control};
+use fencepost_evidence::{CaseResult, Control, Outcome, Silence};
 use fencepost_specs::{Answers, Steps};
 
 use crate::{
     finding::{Conclusion, Proof, said_no},
     judge::{PAST_LIMIT, Reading, Rubric},
-    running::{Case, Cause, How, Obstacle, Seen},
+    running::{Case, Cause, EarlyCrash, How, Obstacle, Seen},
 };
 
 /// How the target took a value.
@@ -82,7 +82,7 @@ impl From<Obstacle> for Offer {
         let took = match obstacle.cause {
             Cause::NotSent | Cause::NoSuchValue => Took::NotSent,
             Cause::NoAnswer => Took::Unreached,
-            Cause::WrongAnswer => Took::Unproved,
+            Cause::WrongAnswer | Cause::Disturbed => Took::Unproved,
         };
         Self {
             took,
@@ -102,7 +102,11 @@ impl Offer {
         answers: &Answers,
         how: &How<'_>,
     ) -> Result<(Self, Seen), Obstacle> {
-        let seen = case.send(send, how).await?;
+        let how = How {
+            early_crash: EarlyCrash::Answer,
+            ..how.clone()
+        };
+        let seen = case.send(send, &how).await?;
         let rubric = Rubric::render(answers, &case.scope)?;
         let reply = &seen.exchange.reply;
         let (took, note) = match rubric.read(&seen.observation) {
@@ -145,6 +149,14 @@ impl Offer {
             }
             Reading::Crashed => (Took::Crashed, reply.to_string()),
             Reading::Unknown => (Took::Unproved, PAST_LIMIT.to_owned()),
+            Reading::NoAnswer
+                if matches!(
+                    seen.observation.outcome,
+                    Outcome::NoAnswer(Silence::Disturbed, _)
+                ) =>
+            {
+                (Took::Unproved, reply.to_string())
+            }
             Reading::NoAnswer => (Took::Silent, reply.to_string()),
             Reading::NotSent => (Took::NotSent, reply.to_string()),
         };

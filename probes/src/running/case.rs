@@ -1,9 +1,10 @@
 //! A case: its variables, what it does first, and its end.
 
+use fencepost_drivers::Launched;
 use fencepost_evidence::{Exchange, Observation};
-use fencepost_specs::{Expectation, Names, Prelude, Problem, Scope, Value, Vars};
+use fencepost_specs::{Driver, Expectation, Names, Prelude, Problem, Scope, Value, Vars};
 
-use super::Runner;
+use super::{Runner, Scene};
 use crate::{cleanup, finding::Proof};
 
 /// How many of the steps that led to a bug are listed with it.
@@ -22,6 +23,9 @@ pub(crate) struct Case<'r> {
     /// What a refusal by this case's own budget looks like; such an attempt spends nothing.
     pub own_lock: Option<Expectation>,
     trail: Vec<String>,
+    pub(super) scene: Scene,
+    /// The programs that were open before it, and stay open after it.
+    launched: Launched,
 }
 
 /// What a case's steps are for.
@@ -36,6 +40,7 @@ pub(crate) enum Duty {
 /// A step that has been carried out.
 #[derive(Debug)]
 pub(crate) struct Seen {
+    pub driver: Driver,
     pub observation: Observation,
     pub exchange: Exchange,
     /// The step's own `expect`, rendered.
@@ -59,6 +64,8 @@ pub(crate) enum Cause {
     WrongAnswer,
     /// A step got none.
     NoAnswer,
+    /// Something other than the target got in a step's way.
+    Disturbed,
     /// A step could not be rendered or sent as written.
     NotSent,
     /// There is no value of the kind that the case calls for.
@@ -103,6 +110,8 @@ impl<'r> Case<'r> {
             duty: Duty::Test,
             own_lock: None,
             trail: Vec::new(),
+            scene: Scene::default(),
+            launched: runner.drivers.launched(),
         }
     }
 
@@ -181,11 +190,15 @@ impl<'r> Case<'r> {
         Proof {
             steps: self.trail.clone(),
             exchange: seen.exchange.clone(),
+            scene: self.scene.clone(),
         }
     }
 
-    /// Removes what the case created.
+    /// Removes what the case created, and closes the programs that it launched.
     pub async fn end(self) {
+        let drivers = &self.runner.drivers;
+        self.scene.record(drivers).await;
         cleanup::settle_case(self.runner, self.id).await;
+        drivers.close_programs_since(self.launched).await;
     }
 }

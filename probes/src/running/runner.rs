@@ -35,7 +35,7 @@ impl<'a> Runner<'a> {
         Self {
             shared,
             tester: tester.to_owned(),
-            drivers: Drivers::new(setting, &shared.clients),
+            drivers: Drivers::new(setting, &shared.clients).with_display(shared.options.display),
             folder: folder.map(RefCell::new),
             debts,
             scope: RefCell::default(),

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, path::PathBuf, time::Duration};
 
-use fencepost_drivers::Clients;
+use fencepost_drivers::{Clients, Display};
 use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
 use fencepost_specs::{Scope, Text, Value};
 
@@ -20,6 +20,8 @@ pub struct RunOptions {
     pub jobs: usize,
     /// The longest wait for a budget to come back.
     pub max_wait: Duration,
+    /// Where launched programs show their windows.
+    pub display: Display,
 }
 
 impl Default for RunOptions {
@@ -29,6 +31,7 @@ impl Default for RunOptions {
             command: Vec::new(),
             jobs: 8,
             max_wait: Duration::from_secs(60),
+            display: Display::default(),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use fencepost_drivers::Manner;
-use fencepost_evidence::{Class, Observation, Outcome};
-use fencepost_specs::{Expectation, Part, Step, Steps, Value};
+use fencepost_evidence::{Class, Observation, Outcome, Silence};
+use fencepost_specs::{Driver, Expectation, Part, Step, Steps, Value};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use super::{Case, Cause, Duty, Obstacle, Seen, captures};
@@ -22,6 +22,17 @@ pub(crate) struct How<'h> {
     /// Its timeout is the step's own.
     pub manner: Manner,
     pub polling: Polling<'h>,
+    pub early_crash: EarlyCrash,
+}
+
+/// What it means when a click or a key brings a program down before the step that was to look at it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum EarlyCrash {
+    /// A helper step has failed.
+    #[default]
+    Obstacle,
+    /// That is the target's answer.
+    Answer,
 }
 
 /// What a step's `until` waits for.
@@ -70,10 +81,14 @@ impl Case<'_> {
                     framing: how.manner.framing,
                     ..Manner::default()
                 },
+                early_crash: how.early_crash,
                 ..How::default()
             };
             for part in earlier {
-                self.run_part(part, &helper, Role::Helper).await?;
+                let seen = self.run_part(part, &helper, Role::Helper).await?;
+                if seen.as_ref().is_some_and(|seen| seen.ends_early(how)) {
+                    return Ok(seen);
+                }
             }
             self.run_part(last, how, role).await
         }
@@ -89,7 +104,7 @@ impl Case<'_> {
         match part {
             Part::Step(step) => {
                 let seen = self.poll(step, how).await?;
-                if role == Role::Helper {
+                if role == Role::Helper && !seen.ends_early(how) {
                     self.require_success(step, &seen)?;
                 }
                 Ok(Some(seen))
@@ -120,6 +135,9 @@ impl Case<'_> {
         };
         match (&seen.observation.outcome, &seen.expected) {
             (Outcome::NotSent(_), _) => failure(Cause::NotSent, format!("was {reply}")),
+            (Outcome::NoAnswer(Silence::Disturbed, _), _) => {
+                failure(Cause::Disturbed, format!("got {reply}"))
+            }
             (Outcome::NoAnswer(..), _) => failure(
                 Cause::NoAnswer,
                 format!("got {reply}; is the target running?"),
@@ -222,8 +240,10 @@ impl Case<'_> {
             exchange.reply.to_string()
         );
         self.leave_trail(&exchange);
+        self.scene.note_step(step.driver());
         let debt = cleanup::record(self, step, pending, &observation).await;
         Ok(Seen {
+            driver: step.driver(),
             observation,
             exchange,
             expected,
@@ -269,6 +289,13 @@ enum Role {
 }
 
 impl Seen {
+    fn ends_early(&self, how: &How<'_>) -> bool {
+        how.early_crash == EarlyCrash::Answer
+            && self.driver == Driver::Gesture
+            && self.observation.class() == Some(Class::Crashed)
+            && !self.went_well()
+    }
+
     /// Whether the step has an `expect` of its own that the answer does not meet.
     pub fn breaks_own_expectation(&self) -> bool {
         self.expected.is_some() && !self.went_well()

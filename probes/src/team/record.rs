@@ -12,7 +12,7 @@ use fencepost_specs::{Probe, Severity, Spec, Untested};
 
 use crate::{
     finding::{Breach, Conclusion, Entry, Finding},
-    running::Runner,
+    running::{Runner, Scene},
 };
 
 /// Rewriting a report takes at most one part in this many of a run's time.
@@ -135,6 +135,7 @@ impl Record {
     }
 
     fn bug(&self, what: &str, probe: &Probe, breach: Breach, runner: &Runner<'_>) -> Bug {
+        let scene = (breach.proof.as_ref()).map(|proof| proof.scene.clone());
         let (steps, exchange) = breach
             .proof
             .map(|proof| (proof.steps, proof.exchange))
@@ -166,6 +167,10 @@ impl Record {
             text,
         };
         bug.evidence.push(runner.attach("bugs/", &file));
+        let stem = format!("bugs/{}-", self.report.bugs.len() + 1);
+        let scene = scene.iter().flat_map(Scene::evidence);
+        bug.evidence
+            .extend(scene.map(|file| runner.attach(&stem, file)));
         bug.evidence.extend(
             bug.exchange
                 .iter()

@@ -94,11 +94,13 @@ impl<'a> Tester<'a> {
             self.runner.shared.interrupt.cancelled().await;
             self.runner.debts.quiet().await;
         };
-        tokio::select! {
+        let done = tokio::select! {
             biased;
             () = interrupted => None,
             done = work => Some(done),
-        }
+        };
+        self.runner.drivers.release_display().await;
+        done
     }
 
     pub fn save_progress(&self) {
@@ -108,6 +110,7 @@ impl<'a> Tester<'a> {
     pub async fn clean_up(&self) {
         self.runner.case("clean-up", "");
         cleanup::settle_all(&self.runner).await;
+        self.runner.drivers.close().await;
     }
 
     pub fn finish(&self, ending: Ending, targets: &Targets) -> Finished {

@@ -100,6 +100,11 @@ impl Driver {
         self.family().name
     }
 
+    /// Whether its steps work on something of which a screenshot can be taken.
+    pub fn is_visual(self) -> bool {
+        matches!(self, Self::Desktop | Self::Gesture)
+    }
+
     /// The earliest phase in which its steps may run.
     pub fn phase(self) -> Phase {
         self.family().phase

@@ -54,7 +54,7 @@ fn send(window: &X11Window<'_>, batch: &[Vec<Keycode>]) -> Result<(), Hitch> {
     // Num Lock changes only the keypad, which is not used.
     let state = connection.query_pointer(window.x11.root)?.reply()?.mask;
     if state.remove(KeyButMask::MOD2) != KeyButMask::default() {
-        return Hitch::impossible(
+        return Hitch::disturbed(
             "Caps Lock is on, a second layout is active, or a key or button is held, which would change what is typed",
         );
     }

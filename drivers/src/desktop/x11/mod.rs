@@ -270,7 +270,7 @@ impl From<ReplyOrIdError> for Hitch {
             {
                 Self::Closed
             }
-            other => Self::Impossible(format!("the display failed: {other}")),
+            other => Self::Disturbed(format!("the display failed: {other}")),
         }
     }
 }

@@ -58,7 +58,7 @@ impl Window for X11Window<'_> {
         let focused = || Ok(self.owner.focused()?.map(|_| Focus::Gained));
         match self.patience.poll(LONGEST_DELAY, focused)? {
             Some(gained) => Ok(gained),
-            None => Hitch::impossible("the window cannot be given the focus"),
+            None => Hitch::disturbed("the window cannot be given the focus"),
         }
     }
 
@@ -169,7 +169,7 @@ impl Window for X11Window<'_> {
             },
             format!("[{x}, {y}]"),
         );
-        let failed = |error| Hitch::Impossible(format!("the mouse failed: {error}"));
+        let failed = |error| Hitch::Disturbed(format!("the mouse failed: {error}"));
         let mut mouse = self.x11.mouse.borrow_mut();
         let Bounds { left, top, .. } = self.require_in_sight(pixel, &what)?;
         mouse
@@ -179,7 +179,7 @@ impl Window for X11Window<'_> {
         self.catch_up()?;
         let now = self.require_in_sight(pixel, &what)?;
         if mouse.location().map_err(failed)? != (now.left, now.top) {
-            return Hitch::impossible(format!(
+            return Hitch::disturbed(format!(
                 "the pointer did not stay at {what}; leave the mouse alone, or pass --virtual-display"
             ));
         }
@@ -206,7 +206,7 @@ impl X11Window<'_> {
             return Ok(());
         }
         self.x11.size(self.id)?;
-        Hitch::impossible(
+        Hitch::disturbed(
             "the window lost the focus, so the input was stopped; pass --virtual-display to keep other windows away",
         )
     }
@@ -232,7 +232,7 @@ impl X11Window<'_> {
         } else if !x11.bounds(x11.root)?.holds(bounds) {
             Hitch::impossible(format!("{what} is not within the screen"))
         } else if self.owner.is_covered(self.id, bounds)? {
-            Hitch::impossible(format!("another program's window covers {what}"))
+            Hitch::disturbed(format!("another program's window covers {what}"))
         } else {
             Ok(bounds)
         }

@@ -44,6 +44,7 @@ pub(super) async fn run(context: Context<'_>, budget: &Budget) -> Raced {
                         ..Manner::default()
                     },
                     polling: Polling::Never,
+                    ..How::default()
                 };
                 async move { runner.attempt(&how).await }
             });

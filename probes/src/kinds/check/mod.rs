@@ -9,7 +9,7 @@ use super::{Context, each::Each};
 use crate::{
     finding::{Conclusion, Entry, Finding, said_no},
     judge::PAST_LIMIT,
-    running::{Case, Cause, How, Obstacle, Polling, Seen},
+    running::{Case, Cause, EarlyCrash, How, Obstacle, Polling, Seen},
 };
 use verdicts::{Baseline, CaseVerdict, ControlVerdict};
 
@@ -82,6 +82,7 @@ impl Trial<'_> {
         prelude: &Prelude,
         send: &Steps,
         index: usize,
+        early_crash: EarlyCrash,
     ) -> Result<(Seen, Expectation), Obstacle> {
         match &self.each {
             Some(each) if prelude.vars.defined().any(|name| name == "value") => {
@@ -101,6 +102,7 @@ impl Trial<'_> {
         let early = self.check.expect.render(&case.scope).ok();
         let how = How {
             polling: early.as_ref().map_or(Polling::Own, Polling::Or),
+            early_crash,
             ..How::default()
         };
         let seen = case.send(send, &how).await?;
@@ -111,7 +113,13 @@ impl Trial<'_> {
         let mut case = self.context.case("control");
         let control = &self.check.control;
         let asked = self
-            .ask(&mut case, &control.prelude, &control.send, index)
+            .ask(
+                &mut case,
+                &control.prelude,
+                &control.send,
+                index,
+                EarlyCrash::Obstacle,
+            )
             .await;
         let result = asked.map_err(|obstacle| obstacle.reason).and_then(|(seen, expect)| {
             let reply = &seen.exchange.reply;
@@ -140,7 +148,13 @@ impl Trial<'_> {
             String::new()
         };
         let conclusion = match self
-            .ask(&mut case, self.context.prelude, &self.check.send, index)
+            .ask(
+                &mut case,
+                self.context.prelude,
+                &self.check.send,
+                index,
+                EarlyCrash::Answer,
+            )
             .await
         {
             Ok((seen, expect)) => self.judge(&case, &seen, &expect, baseline, &subject),
