@@ -1,5 +1,8 @@
 //! Drivers: each performs one rendered step and says what it saw. None of them judges.
 
+#[cfg_attr(not(feature = "browser"), path = "browser/absent.rs")]
+mod browser;
+mod browser_choice;
 mod capture;
 mod change;
 mod command;
@@ -23,6 +26,7 @@ use std::{
 use fencepost_evidence::{Answer, Attachment, Class, Observation, Outcome, Sent};
 use fencepost_specs::{Action, DesktopAction, Gesture, Setting};
 
+pub use browser_choice::{BrowserChoice, BrowserKind, Showing};
 pub use capture::hash;
 pub use change::Change;
 use change::Changes;
@@ -84,11 +88,13 @@ pub enum Echo {
 enum Surface {
     #[default]
     None,
+    Page,
     Window,
 }
 
 /// One tester's drivers, with its cookies.
 pub struct Drivers {
+    browsers: browser::Browsers,
     http: http::Http,
     desktop: desktop::Desktop,
     docker: DockerDriver,
@@ -102,6 +108,7 @@ impl Drivers {
     /// The drivers for a spec with this `setting`.
     pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
         Self {
+            browsers: browser::Browsers::new(setting),
             http: http::Http::new(setting, clients),
             desktop: desktop::Desktop::new(Display::default()),
             docker: DockerDriver::new(&setting.folder),
@@ -110,6 +117,12 @@ impl Drivers {
             surface: Cell::default(),
             tools: RefCell::default(),
         }
+    }
+
+    /// Makes page steps use the browser of this `choice`.
+    pub fn with_browser(mut self, choice: &BrowserChoice) -> Self {
+        self.browsers.choice = choice.clone();
+        self
     }
 
     /// Performs `action`. Dropping the future stops it, and any program that it started.
@@ -153,12 +166,18 @@ impl Drivers {
                 self.http.close_connections();
                 target::perform(*operation, self.target().as_deref(), &self.changes).await
             }
+            Action::Page(action) => {
+                self.note_tool(self.browsers.choice.kind.name());
+                self.surface.set(Surface::Page);
+                self.browsers.perform(action, self.cookies(), manner).await
+            }
             Action::Wait(duration) => wait(*duration).await,
         }
     }
 
     async fn gesture(&self, gesture: &Gesture, manner: &Manner) -> Observation {
         match self.surface.get() {
+            Surface::Page => self.browsers.gesture(gesture, self.cookies(), manner).await,
             Surface::Window => self.desktop.gesture(gesture, manner).await,
             Surface::None => Observation::not_sent(
                 Sent::action(gesture.to_string()),
@@ -170,6 +189,13 @@ impl Drivers {
     /// What the page or window opened last looks like now, for a bug's evidence.
     pub async fn evidence(&self) -> Vec<Attachment> {
         match self.surface.get() {
+            Surface::Page => self
+                .browsers
+                .screenshot()
+                .await
+                .map(Attachment::Screenshot)
+                .into_iter()
+                .collect(),
             Surface::Window => self.desktop.evidence().await,
             Surface::None => Vec::new(),
         }
@@ -178,6 +204,7 @@ impl Drivers {
     /// Ends whatever the drivers have started for themselves.
     pub async fn close(&self) {
         self.desktop.close().await;
+        self.browsers.close().await;
     }
 
     /// Makes `target` the one that `target` steps act on.

@@ -27,6 +27,21 @@ impl Hosts {
         ))
     }
 
+    /// The hosts that the user named, each as `host` or `host:port` in the form that URLs have.
+    pub fn named(&self) -> impl Iterator<Item = String> {
+        // `http` spells a host as a browser does, but would hide a port 80 that was written.
+        let parse = |scheme: &str, allowed: &str| {
+            Url::parse(&format!("{scheme}://{}", authority(allowed))).ok()
+        };
+        self.0.iter().filter_map(move |allowed| {
+            let host = parse("http", allowed)?.host_str()?.to_owned();
+            Some(match parse("tcp", allowed)?.port() {
+                Some(port) => format!("{host}:{port}"),
+                None => host,
+            })
+        })
+    }
+
     /// Whether `url` points at this machine.
     pub fn is_loopback(url: &Url) -> bool {
         match url.host() {
@@ -38,9 +53,12 @@ impl Hosts {
     }
 }
 
+fn authority(allowed: &str) -> &str {
+    allowed.split_once("://").map_or(allowed, |(_, rest)| rest)
+}
+
 fn names(allowed: &str, url: &Url) -> bool {
-    let authority = allowed.split_once("://").map_or(allowed, |(_, rest)| rest);
-    Url::parse(&format!("{}://{authority}", url.scheme())).is_ok_and(|allowed| {
+    Url::parse(&format!("{}://{}", url.scheme(), authority(allowed))).is_ok_and(|allowed| {
         allowed.host() == url.host() && allowed.port().is_none_or(|port| url.port() == Some(port))
     })
 }

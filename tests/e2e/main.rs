@@ -8,6 +8,7 @@
 mod support;
 
 mod alike;
+mod browser;
 mod budgets;
 mod children;
 mod cleanup;

@@ -13,7 +13,7 @@ use url::Url;
 /// Cookie jars by the name of their session.
 #[derive(Debug, Default)]
 pub struct Cookies {
-    jars: RefCell<BTreeMap<String, CookieStore>>,
+    pub(super) jars: RefCell<BTreeMap<String, CookieStore>>,
     changes: Cell<u64>,
 }
 
@@ -48,19 +48,18 @@ impl Cookies {
             if !cookie.is_expired() {
                 cookies.insert(0, (cookie.name().to_owned(), cookie.value().to_owned()));
             }
-            if let Session::Named(name) = session {
-                // The jar refuses what a browser would, such as a cookie for another domain.
-                self.jars
-                    .borrow_mut()
-                    .entry(name.clone())
-                    .or_default()
-                    .insert(cookie, url)
-                    .ok();
-                self.changes.set(self.changes.get() + 1);
-            }
+            // The jar refuses what a browser would, such as a cookie for another domain.
+            self.change(session, |jar| drop(jar.insert(cookie, url)));
         }
         cookies.append(&mut self.for_url(session, url));
         cookies
+    }
+
+    pub(super) fn change(&self, session: &Session, change: impl FnOnce(&mut CookieStore)) {
+        if let Session::Named(name) = session {
+            change(self.jars.borrow_mut().entry(name.clone()).or_default());
+            self.changes.set(self.changes.get() + 1);
+        }
     }
 
     /// A number that changes whenever a jar does.

@@ -1,6 +1,8 @@
 //! The HTTP driver. Nothing is retried, rewritten or followed unless the spec says so.
 
 mod cookies;
+#[cfg(feature = "browser")]
+mod crumb;
 mod exact;
 mod gate;
 mod message;
@@ -20,6 +22,8 @@ pub use gate::Gate;
 use message::Message;
 pub use pooled::Clients;
 use pooled::Pool;
+#[cfg(feature = "browser")]
+pub(crate) use {crumb::Crumb, reply::class_of};
 
 const MOST_REDIRECTS: usize = 10;
 /// A larger request may be answered before it has been sent in full.

@@ -9,17 +9,21 @@ use hyper::body::Body;
 
 use crate::{Echo, capture::Capture};
 
+pub(crate) fn class_of(status: u16) -> Class {
+    match status {
+        ..400 => Class::Succeeded,
+        401 | 429 => Class::Denied,
+        400..500 => Class::Refused,
+        500.. => Class::Crashed,
+    }
+}
+
 pub(super) async fn read(
     response: http::Response<impl Body<Data = Bytes, Error: Error>>,
     echo: Echo,
 ) -> Outcome {
     let (head, body) = response.into_parts();
-    let class = match head.status.as_u16() {
-        ..400 => Class::Succeeded,
-        401 | 429 => Class::Denied,
-        400..500 => Class::Refused,
-        500.. => Class::Crashed,
-    };
+    let class = class_of(head.status.as_u16());
     let mut capture = Capture::new(echo);
     let mut body = pin!(body);
     while let Some(frame) = body.frame().await {

@@ -23,6 +23,8 @@ pub enum Action {
     Docker(super::Docker),
     /// Do something to the target that fencepost started.
     Target(super::Operation),
+    /// Open a page in a browser, or work on it.
+    Page(super::PageAction),
     /// Let time pass.
     Wait(Duration),
 }
@@ -42,6 +44,8 @@ pub enum Driver {
     Docker,
     /// The process that fencepost started.
     Target,
+    /// A web browser.
+    Browser,
     /// The clock.
     Time,
 }
@@ -74,6 +78,7 @@ pub(crate) const FAMILIES: &[&Family] = &[
     &super::gesture::FAMILY,
     &super::service::DOCKER,
     &super::service::TARGET,
+    &super::page::FAMILY,
     &TIME,
 ];
 
@@ -116,6 +121,7 @@ impl Action {
     pub fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
         match self {
             Self::Http(request) => request.visit_fields(visit),
+            Self::Page(action) => action.visit_fields(visit),
             Self::Command(command) | Self::Desktop(DesktopAction::Launch(command)) => command
                 .env
                 .iter()

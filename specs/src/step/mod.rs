@@ -9,7 +9,9 @@ mod desktop;
 mod gesture;
 mod http;
 mod lookup;
+mod page;
 mod reuse;
+mod script;
 mod service;
 
 use std::{sync::Arc, time::Duration};
@@ -29,6 +31,7 @@ pub use desktop::{Area, Colour, DesktopAction, Pixels, WindowText};
 pub use gesture::{Gesture, Spot};
 pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
+pub use page::{PageAction, PageVerb};
 pub use service::{Containers, Docker, Operation, Stack};
 
 /// The keys that any step may have.

@@ -34,12 +34,18 @@ def configure(apps=(), middleware=(), **extra):
             {
                 "BACKEND": "django.template.backends.django.DjangoTemplates",
                 "OPTIONS": {
+                    "context_processors": [
+                        "django.template.context_processors.request",
+                        "django.contrib.auth.context_processors.auth",
+                        "django.contrib.messages.context_processors.messages",
+                    ],
                     "loaders": [
                         (
                             "django.template.loaders.locmem.Loader",
                             {"registration/login.html": LOGIN_PAGE},
-                        )
-                    ]
+                        ),
+                        "django.template.loaders.app_directories.Loader",
+                    ],
                 },
             }
         ],
@@ -48,11 +54,11 @@ def configure(apps=(), middleware=(), **extra):
     django.setup()
 
 
-def serve(users):
+def serve(users, **traits):
     """Creates the users, then listens on the port named on the command line."""
     from django.contrib.auth.models import User
 
     call_command("migrate", verbosity=0)
     for name in users:
-        User.objects.create_user(name, password="correct-horse-battery")
+        User.objects.create_user(name, password="correct-horse-battery", **traits)
     call_command("runserver", f"127.0.0.1:{sys.argv[1]}", use_reloader=False)

@@ -1,0 +1,350 @@
+// What fencepost runs inside a page, the same in every browser. It is one function expression.
+//
+// A verb gives { done: value } or { impossible: why }; or, to be asked again, { waiting: why } or
+// { behind: null }, which asks for the tab to be brought to the front first.
+// No call lasts long, since a navigation may end it at any moment.
+async (verb, args) => {
+  // A smooth scroll takes a few frames to start, so less than this is not yet stillness.
+  const SETTLED = { frames: 5, ms: 80 };
+  const STEADY = { frames: 2, ms: 0 };
+  const CALL_MS = 500;
+  // A long poll never ends and a timer may be for anything, so only so much is waited for.
+  const LONGEST_REQUEST_MS = 10_000;
+  const LONGEST_TIMER_MS = 500;
+
+  const now = () => performance.now();
+  const started = now();
+  const isError = /^(chrome-error:|about:(net|cert)error)/.test(document.documentURI);
+  const state = (window[Symbol.for("fencepost")] ??= watch());
+
+  // Keeps track of what a step sets off, from `armed` until the page is next at rest.
+  function watch() {
+    const state = {
+      id: `${performance.timeOrigin} ${Math.random()}`,
+      setTimeout: window.setTimeout.bind(window),
+      armed: false,
+      requests: new Set(),
+      timersEnd: 0,
+      scrolledAt: null,
+      leftAt: null,
+      raisedAt: -Infinity,
+      dialogs: [],
+      loadsSeen: 0,
+    };
+    const listen = (type, listener) => addEventListener(type, listener, { capture: true, passive: true });
+    listen("scroll", () => (state.scrolledAt = now()));
+    listen("scrollend", () => (state.scrolledAt = null));
+    listen("beforeunload", () => (state.leftAt = now()));
+    listen("pageshow", (event) => event.persisted && (state.leftAt = null));
+
+    const wrap = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
+    const begin = () => {
+      const request = { at: now() };
+      if (state.armed) state.requests.add(request);
+      return () => state.requests.delete(request);
+    };
+    wrap(window, "fetch", (fetch, self, args) => Reflect.apply(fetch, self, args).finally(begin()));
+    for (const body of ["json", "text"]) {
+      wrap(Response.prototype, body, (read, self, args) => Reflect.apply(read, self, args).finally(begin()));
+    }
+    wrap(XMLHttpRequest.prototype, "send", (send, self, args) => {
+      self.addEventListener("loadend", begin());
+      return Reflect.apply(send, self, args);
+    });
+    wrap(window, "setTimeout", (set, self, args) => {
+      // One set by an event's handler is a debounce. One set by another timer may go on for ever.
+      if (state.armed && window.event && args[1] <= LONGEST_TIMER_MS) {
+        state.timersEnd = Math.max(state.timersEnd, now() + Number(args[1]));
+      }
+      return Reflect.apply(set, self, args);
+    });
+    // Answered here, a dialog cannot cut a script short, and its text is kept.
+    const replies = { alert: () => undefined, confirm: () => true, prompt: (offered) => offered ?? "" };
+    for (const [name, reply] of Object.entries(replies)) {
+      wrap(window, name, (_show, _self, [message, offered]) => {
+        state.dialogs.push(String(message ?? ""));
+        return reply(offered);
+      });
+    }
+    return state;
+  }
+
+  function activity() {
+    // Chromium holds every call back while it navigates, so one that gets through means that
+    // the page stays, as it does after a download.
+    if (window.chrome && started - state.leftAt > 1000) state.leftAt = null;
+    if (state.leftAt !== null) return "the next page did not arrive";
+    const parsed = performance.getEntriesByType("navigation")[0]?.domInteractive ?? 0;
+    const isLoading = !isError && document.readyState === "interactive" && now() - parsed < LONGEST_REQUEST_MS;
+    if (isLoading || document.readyState === "loading") return "the page did not finish loading";
+    if ([...state.requests].some(({ at }) => now() - at < LONGEST_REQUEST_MS)) {
+      return "a request of the page was not answered";
+    }
+    return now() < state.timersEnd ? "the page kept setting timers" : null;
+  }
+
+  const frame = () =>
+    new Promise((resolve) => {
+      requestAnimationFrame(resolve);
+      // A hidden page draws no frames.
+      state.setTimeout(resolve, document.hidden ? 20 : 1000);
+    });
+
+  // Looks once a frame until `look` has given the same for long enough.
+  async function settle(enough, look, restless) {
+    let [last, since, frames] = [null, 0, 0];
+    for (;;) {
+      const busy = activity();
+      const result = busy ? { waiting: busy } : look();
+      if (result.impossible) return result;
+      const sample = JSON.stringify(result);
+      if (result.waiting || sample !== last) {
+        if (last !== null && now() - started > CALL_MS) return { waiting: result.waiting ?? restless };
+        [last, since, frames] = [sample, now(), 0];
+      } else if (++frames >= enough.frames && now() - since >= enough.ms) {
+        return result;
+      }
+      const asked = now();
+      await frame();
+      // A tab that another has been opened over is drawn once a second, if at all.
+      if ((document.hidden || now() - asked > 800) && now() - state.raisedAt > 5000) {
+        state.raisedAt = now();
+        return { behind: null };
+      }
+    }
+  }
+
+  const isShown = (element) =>
+    getComputedStyle(element).display === "contents" || element.checkVisibility({ visibilityProperty: true });
+
+  const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
+  const holds = (outer, node) => !!node && (node === outer || holds(outer, parentOf(node)));
+
+  function findAll(root, selector) {
+    const found = [...root.querySelectorAll(selector)];
+    if (found.length) return found;
+    const shadows = [...root.querySelectorAll("*")].map((element) => element.shadowRoot);
+    return shadows.flatMap((shadow) => (shadow ? findAll(shadow, selector) : []));
+  }
+
+  function describe(element) {
+    const name = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+    return element.localName + name;
+  }
+
+  function isMoving(element) {
+    const moves = ({ playState, effect, timeline }) =>
+      playState === "running" &&
+      timeline === document.timeline &&
+      effect.getComputedTiming().endTime < LONGEST_REQUEST_MS &&
+      holds(effect.target, element);
+    const isScrolling = state.scrolledAt !== null && now() - state.scrolledAt < 1000;
+    return isScrolling || document.getAnimations().some(moves);
+  }
+
+  // Gives what `look` makes of the element, once that and the element's place have settled.
+  function observe(enough, selector, look) {
+    const restless = `${selector} did not stop changing`;
+    const sample = () => {
+      let found;
+      try {
+        found = findAll(document, selector);
+      } catch {
+        return { impossible: `\`${selector}\` is not a CSS selector` };
+      }
+      const element = found.find(isShown) ?? found[0];
+      return element ? look(element) : { waiting: `no element matches ${selector}` };
+    };
+    return settle(enough, sample, restless);
+  }
+
+  const isField = (element) => element.matches("input, textarea, select");
+
+  function textOf(element) {
+    if (element.matches("[type=checkbox], [type=radio]")) return String(element.checked);
+    if (isField(element)) return element.value;
+    if (element.matches("head *, script")) return element.textContent;
+    // For what is not drawn, innerText gives the text that nobody sees.
+    return isShown(element) ? (element.innerText ?? element.textContent) : "";
+  }
+
+  function elementAt(x, y, root = document) {
+    const hit = root.elementFromPoint(x, y);
+    return hit?.shadowRoot && hit !== root.host ? (elementAt(x, y, hit.shadowRoot) ?? hit) : hit;
+  }
+
+  // Points of the element that are in the viewport, the middle first.
+  function pointsOf(element) {
+    const shares = [0.5, 0.1, 0.9];
+    return [...element.getClientRects()].flatMap((box) => {
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+      if (width <= 0 || height <= 0) return [];
+      return shares.flatMap((y) => shares.map((x) => [left + width * x, top + height * y].map(Math.floor)));
+    });
+  }
+
+  // Finds a point at which the mouse would reach the element, scrolling to it if need be.
+  function reach(element, selector) {
+    if (!isShown(element)) return { waiting: `${selector} is hidden` };
+    const reaches = (point) => {
+      const hit = elementAt(...point);
+      return [element, ...(element.labels ?? [])].some((target) => holds(target, hit));
+    };
+    let point = pointsOf(element).find(reaches);
+    if (!point) {
+      element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+      point = pointsOf(element).find(reaches);
+    }
+    if (point) return isMoving(element) ? { waiting: `${selector} did not stop moving` } : { done: point };
+    const cover = pointsOf(element).map((point) => elementAt(...point)).find(Boolean);
+    return { waiting: cover ? `${selector} is covered by ${describe(cover)}` : `${selector} is out of reach` };
+  }
+
+  function focused(root = document) {
+    const active = root.activeElement;
+    return active?.shadowRoot?.activeElement ? focused(active.shadowRoot) : active;
+  }
+
+  const takesText = (element) =>
+    element.isContentEditable ||
+    element.matches("textarea") ||
+    (element.matches("input") && /^(text|search|url|tel|email|password|number)$/.test(element.type));
+
+  const fieldOf = (element) => ({
+    text: textOf(element),
+    maxlength: element.maxLength >= 0 ? element.maxLength : null,
+  });
+
+  // Enters text as a paste does: all at once, and subject to maxlength and the page's handlers.
+  function insert(field, text) {
+    if (field.select) field.select();
+    else getSelection().selectAllChildren(field);
+    const inputType = text ? "insertText" : "deleteContentBackward";
+    const offer = { inputType, data: text, bubbles: true, cancelable: true, composed: true };
+    if (field.dispatchEvent(new InputEvent("beforeinput", offer))) {
+      document.execCommand(text ? "insertText" : "delete", false, text);
+    }
+  }
+
+  // Sets a field that takes a choice, such as a date. React would not notice a plain assignment.
+  function choose(field, value) {
+    Reflect.set(Object.getPrototypeOf(field), "value", value, field);
+    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  }
+
+  const verbs = {
+    async page() {
+      const rest = await settle(STEADY, () => ({ done: null }), "the page did not come to rest");
+      if (!("done" in rest)) return rest;
+      state.armed = false;
+      const load = performance.getEntriesByType("navigation")[0];
+      const code = document.querySelector(".error-code")?.textContent;
+      const error = isError ? (code ?? new URLSearchParams(document.documentURI.split("?")[1]).get("e") ?? "") : null;
+      const loads = performance.getEntriesByType("resource");
+      const failed = loads.slice(state.loadsSeen).filter((load) => load.responseStatus >= 400);
+      state.loadsSeen = loads.length;
+      const parts = [...document.querySelectorAll("script[src], link[rel=stylesheet]")];
+      return {
+        done: {
+          id: state.id,
+          url: location.protocol === "chrome-error:" ? (load?.name ?? "") : location.href,
+          status: load?.responseStatus || null,
+          error,
+          text: isError ? "" : (document.body?.innerText ?? document.documentElement?.textContent ?? ""),
+          dialogs: state.dialogs.splice(0),
+          failed: failed.map((load) => `${load.name} answered ${load.responseStatus}`),
+          parts: parts.map((part) => part.src || part.href),
+        },
+      };
+    },
+
+    install: () => ({ done: null }),
+
+    arm() {
+      state.armed = true;
+      return { done: null };
+    },
+
+    viewport: () => settle(SETTLED, () => ({ done: [innerWidth, innerHeight] }), "the window kept changing its size"),
+
+    read: (selector) => observe(SETTLED, selector, (element) => ({ done: textOf(element) })),
+
+    box: (selector) =>
+      observe(SETTLED, selector, (element) => {
+        if (!isShown(element)) return { waiting: `${selector} is hidden` };
+        if (isMoving(element)) return { waiting: `${selector} did not stop moving` };
+        const { top, left, width, height } = element.getBoundingClientRect();
+        return { done: { top, left, width, height } };
+      }),
+
+    async aim(selector) {
+      const aim = await observe(STEADY, selector, (element) =>
+        element.matches(":disabled") ? { waiting: `${selector} is disabled` } : reach(element, selector),
+      );
+      state.armed = !!aim.done;
+      return aim;
+    },
+
+    findField: (selector) =>
+      observe(STEADY, selector, (field) => {
+        if (field.matches("[type=checkbox], [type=radio]")) return { impossible: `${selector} takes a \`click\`, not text` };
+        if (field.matches("[type=file]") || !(isField(field) || field.isContentEditable)) {
+          return { impossible: `${selector} takes no text` };
+        }
+        if (field.matches(":disabled")) return { waiting: `${selector} is disabled` };
+        if (field.readOnly) return { waiting: `${selector} is read-only` };
+        state.field = field;
+        return reach(field, selector);
+      }),
+
+    enter(text) {
+      const { field } = state;
+      state.armed = true;
+      field.focus({ preventScroll: true });
+      if (!holds(focused(), field)) return { impossible: "the field did not take the focus" };
+      if (field.matches("select")) {
+        const options = [...field.options].filter((option) => !option.disabled);
+        const option = options.find(({ value }) => value === text) ?? options.find(({ label }) => label === text);
+        if (!option) return { impossible: "the list has no such option" };
+        choose(field, option.value);
+        return { done: option.value };
+      }
+      (takesText(field) ? insert : choose)(field, text);
+      return { done: null };
+    },
+
+    // Notes the field that keys will go to, if they go to one.
+    focus() {
+      const field = focused();
+      if (!field || (field === document.body && !field.isContentEditable)) {
+        return { impossible: "nothing has the focus; `click` a field first" };
+      }
+      state.armed = true;
+      state.field = takesText(field) ? field : null;
+      const hasSelection = field.selectionStart !== field.selectionEnd || !getSelection().isCollapsed;
+      return { done: state.field && { ...fieldOf(field), hasSelection } };
+    },
+
+    // What the field holds now. A page that draws itself anew may have put a twin in its place.
+    field(selector) {
+      if (selector && !state.field?.isConnected) state.field = findAll(document, selector).find(isShown);
+      return { done: state.field ? fieldOf(state.field) : null };
+    },
+
+    async evaluate(expression) {
+      state.armed = true;
+      try {
+        const value = await expression();
+        if (value instanceof Node) return { impossible: "the expression gives an element; ask for one of its properties" };
+        return { done: JSON.parse(JSON.stringify(value) ?? "null") };
+      } catch (error) {
+        return { impossible: `the expression threw ${error}` };
+      }
+    },
+  };
+
+  // No protocol carries half a surrogate pair.
+  const mend = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+  return JSON.stringify(await verbs[verb](...args), mend);
+}

@@ -1,0 +1,88 @@
+//! Keeps a browser's cookies and its session's jar in step, so that either can do the signing in.
+
+use std::collections::BTreeSet;
+
+use fencepost_specs::Session;
+use url::Url;
+
+use super::link::{Fault, Link};
+use crate::{BrowserKind, Cookies, http::Crumb};
+
+/// What each side held when they were last compared. Only what has changed since is passed on,
+/// as each may hold cookies that the other refuses.
+#[derive(Default)]
+pub(super) struct Sharing {
+    in_jar: BTreeSet<Crumb>,
+    in_browser: BTreeSet<Crumb>,
+}
+
+impl Sharing {
+    /// Gives the browser, now at `present`, what HTTP steps have changed for the host of `url`.
+    pub async fn push(
+        &mut self,
+        link: &mut Link,
+        (jars, session): (&Cookies, &Session),
+        present: &str,
+        url: &Url,
+    ) -> Result<(), Fault> {
+        let now = jars.crumbs(session, url);
+        let known = take_where(&mut self.in_jar, |crumb| crumb.is_for_host(url));
+        let is_elsewhere =
+            !Url::parse(present).is_ok_and(|present| present.origin() == url.origin());
+        if now != known && is_elsewhere && link.kind == BrowserKind::Firefox {
+            // WebDriver sets cookies only from a page of their host. This one changes nothing there.
+            link.navigate(&format!(
+                "{}/robots.txt",
+                url.origin().ascii_serialization()
+            ))
+            .await?;
+        }
+        let removals = known.difference(&now).map(|crumb| (crumb, Some(1)));
+        for (crumb, expiry) in removals.chain(now.difference(&known).map(|crumb| (crumb, None))) {
+            // A cookie that the browser will not have is one that no visitor would have.
+            if let Err(lost @ Fault::Lost(_)) = link.set_cookie(crumb, url, expiry).await {
+                return Err(lost);
+            }
+        }
+        self.in_jar.extend(now);
+        Ok(())
+    }
+
+    /// Gives the jar what the browser, now at `url`, has changed for that host.
+    pub async fn pull(
+        &mut self,
+        link: &mut Link,
+        (jars, session): (&Cookies, &Session),
+        url: &Url,
+    ) -> Result<(), Fault> {
+        let sees_every_path = link.kind != BrowserKind::Firefox;
+        let is_seen =
+            |crumb: &Crumb| crumb.is_for_host(url) && (sees_every_path || crumb.is_for_path(url));
+        let now: BTreeSet<_> = link.cookies().await?.into_iter().filter(is_seen).collect();
+        let known = take_where(&mut self.in_browser, is_seen);
+        for crumb in known.difference(&now) {
+            jars.remove(session, crumb);
+            self.in_jar.remove(crumb);
+        }
+        for crumb in now.difference(&known) {
+            jars.insert(session, crumb, url);
+            self.in_jar.insert(crumb.clone());
+        }
+        self.in_browser.extend(now);
+        Ok(())
+    }
+
+    /// The names and values that the browser holds for `url`.
+    pub fn cookies_for(&self, url: &Url) -> Vec<(String, String)> {
+        let held = self
+            .in_browser
+            .iter()
+            .filter(|crumb| crumb.is_for_host(url) && crumb.is_for_path(url));
+        held.map(|crumb| (crumb.name.clone(), crumb.value.clone()))
+            .collect()
+    }
+}
+
+fn take_where(crumbs: &mut BTreeSet<Crumb>, is_taken: impl Fn(&Crumb) -> bool) -> BTreeSet<Crumb> {
+    crumbs.extract_if(.., |crumb| is_taken(crumb)).collect()
+}

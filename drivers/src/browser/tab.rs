@@ -1,0 +1,259 @@
+//! A browser's one page: asking it things, waiting for it, and knowing where it has got to.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_specs::{ForbiddenHost, Hosts};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value as Json, json};
+use tokio::time::Instant;
+use url::Url;
+
+use super::link::{Fault, Link};
+use crate::{BrowserKind, http::class_of};
+
+const PAGE_SCRIPT: &str = include_str!("page.js");
+/// The pause before a call is made again that the browser turned down.
+const RETRY: Duration = Duration::from_millis(20);
+const FIRST_VIEWPORT: [u16; 2] = [1280, 800];
+
+/// The errors of Chromium and Firefox that mean that no connection was made.
+const UNREACHABLE: &[&str] = &[
+    "CONNECTION_REFUSED",
+    "UNREACHABLE",
+    "NAME_NOT_RESOLVED",
+    "DNS_PROBE",
+    "UNSAFE_PORT",
+    "connectionFailure",
+    "dnsNotFound",
+    "deniedPortAccess",
+];
+
+/// Why a step ended without its result.
+pub(super) enum Stop {
+    /// The time ran out while this was so.
+    Waiting(String),
+    /// It cannot be done as written.
+    Impossible(String),
+    /// The browser failed.
+    Fault(Fault),
+    /// The target decided it otherwise.
+    Settled(Box<Outcome>),
+}
+
+/// What the page script says to a call.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Said<T> {
+    Done(T),
+    Waiting(String),
+    Behind(()),
+    Impossible(String),
+}
+
+/// A document at rest.
+#[derive(Default, Deserialize)]
+pub(super) struct Document {
+    /// Tells one load from the next.
+    pub id: String,
+    pub url: String,
+    pub status: Option<u16>,
+    /// The code of the browser's own error page, if this is one.
+    error: Option<String>,
+    text: String,
+    dialogs: Vec<String>,
+    /// Its requests that were answered with an error since it was last looked at.
+    failed: Vec<String>,
+    /// The addresses of its scripts and style sheets.
+    parts: Vec<String>,
+}
+
+pub(super) struct Tab {
+    pub link: Link,
+    hosts: Hosts,
+    /// As it was last seen.
+    pub document: Document,
+    /// When the present step's time is up.
+    pub deadline: Instant,
+    /// What the present step was last waiting for.
+    pub waiting: Option<String>,
+    /// Lines for the evidence of the present step.
+    pub notes: Vec<String>,
+}
+
+impl Tab {
+    pub fn new(link: Link, hosts: Hosts, deadline: Instant) -> Self {
+        Self {
+            link,
+            hosts,
+            document: Document::default(),
+            deadline,
+            waiting: None,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Makes every browser start out the same.
+    pub async fn prepare(&mut self) -> Result<(), Stop> {
+        // A page may keep `fetch` for later, so the script is best there first.
+        self.link.prepare(&call("install", "")).await?;
+        self.link.navigate("about:blank").await?;
+        // A small screen may not have room for it, which is no reason to give up.
+        self.resize(FIRST_VIEWPORT).await?;
+        self.look().await
+    }
+
+    /// Calls the page script once. `arguments` is JavaScript.
+    pub async fn tell<T: DeserializeOwned>(
+        &mut self,
+        verb: &str,
+        arguments: &str,
+    ) -> Result<T, Stop> {
+        let reply = self.link.evaluate(&call(verb, arguments)).await?;
+        match serde_json::from_str(reply.as_str().unwrap_or_default()) {
+            Ok(Said::Done(value)) => Ok(value),
+            Ok(Said::Waiting(reason)) => Err(Stop::Waiting(reason)),
+            Ok(Said::Behind(())) => {
+                self.link.bring_to_front().await?;
+                Err(Stop::Waiting("the page was not being drawn".to_owned()))
+            }
+            Ok(Said::Impossible(reason)) => Err(Stop::Impossible(reason)),
+            Err(error) => {
+                Err(Fault::Refused(format!("the page's reply is unreadable ({error})")).into())
+            }
+        }
+    }
+
+    /// Calls the page script until it is done. The verb must be one that can be repeated.
+    pub async fn ask<T: DeserializeOwned>(
+        &mut self,
+        verb: &str,
+        argument: impl Into<Json>,
+    ) -> Result<T, Stop> {
+        let argument = argument.into().to_string();
+        loop {
+            let reason = match self.tell(verb, &argument).await {
+                Err(Stop::Waiting(reason)) => reason,
+                Err(Stop::Fault(fault @ Fault::Refused(_))) => {
+                    tokio::time::sleep(RETRY).await;
+                    fault.to_string()
+                }
+                ended => {
+                    self.waiting = None;
+                    return ended;
+                }
+            };
+            if Instant::now() >= self.deadline {
+                return Err(Stop::Waiting(reason));
+            }
+            self.waiting = Some(reason);
+        }
+    }
+
+    /// Waits until the page is at rest, and takes note of it.
+    async fn look(&mut self) -> Result<(), Stop> {
+        self.document = self.ask("page", json!(null)).await?;
+        let dialogs = self.document.dialogs.iter();
+        self.notes
+            .extend(dialogs.map(|text| format!("accepted a dialog: {text}")));
+        // Chromium's console has these already.
+        if self.link.kind == BrowserKind::Firefox {
+            self.notes.append(&mut self.document.failed);
+        }
+        Ok(())
+    }
+
+    /// Waits for whatever a step set off, and gives the page as an answer. It has a status if it
+    /// is a new one.
+    pub async fn aftermath(&mut self) -> Result<Answer, Stop> {
+        let earlier = self.document.id.clone();
+        self.look().await?;
+        if let Some(forbidden) = self.forbidden(&self.document.url) {
+            return Err(Stop::Impossible(format!(
+                "the browser was kept from going on: {forbidden}"
+            )));
+        }
+        let Document {
+            id,
+            url,
+            status,
+            error,
+            text,
+            dialogs,
+            ..
+        } = &self.document;
+        // Chromium shows a page of its own for an error status that has no body.
+        if let Some(error) = error
+            .as_ref()
+            .filter(|_| status.is_none_or(|status| status < 400))
+        {
+            return Err(Stop::Settled(Box::new(no_page(url, error))));
+        }
+        let status = status.filter(|_| *id != earlier);
+        let lines: Vec<_> = dialogs.iter().chain([text]).map(String::as_str).collect();
+        let class = status.map_or(Class::Succeeded, class_of);
+        Ok(Answer::new(class, status.map(i32::from), lines.join("\n")))
+    }
+
+    /// Asks for a viewport of this size, and gives the size that it got.
+    pub async fn resize(&mut self, wanted: [u16; 2]) -> Result<[u16; 2], Stop> {
+        let mut present = self.ask("viewport", json!(null)).await?;
+        // A window's frame may change with its size.
+        for _ in 0..3 {
+            self.link.resize(wanted, present).await?;
+            present = self.ask("viewport", json!(null)).await?;
+            if present == wanted {
+                break;
+            }
+        }
+        Ok(present)
+    }
+
+    fn forbidden(&self, url: &str) -> Option<ForbiddenHost> {
+        let url = Url::parse(url).ok()?;
+        let is_on_the_web = matches!(url.scheme(), "http" | "https");
+        self.hosts.check(&url).err().filter(|_| is_on_the_web)
+    }
+
+    /// Says which of its scripts and style sheets the page had to do without.
+    pub fn missing_parts(&self) -> Option<String> {
+        let parts = self.document.parts.iter();
+        let hosts: BTreeSet<_> = parts
+            .filter_map(|part| Some(self.forbidden(part)?.to_string()))
+            .collect();
+        let hosts = hosts
+            .into_iter()
+            .reduce(|all, host| format!("{all}; {host}"))?;
+        Some(format!("the page lacks some scripts or styles: {hosts}"))
+    }
+}
+
+fn call(verb: &str, arguments: &str) -> String {
+    format!("(\n{PAGE_SCRIPT})(\"{verb}\", [{arguments}])")
+}
+
+fn no_page(url: &str, error: &str) -> Outcome {
+    let is_untrusted = ["CERT", "nssBadCert"]
+        .iter()
+        .any(|code| error.contains(code));
+    let silence = if is_untrusted || UNREACHABLE.iter().any(|code| error.contains(code)) {
+        Silence::Unreachable
+    } else {
+        Silence::Broken
+    };
+    let remedy = if is_untrusted {
+        "; a browser does not read `ca`, so set `insecure = true` under [target]"
+    } else {
+        ""
+    };
+    Outcome::NoAnswer(
+        silence,
+        format!("the browser could not load {url}: {error}{remedy}"),
+    )
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}

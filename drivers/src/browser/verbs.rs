@@ -1,0 +1,274 @@
+//! What each verb does to a page, and what it checks afterwards.
+
+use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_specs::{Address, Gesture, PageVerb, Spot, Text};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use url::{Position, Url};
+
+use super::{
+    keys,
+    link::Fault,
+    tab::{Stop, Tab},
+};
+
+/// Browsers take minutes to lay out more than this in a field.
+const LONGEST_FILL: u64 = 8 << 20;
+/// At a few milliseconds a key, more would outlast any timeout.
+const LONGEST_TYPING: u64 = 100_000;
+/// Firefox takes no longer URL.
+const LONGEST_URL: u64 = 1 << 20;
+
+/// A step for a page.
+#[derive(Clone, Copy)]
+pub(super) enum Verb<'a> {
+    Page(&'a PageVerb),
+    Gesture(&'a Gesture),
+}
+
+/// A field's content.
+#[derive(Deserialize)]
+struct Field {
+    text: String,
+    /// In UTF-16 units.
+    maxlength: Option<usize>,
+    #[serde(default, rename = "hasSelection")]
+    has_selection: bool,
+}
+
+impl<'a> Verb<'a> {
+    /// The text that it enters.
+    pub fn text(self) -> Option<&'a Text> {
+        match self {
+            Self::Page(PageVerb::Fill(_, text)) | Self::Gesture(Gesture::Type(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub async fn perform(self, tab: &mut Tab) -> Result<Answer, Stop> {
+        match self {
+            Self::Page(PageVerb::Open(address)) => open(tab, &exact_url(address)?).await,
+            Self::Page(PageVerb::Fill(selector, text)) => fill(tab, selector, text).await,
+            Self::Page(PageVerb::Read(selector)) => observe(tab, "read", selector).await,
+            Self::Page(PageVerb::Box(selector)) => observe(tab, "box", selector).await,
+            Self::Page(PageVerb::Js(script)) => evaluate(tab, script).await,
+            Self::Gesture(Gesture::Click(spot)) => click(tab, spot).await,
+            Self::Gesture(Gesture::Type(text)) => type_keys(tab, text).await,
+            Self::Gesture(Gesture::Press(chord)) => {
+                tab.ask::<()>("arm", json!(null)).await?;
+                tab.link.press(std::slice::from_ref(chord)).await?;
+                tab.aftermath().await
+            }
+            Self::Gesture(Gesture::Resize { width, height }) => {
+                resize(tab, [*width, *height]).await
+            }
+        }
+    }
+}
+
+/// The URL of `address`, if a browser would ask for it as it is written.
+pub(super) fn exact_url(address: &Address) -> Result<Url, Stop> {
+    if address.path.len() > LONGEST_URL {
+        return Err(too_long("an address", LONGEST_URL));
+    }
+    let url = address.to_url();
+    let decoded = |bytes: &[u8]| percent_encoding::percent_decode(bytes).collect::<Vec<_>>();
+    let asked = &url[Position::BeforePath..Position::AfterQuery];
+    if decoded(asked.as_bytes()) != decoded(&address.path.to_bytes()) {
+        let reason = "a browser would rewrite this address; `get` sends it as it is";
+        return Err(Stop::Impossible(reason.to_owned()));
+    }
+    Ok(url)
+}
+
+async fn open(tab: &mut Tab, url: &Url) -> Result<Answer, Stop> {
+    // Otherwise a change of fragment alone would load nothing.
+    if url.fragment().is_some() {
+        tab.link.navigate("about:blank").await?;
+    }
+    tab.link.navigate(url.as_str()).await?;
+    let answer = tab.aftermath().await?;
+    if answer.status.is_none() {
+        let reason = "the browser showed no page, as for a download or a 204; use `get` for those";
+        return Err(Stop::Impossible(reason.to_owned()));
+    }
+    Ok(answer)
+}
+
+async fn observe(tab: &mut Tab, verb: &str, selector: &str) -> Result<Answer, Stop> {
+    tab.ask(verb, selector).await.map(Answer::of_value)
+}
+
+async fn fill(tab: &mut Tab, selector: &str, text: &Text) -> Result<Answer, Stop> {
+    let text = enterable(text, LONGEST_FILL)?;
+    tab.ask::<Json>("findField", selector)
+        .await
+        .map_err(not_done)?;
+    // An option can be asked for by its label, and then holds its value.
+    let option: Option<String> = tab.tell("enter", &json!(text).to_string()).await?;
+    let wanted = option.unwrap_or(text);
+    let page = tab.aftermath().await?;
+    if page.status.is_some() {
+        return Ok(page);
+    }
+    let field: Option<Field> = tab.ask("field", selector).await?;
+    let field =
+        field.ok_or_else(|| Stop::Impossible(format!("{selector} went away as it was filled")))?;
+    if field.text != wanted {
+        if field
+            .maxlength
+            .is_none_or(|units| field.text != head(&wanted, units))
+        {
+            return Err(Stop::Impossible(did_not_land(
+                selector,
+                &wanted,
+                &field.text,
+            )));
+        }
+        let kept = field.text.encode_utf16().count();
+        tab.notes.push(format!(
+            "the maxlength of {selector} cut the text to {kept} UTF-16 units"
+        ));
+    }
+    Ok(Answer::of_value(field.text.into()))
+}
+
+/// The whole characters at the start of `text` that fit into so many UTF-16 units.
+fn head(text: &str, units: usize) -> String {
+    let fitting = text.chars().scan(units, |room, character| {
+        *room = room.checked_sub(character.len_utf16())?;
+        Some(character)
+    });
+    fitting.collect()
+}
+
+fn did_not_land(selector: &str, wanted: &str, found: &str) -> String {
+    let held = match (found.chars().count(), wanted.chars().count()) {
+        (0, _) => "is empty".to_owned(),
+        (found, wanted) if found == wanted => "holds other text of the same length".to_owned(),
+        (found, wanted) => format!("holds {found} characters, not these {wanted}"),
+    };
+    format!("the text did not land: {selector} {held}")
+}
+
+async fn type_keys(tab: &mut Tab, text: &Text) -> Result<Answer, Stop> {
+    let text = enterable(text, LONGEST_TYPING)?;
+    let chords = keys::typing(&text).map_err(Stop::Impossible)?;
+    let before: Option<Field> = tab.ask("focus", json!(null)).await?;
+    tab.link.press(&chords).await?;
+    let page = tab.aftermath().await?;
+    // Enter and Tab may send the text off, or move on to another field.
+    let Some(before) = before.filter(|_| page.status.is_none() && !text.contains('\t')) else {
+        return Ok(page);
+    };
+    let after: Option<Field> = tab.ask("field", json!(null)).await?;
+    let after = after.map(|field| field.text).unwrap_or_default();
+    let needed =
+        text.chars().take(1).map(char::len_utf16).sum::<usize>() + after.encode_utf16().count();
+    let is_full = before.maxlength.is_some_and(|units| needed > units);
+    let may_stay = is_full
+        || before.has_selection && !after.is_empty()
+        || text.is_empty()
+        || text.contains('\n');
+    if after == before.text && !may_stay {
+        return Err(Stop::Impossible(
+            "the typing did not land: the field is as it was".to_owned(),
+        ));
+    }
+    Ok(Answer::of_value(after.into()))
+}
+
+fn enterable(text: &Text, most_bytes: u64) -> Result<String, Stop> {
+    if text.len() > most_bytes {
+        return Err(too_long("text", most_bytes));
+    }
+    text.to_unicode()
+        .ok_or_else(|| Stop::Impossible("a lone surrogate cannot be entered".to_owned()))
+}
+
+fn too_long(what: &str, most_bytes: u64) -> Stop {
+    Stop::Impossible(format!(
+        "this step takes {what} of up to {most_bytes} bytes"
+    ))
+}
+
+async fn click(tab: &mut Tab, spot: &Spot) -> Result<Answer, Stop> {
+    let [x, y] = match spot {
+        Spot::Element(selector) => tab.ask("aim", selector.as_str()).await.map_err(not_done)?,
+        Spot::Point { x, y } => {
+            let [width, height]: [u16; 2] = tab.ask("viewport", json!(null)).await?;
+            if *x >= width || *y >= height {
+                return Err(Stop::Impossible(format!(
+                    "the viewport is only {width} by {height}"
+                )));
+            }
+            tab.ask::<()>("arm", json!(null)).await?;
+            [*x, *y]
+        }
+    };
+    tab.link.click(x, y).await?;
+    tab.aftermath().await
+}
+
+/// An element that never became ready was not acted on, so the target was asked nothing.
+fn not_done(stop: Stop) -> Stop {
+    match stop {
+        Stop::Waiting(reason) => Stop::Impossible(reason),
+        other => other,
+    }
+}
+
+async fn resize(tab: &mut Tab, wanted: [u16; 2]) -> Result<Answer, Stop> {
+    tab.ask::<()>("arm", json!(null)).await?;
+    let [width, height] = tab.resize(wanted).await?;
+    if [width, height] != wanted {
+        return Err(Stop::Impossible(format!(
+            "this browser's viewport only went to {width} by {height}"
+        )));
+    }
+    tab.aftermath().await?;
+    Ok(Answer::of_value(
+        json!({ "width": width, "height": height }),
+    ))
+}
+
+async fn evaluate(tab: &mut Tab, script: &str) -> Result<Answer, Stop> {
+    // Written out, an expression runs whatever the page's content security policy says of `eval`.
+    let expression = format!(
+        "async () => (\n{}\n)",
+        script.trim_end().trim_end_matches(';')
+    );
+    let value = match tab.tell("evaluate", &expression).await {
+        Err(Stop::Fault(Fault::Refused(reason))) if is_syntax_error(&reason) => {
+            let statements = format!("() => (0, eval)({})", json!(script));
+            tab.tell("evaluate", &statements).await
+        }
+        value => value,
+    };
+    let value = value.map_err(|stop| match stop {
+        Stop::Fault(Fault::Refused(reason)) => {
+            let reason = format!("the script gave no value: {reason}");
+            Stop::Settled(Box::new(Outcome::NoAnswer(Silence::Broken, reason)))
+        }
+        other => other,
+    })?;
+    let page = tab.aftermath().await?;
+    let mut answer = Answer::of_value(value);
+    answer.status = page.status;
+    if page.class == Class::Crashed {
+        answer.class = page.class;
+    }
+    Ok(answer)
+}
+
+/// Whether a script failed before any of it ran. chromedriver leaves out the error's name.
+fn is_syntax_error(reason: &str) -> bool {
+    [
+        "SyntaxError",
+        "Unexpected ",
+        "missing ) ",
+        "Invalid or unexpected token",
+    ]
+    .iter()
+    .any(|sign| reason.contains(sign))
+}

@@ -1,0 +1,47 @@
+//! Which browser a run drives, and how.
+
+use url::Url;
+
+/// The browser for every page step of a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BrowserChoice {
+    /// The browser and its protocol.
+    pub kind: BrowserKind,
+    /// A WebDriver server to ask for the browser, instead of starting one here.
+    pub remote: Option<Url>,
+    /// Whether it has a window.
+    pub showing: Showing,
+}
+
+/// A browser, and the protocol that drives it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum BrowserKind {
+    /// Chromium over the DevTools protocol.
+    #[default]
+    Cdp,
+    /// Chromium over WebDriver.
+    WebDriver,
+    /// Firefox over WebDriver.
+    Firefox,
+}
+
+impl BrowserKind {
+    /// Its name among a report's tools.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Cdp => "chromium (cdp)",
+            Self::WebDriver => "chromium (webdriver)",
+            Self::Firefox => "firefox (webdriver)",
+        }
+    }
+}
+
+/// Whether a browser can be watched.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Showing {
+    /// It has no window.
+    #[default]
+    Headless,
+    /// It has one on the user's display.
+    Headed,
+}

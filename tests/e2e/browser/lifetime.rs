@@ -1,0 +1,166 @@
+//! Finding, starting and ending browsers.
+
+use std::{fs, process::Command};
+
+use super::{project, run_in, site::site};
+use crate::support::{DeadPort, Project, Server, Signal, eventually};
+
+const OPENS: &str = r#"
+[[check]]
+name = "opens"
+send = { open = "/echo" }
+expect = { status = 200 }
+control = { send = { open = "/404" } }
+"#;
+
+const LINGERS: &str = r#"
+setup = [{ open = "/" }, { get = "/opened" }, { wait = "10m" }]
+"#;
+
+in_every_browser!(no_browser_outlives_its_run);
+
+/// A project whose runs keep their temporary files in its folder `tmp`.
+fn marked(spec: &str) -> Project {
+    let project = project(spec).file("tmp/.keep", "");
+    let folder = project.path("tmp");
+    project.env("TMPDIR", folder.to_str().unwrap())
+}
+
+/// How many processes name the project's `tmp` in their arguments or environment.
+fn processes(project: &Project) -> usize {
+    let mark = project.path("tmp/fencepost-");
+    let listing = Command::new("ps")
+        .args(["axeww", "-o", "args="])
+        .output()
+        .unwrap();
+    let listing = String::from_utf8_lossy(&listing.stdout);
+    listing
+        .lines()
+        .filter(|line| line.contains(mark.to_str().unwrap()))
+        .count()
+}
+
+fn no_browser_outlives_its_run(browser: &str) {
+    for signal in [Signal::INT, Signal::KILL] {
+        let (site, project) = (site("/"), marked(&[LINGERS, OPENS].concat()));
+        let mut running = project.spawn(&[
+            "run",
+            "spec.toml",
+            "--url",
+            &site.url(),
+            "--browser",
+            browser,
+        ]);
+        site.wait_for("/opened");
+        assert!(processes(&project) > 1);
+        running.signal(signal);
+        running.wait();
+        eventually("the browser has ended", || processes(&project) == 0);
+        if signal == Signal::INT {
+            let files = fs::read_dir(project.path("tmp")).unwrap().flatten();
+            assert_eq!(
+                files
+                    .filter(|file| file.path().join("output").exists())
+                    .count(),
+                0
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn each_tester_has_a_browser_of_its_own() {
+    let visit = |name: &str| {
+        format!(
+            "setup = [{{ open = '/echo' }}, {{ js = 'localStorage.{name} = 1' }}]\n\
+             [[check]]\nname = '{name}'\nsend = {{ js = 'Object.keys(localStorage).join()' }}\n\
+             expect = {{ text = '{name}' }}\ncontrol = {{ send = {{ js = '0' }} }}"
+        )
+    };
+    let (site, project) = (
+        site("/"),
+        marked(&visit("ann")).file("other.toml", visit("bob")),
+    );
+    project
+        .run(&["run", "spec.toml", "other.toml", "--url", &site.url()])
+        .exits(0);
+    eventually("the browsers have ended", || processes(&project) == 0);
+}
+
+#[test]
+#[ignore = "needs chromedriver; run scripts/test"]
+fn a_remote_server_provides_the_browser_and_gets_it_back() {
+    let grid = Server::start(|port, _| {
+        let mut command = Command::new("chromedriver");
+        command.args([
+            &format!("--port={port}"),
+            "--url-base=/wd/hub",
+            "--log-level=INFO",
+        ]);
+        command.arg("--log-path=log");
+        command
+    });
+    let (site, hub) = (site("/"), grid.url() + "/wd/hub");
+    let project = project(OPENS).env("PATH", "");
+    project
+        .run(&[
+            "run",
+            "spec.toml",
+            "--url",
+            &site.url(),
+            "--webdriver",
+            &hub,
+        ])
+        .exits(0);
+    assert!(
+        fs::read_to_string(grid.path("log"))
+            .unwrap()
+            .contains("COMMAND Quit")
+    );
+}
+
+#[test]
+fn a_remote_server_that_is_down_is_not_tested() {
+    let (site, grid) = (site("/"), DeadPort::reserve());
+    let run = run_in("firefox", &site.url(), OPENS, &["--webdriver", &grid.url()]);
+    run.exits(3)
+        .probe("opens")
+        .is_not_tested()
+        .says("gave no browser");
+    run_in("cdp", &site.url(), OPENS, &["--webdriver", &grid.url()]).exits(2);
+}
+
+#[test]
+fn a_missing_browser_comes_with_the_way_to_get_one() {
+    let site = site("/");
+    let run = project(OPENS)
+        .env("PATH", "")
+        .run(&["run", "spec.toml", "--url", &site.url()]);
+    run.exits(3)
+        .probe("opens")
+        .is_not_tested()
+        .says("apt install chromium");
+}
+
+#[test]
+fn a_browser_that_ends_at_once_is_not_tested() {
+    let site = site("/");
+    let project = project(OPENS).env("FENCEPOST_CHROMIUM", "false");
+    let run = project.run(&["run", "spec.toml", "--url", &site.url()]);
+    run.exits(3)
+        .probe("opens")
+        .is_not_tested()
+        .says("false ended");
+}
+
+#[test]
+fn a_headed_browser_needs_a_display() {
+    let site = site("/");
+    let project = project(OPENS).env("DISPLAY", "").env("WAYLAND_DISPLAY", "");
+    let run = project.run(&["run", "spec.toml", "--url", &site.url(), "--headed"]);
+    run.exits(3)
+        .probe("opens")
+        .is_not_tested()
+        .says("needs a display");
+}
