@@ -164,6 +164,8 @@ async (verb, args) => {
     if (element.matches("[type=checkbox], [type=radio]")) return String(element.checked);
     if (isField(element)) return element.value;
     if (element.matches("head *, script")) return element.textContent;
+    // An editor keeps spaces as no-break ones, and a line break for the caret to stand on.
+    if (element.isContentEditable) return element.innerText.replaceAll("\u00a0", " ").replace(/\n$/, "");
     // For what is not drawn, innerText gives the text that nobody sees.
     return isShown(element) ? (element.innerText ?? element.textContent) : "";
   }
@@ -222,14 +224,24 @@ async (verb, args) => {
     else getSelection().selectAllChildren(field);
     const inputType = text ? "insertText" : "deleteContentBackward";
     const offer = { inputType, data: text, bubbles: true, cancelable: true, composed: true };
-    if (field.dispatchEvent(new InputEvent("beforeinput", offer))) {
-      document.execCommand(text ? "insertText" : "delete", false, text);
+    if (!field.dispatchEvent(new InputEvent("beforeinput", offer))) return;
+    // Chromium lays the field out anew for each line that it inserts, which takes minutes for
+    // thousands. So whole lines that are well within maxlength are assigned, and the rest inserted.
+    const room = Math.min(text.length, field.maxLength >= 0 ? field.maxLength : Infinity);
+    const lines = field.matches("textarea") && room > 1 ? text.lastIndexOf("\n", room - 2) + 1 : 0;
+    if (lines) {
+      assign(field, text.slice(0, lines));
+      field.setSelectionRange(lines, lines);
     }
+    document.execCommand(text ? "insertText" : "delete", false, text.slice(lines));
   }
 
-  // Sets a field that takes a choice, such as a date. React would not notice a plain assignment.
+  // React hides a plain assignment from its own handlers.
+  const assign = (field, value) => Reflect.set(Object.getPrototypeOf(field), "value", value, field);
+
+  // Sets a field that takes a choice, such as a date.
   function choose(field, value) {
-    Reflect.set(Object.getPrototypeOf(field), "value", value, field);
+    assign(field, value);
     for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
   }
 

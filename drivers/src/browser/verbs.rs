@@ -85,6 +85,7 @@ async fn open(tab: &mut Tab, url: &Url) -> Result<Answer, Stop> {
     // Otherwise a change of fragment alone would load nothing.
     if url.fragment().is_some() {
         tab.link.navigate("about:blank").await?;
+        tab.aftermath().await?;
     }
     tab.link.navigate(url.as_str()).await?;
     let answer = tab.aftermath().await?;
