@@ -1,6 +1,6 @@
 //! What the engine tells whoever shows its progress. All text in an event is already masked.
 
-use crate::{Bug, Measurement, Tested};
+use crate::{Bug, Measurement, Outage, Tested};
 
 /// Something that happened in a run.
 #[derive(Clone, Debug)]
@@ -34,5 +34,7 @@ pub enum Event {
         bugs: Vec<Bug>,
         /// What it measured.
         measurements: Vec<Measurement>,
+        /// What its disturbance cost.
+        outages: Vec<Outage>,
     },
 }

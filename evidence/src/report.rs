@@ -21,6 +21,9 @@ pub struct Report {
     pub command: String,
     /// False while the run is going on, and if it was interrupted or killed.
     pub complete: bool,
+    /// A service that the run took down and could not bring back. It also heads `left_behind`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub still_down: Option<String>,
     /// When the run started (RFC 3339).
     #[serde(default)]
     pub started: String,

@@ -76,6 +76,20 @@ impl Entry {
     }
 }
 
+impl Finding {
+    /// Takes its fails back, as they may be due to something else, which `reason` names.
+    pub fn excuse(&mut self, reason: &str) {
+        for entry in &mut self.entries {
+            if let Conclusion::Fail(breach) = &entry.conclusion {
+                entry.conclusion = Conclusion::NotTested(format!(
+                    "{reason}, which may be why: {}",
+                    breach.summary
+                ));
+            }
+        }
+    }
+}
+
 impl From<Entry> for Finding {
     fn from(entry: Entry) -> Self {
         Self {

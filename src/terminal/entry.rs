@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::plain;
 
 /// The width of the column of verdicts, and the indent of what follows one.
-const INDENT: &str = "            ";
+pub(super) const INDENT: &str = "            ";
 /// A longer list of cases is shown as a count.
 const MOST_NAMED: usize = 6;
 

@@ -4,6 +4,7 @@ mod entry;
 mod problems;
 mod progress;
 mod summary;
+mod timeline;
 
 use std::io::{self, Write};
 

@@ -7,7 +7,7 @@ use fencepost_evidence::Event;
 use fencepost_probes::Plan;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{entry, notice, plain, print};
+use super::{entry, notice, plain, print, timeline};
 use crate::commands::Format;
 
 pub struct Progress {
@@ -47,6 +47,7 @@ impl Progress {
                 tester,
                 entries,
                 measurements,
+                outages,
                 ..
             } => {
                 self.bar.inc(1);
@@ -61,8 +62,13 @@ impl Progress {
                         plain(&measured.note)
                     )
                 });
-                self.bar
-                    .suspend(|| entries.chain(measurements).for_each(|text| print(&text)));
+                let timelines = outages.iter().map(timeline::draw);
+                self.bar.suspend(|| {
+                    entries
+                        .chain(measurements)
+                        .chain(timelines)
+                        .for_each(|text| print(&text))
+                });
             }
         }
     }

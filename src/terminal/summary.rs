@@ -9,7 +9,10 @@ use super::plain;
 
 pub fn summary(testers: &[Finished]) -> String {
     let reports = testers.iter().map(|tester| &tester.report);
-    let mut lines = Vec::new();
+    let still_down = reports.clone().flat_map(|report| &report.still_down);
+    let warning =
+        |note: &String| format!("\n{} {}", style("STILL DOWN:").red().bold(), plain(note));
+    let mut lines: Vec<_> = still_down.map(warning).collect();
     for (bug, folder) in testers
         .iter()
         .flat_map(|tester| tester.report.bugs.iter().map(|bug| (bug, &tester.folder)))

@@ -34,6 +34,9 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
 fn write_overview(page: &mut String, overview: &Overview<'_>) -> fmt::Result {
     let (counts, subject) = (overview.counts, inline(&overview.subject));
     writeln!(page, "# {}\n", overview.headline)?;
+    for note in &overview.still_down {
+        writeln!(page, "> **Still down:** {}\n", inline(note))?;
+    }
     writeln!(
         page,
         "{subject}: **{} pass, {} fail, {} not tested** out of {}.\n",

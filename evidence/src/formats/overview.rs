@@ -19,12 +19,19 @@ pub(super) struct Overview<'a> {
     pub commands: Vec<&'a str>,
     /// The testers whose results are not all there.
     pub incomplete: Vec<&'a str>,
+    /// The services that could not be brought back.
+    pub still_down: Vec<&'a str>,
 }
 
 impl<'a> Overview<'a> {
     pub fn of(reports: &'a [Report]) -> Self {
         let counts = Counts::of(reports.iter().flat_map(|report| &report.tested));
+        let still_down: Vec<_> = reports
+            .iter()
+            .filter_map(|it| it.still_down.as_deref())
+            .collect();
         let (tone, headline) = match (Standing::of(reports), counts.fail) {
+            _ if !still_down.is_empty() => (Verdict::Fail, "A service was left down".into()),
             (Standing::Failed, 1) => (Verdict::Fail, "1 promise is broken".into()),
             (Standing::Failed, many) => (Verdict::Fail, format!("{many} promises are broken")),
             (Standing::Unproved, _) => (Verdict::NotTested, unproved(reports, counts).into()),
@@ -52,6 +59,7 @@ impl<'a> Overview<'a> {
             tone,
             counts,
             commands,
+            still_down,
             incomplete: incomplete.map(|report| report.tester.as_str()).collect(),
         }
     }

@@ -45,6 +45,7 @@ impl Report {
         masker.mask_each(
             self.left_behind
                 .iter_mut()
+                .chain(&mut self.still_down)
                 .chain(&mut self.lessons)
                 .chain([&mut self.command]),
         );

@@ -177,6 +177,7 @@ fn join(mut whole: Report, mut part: Report) -> Report {
     add_new(&mut whole.lessons, part.lessons);
     add_new(&mut whole.tools_used, part.tools_used);
     whole.complete &= part.complete;
+    whole.still_down = whole.still_down.or(part.still_down);
     whole.merged_from.append(&mut part.merged_from);
     whole.tested.append(&mut part.tested);
     whole.bugs.append(&mut part.bugs);

@@ -16,6 +16,7 @@ use serde_json::Value as Json;
 
 use super::{
     journal::{Head, Journal, Record},
+    restore::Purpose,
     settle,
 };
 use crate::running::{Case, Duty, Runner};
@@ -41,6 +42,8 @@ pub(super) struct Facts {
     pub unknown: Names,
     /// The cookies of the moment when it arose.
     pub cookies: Json,
+    #[serde(default)]
+    pub purpose: Purpose,
 }
 
 /// How sure it is that the step made something.
@@ -120,6 +123,16 @@ impl Debts {
             .ok();
     }
 
+    /// The ids of the debts that are `wanted`, newest first.
+    pub(super) fn due(&self, wanted: impl Fn(&Debt) -> bool) -> Vec<u64> {
+        let owed = self.owed.borrow();
+        owed.iter()
+            .rev()
+            .filter(|(_, debt)| wanted(debt))
+            .map(|(id, _)| *id)
+            .collect()
+    }
+
     /// Notes that the answer which made `debt` was a refusal after all.
     pub fn doubt(&self, debt: Option<u64>) {
         let mut owed = self.owed.borrow_mut();
@@ -185,6 +198,7 @@ pub(crate) fn announce(case: &Case<'_>, step: &Step) -> Option<Pending> {
         gone: GoneControl::Unproved,
         unknown,
         cookies: runner.drivers.cookies().to_saved(),
+        purpose: case.purpose,
     };
     let id = runner.next_id();
     runner.shared.require(runner.debts.keep(

@@ -3,8 +3,10 @@
 mod debt;
 mod journal;
 mod recover;
+mod restore;
 mod settle;
 
 pub(crate) use debt::{Debts, announce, record};
 pub use recover::{Cleaned, Recovery, clean};
-pub(crate) use settle::{settle_all, settle_case};
+pub(crate) use restore::{Purpose, Safeguard, Services};
+pub(crate) use settle::{restore_all, settle_all, settle_case, undo};

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::{
     debt::{Debt, Debts},
     journal::{Contents, FILE_NAME, Journal},
-    settle_all,
+    restore_all, settle_all,
 };
 use crate::{
     Interrupt, RunOptions,
@@ -105,6 +105,7 @@ async fn recover(journal: Journal, contents: Contents) -> Result<Recovery, Strin
         Ok(())
     };
     if started.is_ok() {
+        restore_all(&runner).await;
         settle_all(&runner).await;
     }
     runner.drivers.close().await;

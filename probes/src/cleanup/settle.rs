@@ -1,10 +1,16 @@
 //! Pays debts: runs each undo, and proves with `gone` that it worked.
 
+use std::{cell::RefCell, time::Duration};
+
 use fencepost_evidence::Class;
 use fencepost_specs::Steps;
 use futures_util::{FutureExt, future::LocalBoxFuture};
+use indexmap::IndexMap;
 
-use super::debt::{Debt, Existence, GoneControl};
+use super::{
+    debt::{Debt, Existence, GoneControl},
+    restore::Purpose,
+};
 use crate::running::{Case, Cause, Duty, How, Polling, Runner};
 
 /// How a list of clean-up steps went.
@@ -49,17 +55,43 @@ pub(crate) async fn settle_case(runner: &Runner<'_>, owner: u64) {
     }
 }
 
+/// Ends the disturbance that `case` has made, in the way that the spec gives.
+pub(crate) async fn undo(case: &Case<'_>) -> Result<(), String> {
+    let is_undo = |debt: &Debt| debt.owner == case.id && debt.facts.purpose == Purpose::Undo;
+    for id in case.runner.debts.due(is_undo) {
+        if let Settlement::Left(note) | Settlement::Postponed(note) = settle(case.runner, id).await
+        {
+            return Err(note);
+        }
+    }
+    Ok(())
+}
+
+/// Brings back what is still down. Nothing can be removed from a service before that.
+pub(crate) async fn restore_all(runner: &Runner<'_>) {
+    for id in runner
+        .debts
+        .due(|debt| debt.facts.purpose != Purpose::Removal)
+    {
+        settle(runner, id).await;
+    }
+}
+
 /// Pays all that is owed, newest first, and removes the journal unless something must wait.
 pub(crate) async fn settle_all(runner: &Runner<'_>) {
-    let due: Vec<_> = runner.debts.owed.borrow().keys().copied().collect();
-    for id in due.into_iter().rev() {
-        if let Some(note) = settle(runner, id).await {
-            *runner
-                .debts
-                .left_behind
-                .borrow_mut()
-                .entry(format!("{note}; `fencepost clean` tries again"))
-                .or_default() += 1;
+    for id in runner.debts.due(|_| true) {
+        let mut settlement = settle(runner, id).await;
+        while matches!(settlement, Settlement::Postponed(_))
+            && runner.shared.services.may_be_starting()
+        {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            settlement = settle(runner, id).await;
+        }
+        if let Settlement::Postponed(note) = settlement {
+            count(
+                &runner.debts.left_behind,
+                format!("{note}; `fencepost clean` tries again"),
+            );
         }
     }
     if runner.debts.owed.borrow().is_empty() {
@@ -69,34 +101,46 @@ pub(crate) async fn settle_all(runner: &Runner<'_>) {
     }
 }
 
-/// Gives a note on the debt if it is still owed afterwards.
-async fn settle(runner: &Runner<'_>, id: u64) -> Option<String> {
+/// Pays a debt, and forgets it unless it is postponed. A reason in the result names the debt.
+async fn settle(runner: &Runner<'_>, id: u64) -> Settlement {
     let debts = &runner.debts;
-    let debt = debts.owed.borrow().get(&id)?.clone();
+    let Some(debt) = debts.owed.borrow().get(&id).cloned() else {
+        return Settlement::Removed;
+    };
     let _under_way = debts.begin();
     let what = &debt.facts.what;
-    match pay_with_own_cookies(runner, &debt).await {
+    let settlement = match pay_with_own_cookies(runner, &debt).await {
+        Settlement::Left(reason) => Settlement::Left(format!("{what}: {reason}")),
+        Settlement::Postponed(reason) => Settlement::Postponed(format!("{what}: {reason}")),
+        other => other,
+    };
+    match (debt.facts.purpose, &settlement) {
+        (Purpose::Safeguard, Settlement::Left(note) | Settlement::Postponed(note)) => {
+            runner
+                .shared
+                .services
+                .note_down(runner, format!("fencepost could not restore {note}"));
+        }
+        (Purpose::Safeguard | Purpose::Undo, Settlement::Removed) => {
+            runner.shared.services.note_restored()
+        }
+        _ => {}
+    }
+    match &settlement {
         Settlement::Removed => {}
-        Settlement::Left(reason) => {
-            *debts
-                .left_behind
-                .borrow_mut()
-                .entry(format!("{what}: {reason}"))
-                .or_default() += 1
-        }
-        Settlement::Postponed(reason) => return Some(format!("{what}: {reason}")),
-        Settlement::Doubtful => {
-            *debts
-                .doubts
-                .borrow_mut()
-                .entry(format!(
-                    "{what} may be left: the step crashed, so its undo had nothing to go by"
-                ))
-                .or_default() += 1;
-        }
+        Settlement::Left(note) => count(&debts.left_behind, note.clone()),
+        Settlement::Postponed(_) => return settlement,
+        Settlement::Doubtful => count(
+            &debts.doubts,
+            format!("{what} may be left: the step crashed, so its undo had nothing to go by"),
+        ),
     }
     runner.shared.require(debts.forget(id));
-    None
+    settlement
+}
+
+fn count(notes: &RefCell<IndexMap<String, usize>>, note: String) {
+    *notes.borrow_mut().entry(note).or_default() += 1;
 }
 
 /// Tries as whoever was signed in when the debt arose, then, as sessions get renewed, as whoever is now.

@@ -7,6 +7,7 @@ mod each;
 mod input;
 mod limit;
 mod offer;
+mod outage;
 
 use fencepost_specs::{Prelude, Probe, Promise};
 
@@ -53,6 +54,7 @@ pub(crate) async fn run(runner: &Runner<'_>, probe: &Probe) -> Finding {
         Promise::Check(check) => check::run(context, check).await,
         Promise::Budget(budget) => budget::run(context, budget).await,
         Promise::Alike(alike) => alike::run(context, alike).await,
+        Promise::Outage(outage) => outage::run(context, outage).await,
     };
     // A probe that gave up may have left a case open.
     runner.drivers.close_programs_since(launched).await;

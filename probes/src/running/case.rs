@@ -5,7 +5,10 @@ use fencepost_evidence::{Exchange, Observation};
 use fencepost_specs::{Driver, Expectation, Names, Prelude, Problem, Scope, Value, Vars};
 
 use super::{Runner, Scene};
-use crate::{cleanup, finding::Proof};
+use crate::{
+    cleanup::{self, Purpose},
+    finding::Proof,
+};
 
 /// How many of the steps that led to a bug are listed with it.
 const LONGEST_TRAIL: usize = 12;
@@ -20,6 +23,8 @@ pub(crate) struct Case<'r> {
     pub label: String,
     pub scope: Scope,
     pub duty: Duty,
+    /// What the undo of each of its steps is for.
+    pub purpose: Purpose,
     /// What a refusal by this case's own budget looks like; such an attempt spends nothing.
     pub own_lock: Option<Expectation>,
     trail: Vec<String>,
@@ -108,6 +113,7 @@ impl<'r> Case<'r> {
             label,
             scope,
             duty: Duty::Test,
+            purpose: Purpose::Removal,
             own_lock: None,
             trail: Vec::new(),
             scene: Scene::default(),
@@ -183,6 +189,11 @@ impl<'r> Case<'r> {
             Some(body) => format!("{action} with a body of {} bytes", body.bytes),
             None => action,
         });
+    }
+
+    /// What it has done so far, in words.
+    pub fn trail(&self) -> &[String] {
+        &self.trail
     }
 
     /// `seen` as evidence for a bug. Call it before the case ends.

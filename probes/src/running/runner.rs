@@ -15,6 +15,7 @@ use crate::cleanup::Debts;
 pub(crate) struct Runner<'a> {
     pub shared: &'a Shared<'a>,
     pub tester: String,
+    pub setting: Arc<Setting>,
     pub drivers: Drivers,
     /// Where exchanges go. Finishing a dead run's clean-up leaves that run's evidence as it is.
     pub folder: Option<RefCell<Folder>>,
@@ -35,6 +36,7 @@ impl<'a> Runner<'a> {
         Self {
             shared,
             tester: tester.to_owned(),
+            setting: Arc::clone(setting),
             drivers: Drivers::new(setting, &shared.clients).with_display(shared.options.display),
             folder: folder.map(RefCell::new),
             debts,

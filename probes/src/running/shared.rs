@@ -7,7 +7,7 @@ use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
 use fencepost_specs::{Scope, Text, Value};
 
 use super::Ledger;
-use crate::Interrupt;
+use crate::{Interrupt, cleanup::Services};
 
 /// How a run is carried out.
 #[derive(Clone, Debug)]
@@ -42,6 +42,7 @@ pub(crate) struct Shared<'a> {
     pub masker: RefCell<Masker>,
     pub clients: Clients,
     pub ledger: Ledger,
+    pub services: Services,
     /// The first failure to write evidence, which ends the run.
     pub failure: RefCell<Option<FolderError>>,
     pub emit: &'a dyn Fn(Event),
@@ -61,6 +62,7 @@ impl<'a> Shared<'a> {
             masker,
             clients,
             ledger,
+            services: Services::default(),
             failure,
             emit,
         }

@@ -9,8 +9,9 @@ use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use super::{Case, Cause, Duty, Obstacle, Seen, captures};
 use crate::{
-    cleanup,
+    cleanup::{self, Safeguard},
     judge::{Evaluation, meets},
+    team::await_started_target,
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
@@ -217,8 +218,13 @@ impl Case<'_> {
         action.visit_fields(&mut |name, text| shared.learn_field(name, text));
         shared.learn_environment(&self.scope);
 
+        let safeguard = Safeguard::announce(self, step, &action);
         let pending = cleanup::announce(self, step);
-        let observation = runner.drivers.perform(&action, manner).await;
+        let mut observation = runner.drivers.perform(&action, manner).await;
+        await_started_target(self, &action, &mut observation).await;
+        if let Some(safeguard) = safeguard {
+            safeguard.record(self, step, &observation);
+        }
         if let Some(budget) = &step.spends {
             shared.ledger.charge(
                 &runner.tester,

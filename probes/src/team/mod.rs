@@ -14,7 +14,7 @@ use futures_util::{StreamExt, stream};
 use crate::{Interrupt, Plan, RunOptions, running::Shared};
 use locks::{Access, Locks};
 use record::Ending;
-pub(crate) use targets::Targets;
+pub(crate) use targets::{Targets, await_started_target};
 use tester::Tester;
 
 const SAVE_EVERY: Duration = Duration::from_millis(100);
@@ -121,6 +121,7 @@ impl Team<'_> {
             Ending::Complete
         };
 
+        self.side_by_side(Tester::restore).await;
         let _locks = self.lock(self.busy(), Access::Shared, "clean-up").await;
         self.side_by_side(Tester::clean_up).await;
         ending

@@ -119,7 +119,7 @@ impl Record {
             .iter_mut()
             .for_each(|measurement| measurement.note = shared.mask(&measurement.note));
         self.report.measurements.extend(measurements.clone());
-        self.report.outages.extend(finding.outages);
+        self.report.outages.extend(finding.outages.clone());
         self.report
             .lessons
             .extend(finding.lessons.iter().map(|lesson| shared.mask(lesson)));
@@ -131,6 +131,7 @@ impl Record {
             entries,
             bugs,
             measurements,
+            outages: finding.outages,
         });
     }
 
@@ -211,6 +212,7 @@ impl Record {
                 entries: untested.clone(),
                 bugs: Vec::new(),
                 measurements: Vec::new(),
+                outages: Vec::new(),
             });
         }
         let mut report = std::mem::take(&mut self.report);
@@ -240,10 +242,10 @@ pub(super) enum Ending {
 fn fill(report: &mut Report, tested: Vec<Tested>, runner: &Runner<'_>) {
     report.counts = Counts::of(&tested);
     report.tested = tested;
-    report.left_behind = runner
-        .debts
-        .left_behind()
-        .iter()
+    let still_down = runner.shared.services.down(|down| down.is_due_to(runner));
+    report.still_down = still_down.as_ref().map(|note| runner.shared.mask(note));
+    report.left_behind = (still_down.iter())
+        .chain(&runner.debts.left_behind())
         .map(|note| runner.shared.mask(note))
         .collect();
     report.tools_used = runner

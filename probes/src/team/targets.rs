@@ -3,11 +3,12 @@
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Duration};
 
 use fencepost_drivers::StartedTarget;
-use fencepost_specs::{Command, Setting};
+use fencepost_evidence::{Observation, Outcome, Silence};
+use fencepost_specs::{Action, Command, Operation, Setting};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::running::{How, Polling, Runner};
+use crate::running::{Case, Duty, How, Polling, Runner};
 
 /// How long a target gets to come up, unless `ready` has an `until`.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -55,12 +56,10 @@ impl Targets {
             .first()
             .into_iter()
             .for_each(|program| runner.drivers.note_tool(&program.to_string()));
+        runner.drivers.adopt(Rc::clone(&target.process));
         let start = async {
             target.process.start().await?;
-            tokio::select! {
-                up = comes_up(&target.process, runner, setting) => up,
-                reason = ends(&target.process, runner) => Err(reason),
-            }
+            is_up(&target.process, runner, Duty::Test).await
         };
         target
             .came_up
@@ -76,11 +75,34 @@ impl Targets {
     }
 }
 
-async fn comes_up(
-    target: &StartedTarget,
-    runner: &Runner<'_>,
-    setting: &Arc<Setting>,
-) -> Result<(), String> {
+/// Holds up a step that has started the target until that is ready, unless a watch is timing it.
+pub(crate) async fn await_started_target(
+    case: &Case<'_>,
+    action: &Action,
+    observation: &mut Observation,
+) {
+    let runner = case.runner;
+    if matches!(
+        action,
+        Action::Target(Operation::Start | Operation::Restart)
+    ) && observation.answer().is_some()
+        && !runner.shared.services.are_watched()
+        && let Some(target) = runner.drivers.target()
+        && let Err(reason) = is_up(&target, runner, case.duty).await
+    {
+        observation.outcome = Outcome::NoAnswer(Silence::Broken, reason);
+    }
+}
+
+async fn is_up(target: &StartedTarget, runner: &Runner<'_>, duty: Duty) -> Result<(), String> {
+    tokio::select! {
+        up = comes_up(target, runner, duty) => up,
+        reason = ends(target, runner) => Err(reason),
+    }
+}
+
+async fn comes_up(target: &StartedTarget, runner: &Runner<'_>, duty: Duty) -> Result<(), String> {
+    let setting = &runner.setting;
     let (Some(ready), Some(start)) = (setting.ready(), &setting.start) else {
         let listening = async {
             while !target.is_listening().await {
@@ -97,7 +119,7 @@ async fn comes_up(
             });
     };
     let mut case = runner.case("set-up", "ready");
-    case.scope = start.scope.clone();
+    (case.scope, case.duty) = (start.scope.clone(), duty);
     let how = How {
         polling: Polling::AtLeast(PATIENCE),
         ..How::default()

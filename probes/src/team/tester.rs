@@ -74,7 +74,10 @@ impl<'a> Tester<'a> {
             return;
         };
         let started = Instant::now();
-        let obstacle = self.obstacle.borrow().clone();
+        let services = &self.runner.shared.services;
+        let own_outage = services.down(|down| down.is_target_of(&self.runner));
+        let other_outage = services.down(|_| true);
+        let obstacle = self.obstacle.borrow().clone().or(own_outage);
         let finding = match obstacle {
             Some(reason) => Some(Entry::not_tested(reason).into()),
             None => {
@@ -82,7 +85,10 @@ impl<'a> Tester<'a> {
                     .await
             }
         };
-        if let Some(finding) = finding {
+        if let Some(mut finding) = finding {
+            other_outage
+                .iter()
+                .for_each(|reason| finding.excuse(reason));
             self.record
                 .borrow_mut()
                 .add(index, probe, finding, started.elapsed(), &self.runner);
@@ -105,6 +111,10 @@ impl<'a> Tester<'a> {
 
     pub fn save_progress(&self) {
         self.record.borrow_mut().save_if_due(&self.runner);
+    }
+
+    pub async fn restore(&self) {
+        cleanup::restore_all(&self.runner).await;
     }
 
     pub async fn clean_up(&self) {

@@ -6,6 +6,7 @@ mod budget;
 mod check;
 mod input;
 mod limit;
+mod outage;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
@@ -19,6 +20,7 @@ pub use budget::{Budget, Race};
 pub use check::{Check, Control};
 pub use input::Input;
 pub use limit::{Filler, Limit, Over, Unit, Variant};
+pub use outage::{Durability, Outage, WRITE_NAMES};
 
 /// The most attempts, samples or levels of nesting that a spec may ask for.
 pub const MOST_ATTEMPTS: u64 = 100_000;
@@ -39,6 +41,7 @@ pub(crate) const KINDS: &[&Kind] = &[
     &check::KIND,
     &budget::KIND,
     &alike::KIND,
+    &outage::KIND,
 ];
 
 /// What a probe tries.
@@ -54,6 +57,8 @@ pub enum Promise {
     Budget(Box<Budget>),
     /// Two answers that must not be told apart.
     Alike(Box<Alike>),
+    /// What a restart costs.
+    Outage(Box<Outage>),
 }
 
 /// One promise of a spec.

@@ -276,6 +276,12 @@ impl Steps {
         })
     }
 
+    /// The variables that go into what is sent, or into what is expected of it.
+    pub(crate) fn checked_names(&self) -> Names {
+        let expected = |step: &Step| step.expect.iter().flat_map(Deferred::names).collect();
+        &self.sent_names() | &self.names(&expected)
+    }
+
     /// The variables that go into a body that can be sent without stating its length.
     pub fn streamed_names(&self) -> Names {
         let streamed = |step: &Step| {

@@ -22,6 +22,7 @@ mod report;
 mod request;
 mod run;
 mod server;
+mod stack;
 
 pub use curl::{curl, curl_json, last_accepted};
 pub use gate::Gate;
@@ -35,3 +36,4 @@ pub use report::{Entry, Report};
 pub use request::Request;
 pub use run::Run;
 pub use server::{Server, python};
+pub use stack::{Compose, Stack, docker, state_of};
