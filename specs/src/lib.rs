@@ -37,3 +37,6 @@ pub const EXAMPLES: &[(&str, &str)] = &[
         include_str!("../examples/team/shared/account.toml"),
     ),
 ];
+
+/// The example of an outage, which starts a practice app of its own.
+pub const OUTAGE_EXAMPLE: &str = include_str!("../examples/outage/practice.toml");

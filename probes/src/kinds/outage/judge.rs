@@ -14,7 +14,10 @@ use super::{
     timeline::SIGN_MS,
     writes::Audit,
 };
-use crate::finding::{Breach, Conclusion, Entry, Proof, said_no};
+use crate::{
+    finding::{Breach, Conclusion, Entry, Proof, said_no},
+    running::Scene,
+};
 
 /// All that the verdict rests on.
 #[derive(Debug, Default)]
@@ -298,7 +301,11 @@ impl Account {
                     .chain([&exchange.sent.action])
                     .cloned()
                     .collect();
-                Proof { steps, exchange }
+                Proof {
+                    steps,
+                    exchange,
+                    scene: Scene::default(),
+                }
             });
         Conclusion::Fail(Box::new(Breach {
             summary,

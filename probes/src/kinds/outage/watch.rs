@@ -155,14 +155,14 @@ impl<'a> Watch<'a> {
         requests.count().await;
     }
 
-    fn is_http(&self) -> bool {
-        self.outage.watch.last().map(Step::driver) == Some(Driver::Http)
+    fn driver(&self) -> Driver {
+        self.outage.watch.last().map_or(Driver::Http, Step::driver)
     }
 
     /// Gives a request its slot, and the signal that cuts it short.
     fn open_slot(&self, at_ms: u64) -> (usize, CancellationToken) {
         let (mut open, slots) = (self.open.borrow_mut(), &mut self.notes.borrow_mut().slots);
-        let most = if self.is_http() {
+        let most = if self.driver() == Driver::Http {
             MOST_OPEN_REQUESTS
         } else {
             MOST_OPEN_STEPS
@@ -202,7 +202,9 @@ impl<'a> Watch<'a> {
                 Cause::NoAnswer | Cause::WrongAnswer => {
                     Outcome::NoAnswer(Silence::Broken, obstacle.reason)
                 }
-                Cause::NotSent | Cause::NoSuchValue => Outcome::NotSent(obstacle.reason),
+                Cause::NotSent | Cause::NoSuchValue | Cause::Disturbed => {
+                    Outcome::NotSent(obstacle.reason)
+                }
             },
             None => Outcome::NoAnswer(
                 Silence::TimedOut,
@@ -227,6 +229,7 @@ impl<'a> Watch<'a> {
             expected: None,
             missed_capture: None,
             debt: None,
+            driver: self.driver(),
         };
         self.note(slot, at_ms, latency, seen, Coverage::Part);
     }
@@ -240,7 +243,9 @@ impl<'a> Watch<'a> {
             }
             Outcome::Answer(_) => SampleOutcome::Healthy,
             Outcome::NoAnswer(Silence::TimedOut, _) => SampleOutcome::Hung,
-            Outcome::NoAnswer(Silence::Broken | Silence::TooLarge, _) => SampleOutcome::Dropped,
+            Outcome::NoAnswer(Silence::Broken | Silence::TooLarge | Silence::Disturbed, _) => {
+                SampleOutcome::Dropped
+            }
             Outcome::NoAnswer(Silence::Unreachable, _) | Outcome::NotSent(_) => {
                 SampleOutcome::Unreachable
             }
@@ -271,8 +276,13 @@ impl<'a> Watch<'a> {
     /// Why `seen` says nothing about whether the service is up.
     fn spoils(&self, seen: &Seen) -> Option<String> {
         let reply = &seen.exchange.reply;
-        if matches!(seen.observation.outcome, Outcome::NotSent(_)) {
-            return Some(format!("a request of the watch was {reply}"));
+        if matches!(
+            seen.observation.outcome,
+            Outcome::NotSent(_) | Outcome::NoAnswer(Silence::Disturbed, _)
+        ) {
+            return Some(format!(
+                "a step of the watch could not be carried out: {reply}"
+            ));
         }
         super::is_turned_away(seen, self.during).then(|| {
             format!("the watch got {reply}, which is about the caller and not the outage; watch a route that needs no session, or lengthen `every`")
