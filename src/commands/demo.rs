@@ -1,6 +1,11 @@
 //! `fencepost demo`: the examples, run against the practice app with faults planted.
 
-use std::{collections::BTreeSet, fs, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Context;
 use clap::{Args, ValueEnum};
@@ -8,7 +13,7 @@ use console::style;
 use fencepost_evidence::{Intent, Verdict};
 use fencepost_practice::{App, Fault, Options};
 use fencepost_probes::{Finished, RunOptions};
-use fencepost_specs::EXAMPLES;
+use fencepost_specs::{EXAMPLES, OUTAGE_EXAMPLE, random_text};
 use itertools::Itertools;
 
 use super::{Format, run, specs::SpecArguments};
@@ -32,9 +37,11 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { out }: Arguments) -> anyhow::Result<Exit> {
-    let specs = out.join("demo-specs");
-    for (name, text) in EXAMPLES {
-        let path = specs.join(name);
+    let (specs, outage) = (out.join("demo-specs"), out.join("demo-outage.toml"));
+    let files = EXAMPLES
+        .iter()
+        .map(|(name, text)| (specs.join(name), *text));
+    for (path, text) in files.chain([(outage.clone(), OUTAGE_EXAMPLE)]) {
         fs::create_dir_all(path.with_file_name(""))
             .and_then(|()| fs::write(&path, text))
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -53,7 +60,7 @@ pub async fn run(Arguments { out }: Arguments) -> anyhow::Result<Exit> {
     })
     .await?;
     terminal::print(&format!(
-        "The practice app, a small diary service, is running with {} bugs planted in it.\nThe specs in {} know only what it promises.\n",
+        "The practice app, a small diary service, is running with {} bugs planted in it.\nThe specs in {} know only what it promises. Last, a second copy is killed and restarted.\n",
         PLANTED.len(),
         terminal::plain(&specs.display().to_string()),
     ));
@@ -71,16 +78,33 @@ pub async fn run(Arguments { out }: Arguments) -> anyhow::Result<Exit> {
         vars: vars.map(|(name, value)| (name.to_owned(), value)).into(),
         ..SpecArguments::default()
     };
+    let (id, data) = (random_text(8), tempfile::tempdir()?);
+    let mut testers = arguments.load(&id)?;
+    testers.append(&mut outage_arguments(outage, data.path())?.load(&id)?);
+    let plan = arguments.plan_of(&id, testers)?;
     let options = RunOptions {
         out,
         command: run::command_line(),
         ..RunOptions::default()
     };
-    let finished = run::carry_out(&arguments.plan()?, &options, Format::Human).await;
+    let finished = run::carry_out(&plan, &options, Format::Human).await;
     app.shutdown().await;
     Ok(match finished? {
         (_, Exit::Interrupted) => Exit::Interrupted,
         (outcome, _) => conclude(&outcome.testers),
+    })
+}
+
+/// The outage kills a practice app of its own, which is this very program, whatever is on PATH.
+fn outage_arguments(spec: PathBuf, data: &Path) -> anyhow::Result<SpecArguments> {
+    let program = std::env::current_exe().context("cannot find fencepost's own path")?;
+    let vars = [("fencepost", program.as_path()), ("data", data)];
+    Ok(SpecArguments {
+        paths: vec![spec],
+        vars: vars
+            .map(|(name, path)| (name.to_owned(), path.display().to_string()))
+            .into(),
+        ..SpecArguments::default()
     })
 }
 

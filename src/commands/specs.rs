@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use fencepost_probes::{Plan, PlanError, Selection};
-use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, random_text};
+use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, Spec, random_text};
 use url::Url;
 
 use crate::terminal::Problems;
@@ -45,8 +45,14 @@ fn assignment(written: &str) -> Result<(String, String), &'static str> {
 impl SpecArguments {
     /// Loads the specs and plans a new run of them.
     pub fn plan(&self) -> anyhow::Result<Plan> {
+        let run = random_text(8);
+        self.plan_of(&run, self.load(&run)?)
+    }
+
+    /// Loads the specs for the run with the id `run`.
+    pub fn load(&self, run: &str) -> anyhow::Result<Vec<Spec>> {
         let options = LoadOptions {
-            run: random_text(8),
+            run: run.to_owned(),
             url: self.url.clone(),
             vars: self.vars.clone(),
             hosts: Hosts::allowing(self.hosts.clone()),
@@ -56,12 +62,16 @@ impl SpecArguments {
                 Commands::Allowed
             },
         };
-        let specs = fencepost_specs::load(&self.paths, &options).map_err(Problems)?;
+        Ok(fencepost_specs::load(&self.paths, &options).map_err(Problems)?)
+    }
+
+    /// Plans that run of `specs`.
+    pub fn plan_of(&self, run: &str, specs: Vec<Spec>) -> anyhow::Result<Plan> {
         let selection = Selection {
             only: self.only.clone(),
             phases: self.phases.clone(),
         };
-        Plan::new(&options.run, specs, &selection).map_err(|error| match error {
+        Plan::new(run, specs, &selection).map_err(|error| match error {
             PlanError::Specs(problems) => Problems(problems).into(),
             other => other.into(),
         })
