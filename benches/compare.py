@@ -48,7 +48,9 @@ def upload(work: Work, rounds: int) -> Iterator[Figure]:
 
 def form(work: Work, rounds: int) -> Iterator[Figure]:
     """One form's limit in Chromium, five page loads"""
-    ours, playwright = in_turn(work.server, rounds, work.fencepost_form(), work.playwright())
+    ours, playwright = in_turn(
+        work.server, rounds, work.fencepost_form(), work.playwright()
+    )
     yield Figure("time / Playwright's", ours.seconds / playwright.seconds, 1)
 
 
@@ -63,7 +65,10 @@ def many_limits(work: Work, rounds: int) -> Iterator[Figure]:
 
 def many_testers(work: Work, rounds: int) -> Iterator[Figure]:
     """100 testers of 20 limits each, and a tenth of that"""
-    jobs = [work.fencepost_limits(f"{n} testers", THOUSAND[:20], testers=n) for n in (100, 10)]
+    jobs = [
+        work.fencepost_limits(f"{n} testers", THOUSAND[:20], testers=n)
+        for n in (100, 10)
+    ]
     large, small = in_turn(work.server, rounds, *jobs)
     yield Figure("time / a tenth's", large.seconds / small.seconds, 12)
 
@@ -78,19 +83,24 @@ def huge_upload(work: Work, rounds: int) -> Iterator[Figure]:
 
 
 ROWS: dict[str, Callable[[Work, int], Iterator[Figure]]] = {
-    row.__name__: row for row in (limits, upload, form, many_limits, many_testers, huge_upload)
+    row.__name__: row
+    for row in (limits, upload, form, many_limits, many_testers, huge_upload)
 }
 
 
 def print_versions() -> None:
     for tool in ("fencepost", "hurl", "k6", "curl", "playwright", "chromium"):
-        version = subprocess.run([tool, "--version"], capture_output=True, text=True, check=True)
+        version = subprocess.run(
+            [tool, "--version"], capture_output=True, text=True, check=True
+        )
         print(f"{tool}: {version.stdout.splitlines()[0][:60]}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)} (default: all)")
+    parser.add_argument(
+        "rows", nargs="*", help=f"any of {', '.join(ROWS)} (default: all)"
+    )
     parser.add_argument("--rounds", type=int, default=5, help="timed runs of each tool")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
@@ -105,11 +115,20 @@ def main() -> int:
         puts = (UPLOAD, HUGE_UPLOAD, HUGE_UPLOAD // 10)
         with nginx(Path(scratch, "nginx"), posts, puts) as server:
             for name in arguments.rows or ROWS:
-                print(f"\n{ROWS[name].__doc__} (load {os.getloadavg()[0]:.1f})", flush=True)
-                for figure in ROWS[name](Work(server, Path(scratch, name)), arguments.rounds):
+                print(
+                    f"\n{ROWS[name].__doc__} (load {os.getloadavg()[0]:.1f})",
+                    flush=True,
+                )
+                for figure in ROWS[name](
+                    Work(server, Path(scratch, name)), arguments.rounds
+                ):
                     is_missed = figure.goal is not None and figure.value > figure.goal
-                    goal = "" if figure.goal is None else f" (goal: at most {figure.goal})"
-                    print(f"  {figure.name}: {figure.value:.2f}{goal}{' MISSED' * is_missed}")
+                    goal = (
+                        "" if figure.goal is None else f" (goal: at most {figure.goal})"
+                    )
+                    print(
+                        f"  {figure.name}: {figure.value:.2f}{goal}{' MISSED' * is_missed}"
+                    )
                     missed += is_missed
     return 1 if missed else 0
 

@@ -50,7 +50,9 @@ def run(server: Server, job: Job) -> Cost:
         status = subprocess.call(command, cwd=folder, stdout=file, stderr=file)
         seconds = time.perf_counter() - started
     if status != 0:
-        raise SystemExit(f"{job.name} exited with {status}:\n{output.read_text()[-2000:]}")
+        raise SystemExit(
+            f"{job.name} exited with {status}:\n{output.read_text()[-2000:]}"
+        )
     require_same_work(server, job, folder)
     user, system, kibibytes = map(float, usage.read_text().split())
     return Cost(seconds, user + system, kibibytes / 1024)
@@ -60,7 +62,13 @@ def require_same_work(server: Server, job: Job, folder: Path) -> None:
     seen, expected = Counter(server.take_log()), Counter(job.requests)
     if seen != expected:
         missing, extra = list(expected - seen)[:5], list(seen - expected)[:5]
-        raise SystemExit(f"{job.name} did other work: it left out {missing} and added {extra}")
-    logged = sum(log.read_bytes().count(b"\n") for log in folder.rglob("exchanges.jsonl"))
+        raise SystemExit(
+            f"{job.name} did other work: it left out {missing} and added {extra}"
+        )
+    logged = sum(
+        log.read_bytes().count(b"\n") for log in folder.rglob("exchanges.jsonl")
+    )
     if logged < job.logged:
-        raise SystemExit(f"{job.name} kept evidence of {logged} steps, not {job.logged}")
+        raise SystemExit(
+            f"{job.name} kept evidence of {logged} steps, not {job.logged}"
+        )

@@ -79,7 +79,9 @@ def parse(line: str) -> Request:
 
 
 @contextmanager
-def nginx(folder: Path, limits: Iterable[int], uploads: Iterable[int]) -> Iterator[Server]:
+def nginx(
+    folder: Path, limits: Iterable[int], uploads: Iterable[int]
+) -> Iterator[Server]:
     """Serves `POST /limit/N` and `PUT /upload/N`, each of which takes up to N bytes."""
     (folder / "upload").mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("form.html"), folder)
@@ -98,7 +100,9 @@ def nginx(folder: Path, limits: Iterable[int], uploads: Iterable[int]) -> Iterat
     configuration = CONFIGURATION.format(port=port, locations="\n".join(locations))
     (folder / "nginx.conf").write_text(configuration)
     server = Server(folder, f"127.0.0.1:{port}")
-    with subprocess.Popen(["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]) as process:
+    with subprocess.Popen(
+        ["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]
+    ) as process:
         try:
             # nginx writes this file once it listens.
             while not (folder / "nginx.pid").exists():

@@ -29,11 +29,16 @@ class Job:
 def cases(method: str, path: str, limit: int) -> list[Request]:
     """Control, below, at, above, control."""
     sizes = [1, limit - 1, limit, limit + 1, 1]
-    return [Request(method, path, size, ACCEPTED if size <= limit else REFUSED) for size in sizes]
+    return [
+        Request(method, path, size, ACCEPTED if size <= limit else REFUSED)
+        for size in sizes
+    ]
 
 
 def limit_cases(limits: range) -> list[Request]:
-    return [case for limit in limits for case in cases("POST", f"/limit/{limit}", limit)]
+    return [
+        case for limit in limits for case in cases("POST", f"/limit/{limit}", limit)
+    ]
 
 
 def upload_cases(limit: int) -> list[Request]:
@@ -63,7 +68,9 @@ class Work:
         for number, spec in enumerate(specs):
             self.write(f"{name}/tester-{number}.toml", spec)
         command: list[str | Path] = ["fencepost", "run", self.folder / name]
-        return Job(name, [*command, "--url", self.server.url], requests, logged=len(requests))
+        return Job(
+            name, [*command, "--url", self.server.url], requests, logged=len(requests)
+        )
 
     def fencepost_limits(self, name: str, limits: range, testers: int = 1) -> Job:
         spec = "".join(byte_limit("post", f"/limit/{limit}", limit) for limit in limits)
@@ -103,20 +110,33 @@ class Work:
 
     def k6(self, limits: range) -> Job:
         requests = limit_cases(limits)
-        file = self.write("requests.json", json.dumps([it._asdict() for it in requests]))
+        file = self.write(
+            "requests.json", json.dumps([it._asdict() for it in requests])
+        )
         options = ["--quiet", "--no-usage-report", "--address="]
         settings = ["-e", f"URL={self.server.url}", "-e", f"REQUESTS={file}"]
-        return Job("k6", ["k6", "run", *options, *settings, PEERS / "limits.js"], requests)
+        return Job(
+            "k6", ["k6", "run", *options, *settings, PEERS / "limits.js"], requests
+        )
 
     def floor(self, limits: range) -> Job:
         requests = limit_cases(limits)
-        file = self.write("requests.txt", "".join(f"{it.path} {it.size}\n" for it in requests))
+        file = self.write(
+            "requests.txt", "".join(f"{it.path} {it.size}\n" for it in requests)
+        )
         return Job("bare socket", ["floor", self.server.address, file], requests)
 
     def curl(self, limit: int) -> Job:
         requests = upload_cases(limit)
         # Without `Expect:` curl would ask first, and never start the upload that is refused.
-        command: list[str | Path] = ["curl", "--silent", "--noproxy", "*", "--header", "Expect:"]
+        command: list[str | Path] = [
+            "curl",
+            "--silent",
+            "--noproxy",
+            "*",
+            "--header",
+            "Expect:",
+        ]
         for it in requests:
             body = self.write(f"{it.size}.bin", "a" * it.size)
             command += ["--upload-file", body, self.server.url + it.path]
@@ -124,10 +144,20 @@ class Work:
 
     def playwright(self) -> Job:
         answers = {ACCEPTED: "Saved", REFUSED: "Refused"}
-        saves = [f"{it.size}={answers[it.status]}" for it in form_cases() if it.method == "POST"]
+        saves = [
+            f"{it.size}={answers[it.status]}"
+            for it in form_cases()
+            if it.method == "POST"
+        ]
         chromium = shutil.which("chromium") or sys.exit("chromium is not installed")
         page = f"{self.server.url}/form.html"
-        command: list[str | Path] = [sys.executable, PEERS / "form.py", chromium, page, *saves]
+        command: list[str | Path] = [
+            sys.executable,
+            PEERS / "form.py",
+            chromium,
+            page,
+            *saves,
+        ]
         return Job("Playwright", command, form_cases())
 
 
