@@ -31,7 +31,7 @@ pub use capture::hash;
 pub use change::Change;
 use change::Changes;
 pub use docker::{ContainerLog, DockerDriver};
-pub use http::{Clients, Cookies, Gate};
+pub use http::{Clients, Cookies, Gate, encoded_body};
 pub use process::Process;
 pub use started::StartedTarget;
 pub use windows::{Display, Launched};

@@ -16,6 +16,9 @@ pub struct Selection {
     pub probes: Vec<String>,
     /// The others.
     pub left_out: Vec<LeftOut>,
+    /// The testers of the same run that had nothing to do, and so have no report.
+    #[serde(default)]
+    pub idle_testers: Vec<String>,
 }
 
 /// A probe that a run left to another.
@@ -38,6 +41,11 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// The first shard of the same split.
+    pub fn first(self) -> Self {
+        Self { number: 1, ..self }
+    }
+
     /// Every shard of the same split, this one included.
     pub fn siblings(self) -> impl Iterator<Item = Self> + Clone {
         (1..=self.count).map(move |number| Self { number, ..self })

@@ -3,7 +3,7 @@
 use fencepost_evidence::{Case, CaseResult, Control, Declared, Exchange, Measurement, Outage};
 use serde_json::Number;
 
-use crate::running::Scene;
+use crate::{replay::Trail, running::Scene};
 
 /// Everything that one probe found.
 #[derive(Debug, Default)]
@@ -51,6 +51,7 @@ pub(crate) struct Proof {
     pub steps: Vec<String>,
     pub exchange: Exchange,
     pub scene: Scene,
+    pub replay: Trail,
 }
 
 impl Entry {

@@ -7,6 +7,7 @@ mod finding;
 mod judge;
 mod kinds;
 mod plan;
+mod replay;
 mod running;
 mod team;
 

@@ -9,6 +9,7 @@ mod load;
 mod probe;
 mod read;
 mod saved;
+mod schema;
 mod setting;
 mod step;
 mod template;
@@ -20,10 +21,11 @@ pub use load::{LoadOptions, Spec, Untested, load};
 pub use probe::*;
 pub use read::{Deferred, Location, Problem, Spend, Uses, Vars};
 pub use saved::Undo;
+pub use schema::SCHEMA;
 pub use setting::{Commands, Setting, Start, Trust};
 pub use step::*;
 pub use template::{Names, Scope, random_text};
-pub use value::{Text, Value};
+pub use value::{Series, Stretch, Text, Value};
 
 /// The example specs that need nothing but the practice app, by their path in the team's folder.
 pub const EXAMPLES: &[(&str, &str)] = &[

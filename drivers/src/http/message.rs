@@ -20,25 +20,7 @@ pub(super) struct Message {
 
 impl Message {
     pub fn new(request: &Request) -> Self {
-        let (body, media_type) = match &request.body {
-            None => (None, None),
-            Some(Body::Json(json)) => (
-                Some(json.to_json_text()),
-                Some("application/json".to_owned()),
-            ),
-            Some(Body::Form(fields)) => (
-                Some(url_encoded(fields)),
-                Some("application/x-www-form-urlencoded".to_owned()),
-            ),
-            Some(Body::Raw(text)) => (Some(text.clone()), None),
-            Some(Body::Multipart(fields, files)) => {
-                let boundary = format!("fencepost{}", random_text(24));
-                (
-                    Some(multipart(fields, files, &boundary)),
-                    Some(format!("multipart/form-data; boundary={boundary}")),
-                )
-            }
-        };
+        let (body, media_type) = encoded_body(request);
         let mut message = Self {
             method: request.method.clone(),
             address: request.address.clone(),
@@ -150,6 +132,29 @@ impl Message {
                 .map(|(name, value)| (name.clone(), capture::shown(value)))
                 .collect(),
             body: self.body.as_ref().map(capture::excerpt),
+        }
+    }
+}
+
+/// The body of `request` as it is sent, and the media type that goes with it.
+pub fn encoded_body(request: &Request) -> (Option<Text>, Option<String>) {
+    match &request.body {
+        None => (None, None),
+        Some(Body::Json(json)) => (
+            Some(json.to_json_text()),
+            Some("application/json".to_owned()),
+        ),
+        Some(Body::Form(fields)) => (
+            Some(url_encoded(fields)),
+            Some("application/x-www-form-urlencoded".to_owned()),
+        ),
+        Some(Body::Raw(text)) => (Some(text.clone()), None),
+        Some(Body::Multipart(fields, files)) => {
+            let boundary = format!("fencepost{}", random_text(24));
+            (
+                Some(multipart(fields, files, &boundary)),
+                Some(format!("multipart/form-data; boundary={boundary}")),
+            )
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::{Connection, Framing, Manner, capture};
 pub use cookies::Cookies;
 pub use gate::Gate;
 use message::Message;
+pub use message::encoded_body;
 pub use pooled::Clients;
 use pooled::Pool;
 #[cfg(feature = "browser")]

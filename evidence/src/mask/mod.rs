@@ -157,11 +157,21 @@ impl Masker {
     }
 
     pub(crate) fn mask_header(&self, name: &str, value: &str, bytes: usize) -> String {
+        cover(value, self.secrets_in_field(name, value), bytes)
+    }
+
+    /// Where the secrets are in `value`, which stands under `name`. They may overlap.
+    pub fn secrets_in_field(&self, name: &str, value: &str) -> Vec<Range<usize>> {
         let mut secrets = self.secrets_in(value);
         if self.is_secret_name(name) && !self.is_case_value(value) {
             secrets.append(&mut secret_parts(name, value));
         }
-        cover(value, secrets, bytes)
+        secrets
+    }
+
+    /// Whether `text` holds a value that has been learned as a secret.
+    pub fn holds_known_secret(&self, text: &str) -> bool {
+        !self.needles.find(text).is_empty()
     }
 
     fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {

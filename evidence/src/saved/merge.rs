@@ -16,10 +16,18 @@ pub(super) fn merge(runs: Vec<SavedRun>) -> Team {
         let runs = by_tester.entry(run.report.tester.clone()).or_default();
         runs.push(run);
     }
+    let testers: HashSet<_> = by_tester.keys().cloned().collect();
+    let mut never_run = BTreeMap::new();
     let mut team = Team::default();
     for runs in by_tester.into_values() {
         let (mut runs, gaps) = latest(runs);
         runs.sort_by_key(|run| shard_of(&run.report).ok_or(()));
+        for SavedRun { report, .. } in &runs {
+            let idle = report.selection.iter().flat_map(|it| &it.idle_testers);
+            for tester in idle.filter(|tester| !testers.contains(*tester)) {
+                never_run.insert(tester.clone(), idle_report(tester, report));
+            }
+        }
         let reports = runs.into_iter().map(|run| team.adopt_evidence(run));
         if let Some(mut report) = reports.reduce(join) {
             gaps.declare_in(&mut report);
@@ -27,7 +35,33 @@ pub(super) fn merge(runs: Vec<SavedRun>) -> Team {
             team.reports.push(report);
         }
     }
+    team.reports.extend(never_run.into_values());
     team
+}
+
+/// The report of a tester that the run of `teammate` left out, and no other run took on.
+fn idle_report(tester: &str, teammate: &Report) -> Report {
+    let tested = vec![left_out("every probe".to_owned())];
+    Report {
+        format: Report::FORMAT,
+        tester: tester.to_owned(),
+        run: teammate.run.clone(),
+        command: teammate.command.clone(),
+        complete: true,
+        counts: Counts::of(&tested),
+        tested,
+        ..Report::default()
+    }
+}
+
+fn left_out(what: String) -> Tested {
+    Tested {
+        what,
+        kind: LEFT_OUT.to_owned(),
+        note: "--phase or --only left it out of the latest runs; `report --partial` accepts that"
+            .to_owned(),
+        ..Tested::default()
+    }
 }
 
 /// The newest run, and each older one that has only what the newer ones left to others.
@@ -66,9 +100,7 @@ impl Gaps {
     }
 
     fn missing_shards(&self) -> BTreeSet<Shard> {
-        let splits: BTreeSet<_> = (self.seen.iter())
-            .filter_map(|shard| shard.siblings().next())
-            .collect();
+        let splits: BTreeSet<_> = self.seen.iter().map(|shard| shard.first()).collect();
         let expected = splits.into_iter().flat_map(Shard::siblings);
         expected.filter(|it| !self.seen.contains(it)).collect()
     }
@@ -110,12 +142,7 @@ impl Gaps {
                     ),
                     ..Tested::default()
                 },
-                None => Tested {
-                    what,
-                    kind: LEFT_OUT.to_owned(),
-                    note: "--phase or --only left it out of the latest runs".to_owned(),
-                    ..Tested::default()
-                },
+                None => left_out(what),
             });
         }
     }
@@ -168,12 +195,6 @@ fn shard_of(report: &Report) -> Option<Shard> {
 }
 
 fn join(mut whole: Report, mut part: Report) -> Report {
-    // Every run repeats the spec's `[[untested]]` entries and its lessons.
-    let untested: HashSet<_> = (whole.tested.iter())
-        .filter(|entry| entry.intent == Intent::LeaveOut)
-        .map(|entry| &entry.what)
-        .collect();
-    (part.tested).retain(|entry| entry.intent == Intent::Test || !untested.contains(&entry.what));
     add_new(&mut whole.lessons, part.lessons);
     add_new(&mut whole.tools_used, part.tools_used);
     whole.complete &= part.complete;
@@ -220,6 +241,7 @@ mod tests {
                     shard: Some(shard),
                     probes: own.iter().map(|probe| (**probe).to_owned()).collect(),
                     left_out: left_out.collect(),
+                    idle_testers: Vec::new(),
                 }),
                 ..samples::report(&entries)
             }

@@ -25,7 +25,7 @@ const TEAM_JSON: &str = "team.json";
 /// The latest results of every tester, one report each.
 #[derive(Debug, Default)]
 pub struct Team {
-    /// The reports, in the order of their testers' names.
+    /// One report for each tester.
     pub reports: Vec<Report>,
     /// The bugs' evidence: each file's new name, its run's folder, and its name there.
     files: BTreeMap<String, (PathBuf, String)>,

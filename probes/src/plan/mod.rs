@@ -1,9 +1,11 @@
 //! A plan: which probes run, and when. Making one sends nothing.
 
+mod sharding;
 mod spending;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fencepost_evidence::{self as evidence, LeftOut, Shard};
 use fencepost_specs::{Phase, Probe, Problem, Spec, Untested};
 use globset::{GlobBuilder, GlobMatcher};
 
@@ -17,6 +19,8 @@ pub struct Selection {
     pub only: Vec<String>,
     /// Phases.
     pub phases: Vec<Phase>,
+    /// A part of what those two pick.
+    pub shard: Option<Shard>,
 }
 
 /// Why there is no plan.
@@ -40,6 +44,9 @@ pub struct Plan {
     turns: BTreeMap<String, Vec<(Slot, Phase)>>,
     only: Vec<Pattern>,
     phases: Vec<Phase>,
+    shard: Option<Shard>,
+    /// The probes that other shards have.
+    elsewhere: BTreeMap<Slot, Shard>,
 }
 
 /// A probe's place in a plan.
@@ -123,8 +130,13 @@ impl Plan {
             turns: BTreeMap::new(),
             only,
             phases: selection.phases.clone(),
+            shard: selection.shard,
+            elsewhere: BTreeMap::new(),
         };
         plan.order = plan.schedule().map_err(PlanError::Specs)?;
+        if let Some(shard) = plan.shard {
+            plan.keep_shard(shard);
+        }
         for (slot, phase) in &plan.order {
             let tester = plan
                 .specs
@@ -168,6 +180,63 @@ impl Plan {
         }
     }
 
+    fn keep_shard(&mut self, own: Shard) {
+        let by_name = |slot: Slot| {
+            let tester = &self.specs.get(slot.tester)?.tester;
+            Some((tester, &slot.probe(&self.specs)?.name, slot))
+        };
+        let probes = self.order.iter().filter_map(|(slot, _)| by_name(*slot));
+        let joined = Spending::of(&self.specs, &mut Vec::new()).joined();
+        let joined = joined
+            .into_iter()
+            .map(|slots| slots.into_iter().filter_map(by_name).collect());
+        let dealt = sharding::deal(probes, joined, own).into_iter();
+        self.elsewhere = dealt
+            .filter(|(_, shard)| *shard != own)
+            .map(|((.., slot), shard)| (slot, shard))
+            .collect();
+        self.order
+            .retain(|(slot, _)| !self.elsewhere.contains_key(slot));
+    }
+
+    /// How this plan divides the probes of `spec` between itself and other runs, if it does.
+    pub(crate) fn selection(&self, spec: &Spec) -> Option<evidence::Selection> {
+        if self.only.is_empty() && self.phases.is_empty() && self.shard.is_none() {
+            return None;
+        }
+        let tester = self.specs.iter().position(|it| it.tester == spec.tester)?;
+        let untested = self.untested(spec).into_iter().map(|it| &it.name);
+        let own = self.of(spec).map(|it| &it.probe.name).chain(untested);
+        let own: BTreeSet<_> = own.collect();
+        let probes = spec.probes.iter().enumerate().map(|(index, probe)| {
+            (
+                &probe.name,
+                self.elsewhere.get(&Slot { tester, index }).copied(),
+            )
+        });
+        let untested = spec.untested.iter().map(|it| {
+            (
+                &it.name,
+                self.shard.map(Shard::first).filter(|_| self.lists(it)),
+            )
+        });
+        let others = probes
+            .chain(untested)
+            .filter(|(name, _)| !own.contains(name));
+        let idle = self.specs.iter().filter(|spec| !self.reports_on(spec));
+        Some(evidence::Selection {
+            shard: self.shard,
+            left_out: others
+                .map(|(what, shard)| LeftOut {
+                    what: what.clone(),
+                    shard,
+                })
+                .collect(),
+            probes: own.into_iter().cloned().collect(),
+            idle_testers: idle.map(|spec| spec.tester.clone()).collect(),
+        })
+    }
+
     fn is_named(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|pattern| pattern.picks(name))
     }
@@ -187,9 +256,14 @@ impl Plan {
 
     /// The testers that have something to do or to report.
     pub fn testers(&self) -> impl Iterator<Item = &Spec> {
-        self.specs
-            .iter()
-            .filter(|spec| self.turns.contains_key(&spec.tester) || !self.untested(spec).is_empty())
+        self.specs.iter().filter(|spec| self.reports_on(spec))
+    }
+
+    /// A shard reports on every tester, so that a shard with nothing to do differs from a lost one.
+    fn reports_on(&self, spec: &Spec) -> bool {
+        self.shard.is_some()
+            || self.turns.contains_key(&spec.tester)
+            || !self.untested(spec).is_empty()
     }
 
     /// Every probe, in the order in which they start.
@@ -206,12 +280,16 @@ impl Plan {
             .filter_map(|turn| self.planned(*turn))
     }
 
-    /// The `[[untested]]` entries of one tester. Of a run split by phase, the first part lists them.
+    /// The `[[untested]]` entries of one tester. Of a run that is split, the first part lists them.
     pub fn untested<'s>(&self, spec: &'s Spec) -> Vec<&'s Untested> {
         spec.untested
             .iter()
-            .filter(|untested| self.is_named(&untested.name) && self.includes(Phase::Harmless))
+            .filter(|untested| self.lists(untested) && self.shard == self.shard.map(Shard::first))
             .collect()
+    }
+
+    fn lists(&self, untested: &Untested) -> bool {
+        self.is_named(&untested.name) && self.includes(Phase::Harmless)
     }
 
     fn planned(&self, (slot, phase): (Slot, Phase)) -> Option<Planned<'_>> {

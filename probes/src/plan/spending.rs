@@ -96,6 +96,20 @@ impl<'s> Spending<'s> {
             .filter(move |by| *by != slot)
     }
 
+    /// Each budget with whatever spends it. A set-up spends on behalf of all its tester's probes.
+    pub fn joined(&self) -> Vec<Vec<Slot>> {
+        let group = |(budget, draws): (&Slot, &Vec<Draw<'_>>)| {
+            let is_behind = |slot: &Slot, draw: &Draw<'_>| {
+                draw.by.map_or(slot.tester == draw.tester, |by| by == *slot)
+            };
+            let slots = Slot::all(self.specs).map(|(slot, _)| slot);
+            slots
+                .filter(|slot| slot == budget || draws.iter().any(|draw| is_behind(slot, draw)))
+                .collect()
+        };
+        self.draws.iter().map(group).collect()
+    }
+
     /// Refuses a budget of which the `chosen` probes would leave nothing to test.
     pub fn check_totals(&self, chosen: &BTreeSet<Slot>, problems: &mut Vec<Problem>) {
         for (slot, draws) in &self.draws {

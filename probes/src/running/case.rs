@@ -8,6 +8,7 @@ use super::{Runner, Scene};
 use crate::{
     cleanup::{self, Purpose},
     finding::Proof,
+    replay::Trail,
 };
 
 /// How many of the steps that led to a bug are listed with it.
@@ -27,6 +28,7 @@ pub(crate) struct Case<'r> {
     pub purpose: Purpose,
     /// What a refusal by this case's own budget looks like; such an attempt spends nothing.
     pub own_lock: Option<Expectation>,
+    pub replay: Trail,
     trail: Vec<String>,
     pub(super) scene: Scene,
     /// The programs that were open before it, and stay open after it.
@@ -115,6 +117,7 @@ impl<'r> Case<'r> {
             duty: Duty::Test,
             purpose: Purpose::Removal,
             own_lock: None,
+            replay: Trail::default(),
             trail: Vec::new(),
             scene: Scene::default(),
             launched: runner.drivers.launched(),
@@ -202,6 +205,7 @@ impl<'r> Case<'r> {
             steps: self.trail.clone(),
             exchange: seen.exchange.clone(),
             scene: self.scene.clone(),
+            replay: self.replay.clone(),
         }
     }
 

@@ -11,6 +11,7 @@ use super::{Case, Cause, Duty, Obstacle, Seen, captures};
 use crate::{
     cleanup::{self, Safeguard},
     judge::{Evaluation, meets},
+    replay::Scopes,
     team::await_started_target,
 };
 
@@ -187,15 +188,23 @@ impl Case<'_> {
             }),
             ..how.manner.clone()
         };
-        let deadline = Instant::now() + until.unwrap_or_default();
+        let started = Instant::now();
+        let deadline = started + until.unwrap_or_default();
         let (scope, mut pause) = (self.scope.clone(), FIRST_PAUSE);
         loop {
+            let waited = started.elapsed();
             let seen = self.perform(step, &manner).await?;
             let left = deadline.saturating_duration_since(Instant::now());
             if left.is_zero()
                 || seen.missed_capture.is_none()
                     && meets(seen.expected.as_ref().or(fallback), &seen.observation)
             {
+                let scopes = Scopes {
+                    before: &scope,
+                    after: &self.scope,
+                };
+                self.replay
+                    .record(step, scopes, &manner, &seen.observation, waited);
                 return Ok(seen);
             }
             tokio::time::sleep(pause.min(left)).await;

@@ -2,16 +2,19 @@
 
 use std::{
     collections::BTreeMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use fencepost_evidence::{
     self as evidence, Attachment, Bug, Counts, Event, Intent, Report, Tested, Verdict,
 };
-use fencepost_specs::{Probe, Severity, Spec, Untested};
+use fencepost_specs::{Probe, Setting, Severity, Spec, Untested};
 
 use crate::{
+    Plan,
     finding::{Breach, Conclusion, Entry, Finding},
+    replay::{Script, Trail},
     running::{Runner, Scene},
 };
 
@@ -23,19 +26,17 @@ pub(super) struct Record {
     report: Report,
     /// The entries of each probe, by its place in the spec.
     entries: BTreeMap<usize, Vec<Tested>>,
+    /// What the script of every bug starts with.
+    pub set_up: Trail,
+    setting: Arc<Setting>,
     /// When the report on disk may next be replaced, if it is out of date.
     due: Option<Instant>,
     not_before: Instant,
 }
 
 impl Record {
-    /// A record in which each of `probes` is not tested yet, as a killed run will leave it.
-    pub fn new(
-        spec: &Spec,
-        run: &str,
-        probes: impl Iterator<Item = usize>,
-        runner: &Runner<'_>,
-    ) -> Self {
+    /// A record in which each planned probe is not tested yet, as a killed run will leave it.
+    pub fn new(spec: &Spec, plan: &Plan, runner: &Runner<'_>) -> Self {
         let shared = runner.shared;
         let command: Vec<_> = shared
             .options
@@ -46,7 +47,8 @@ impl Record {
         let report = Report {
             format: Report::FORMAT,
             tester: spec.tester.clone(),
-            run: run.to_owned(),
+            run: plan.run().to_owned(),
+            selection: plan.selection(spec),
             command: shlex::Quoter::new()
                 .allow_nul(true)
                 .join(command.iter().map(String::as_str))
@@ -69,13 +71,16 @@ impl Record {
             note: "the run ended before this probe did".to_owned(),
             ..blank(probe)
         };
-        let entries = probes
-            .filter_map(|index| Some((index, vec![unfinished(spec.probes.get(index)?)])))
+        let entries = plan
+            .of(spec)
+            .map(|planned| (planned.index, vec![unfinished(planned.probe)]))
             .collect();
         let now = Instant::now();
         Self {
             report,
             entries,
+            set_up: Trail::default(),
+            setting: Arc::clone(&spec.setting),
             due: Some(now),
             not_before: now,
         }
@@ -137,6 +142,7 @@ impl Record {
 
     fn bug(&self, what: &str, probe: &Probe, breach: Breach, runner: &Runner<'_>) -> Bug {
         let scene = (breach.proof.as_ref()).map(|proof| proof.scene.clone());
+        let replay = breach.proof.as_ref().map(|proof| proof.replay.clone());
         let (steps, exchange) = breach
             .proof
             .map(|proof| (proof.steps, proof.exchange))
@@ -172,12 +178,38 @@ impl Record {
         let scene = scene.iter().flat_map(Scene::evidence);
         bug.evidence
             .extend(scene.map(|file| runner.attach(&stem, file)));
+        bug.evidence
+            .extend(replay.and_then(|case| self.script(&bug, probe, &case, runner)));
         bug.evidence.extend(
             bug.exchange
                 .iter()
                 .flat_map(|exchange| exchange.files.clone()),
         );
         bug
+    }
+
+    /// Writes the script that repeats `bug`, if one can, and gives its name.
+    fn script(
+        &self,
+        bug: &Bug,
+        probe: &Probe,
+        case: &Trail,
+        runner: &Runner<'_>,
+    ) -> Option<String> {
+        let masker = runner.shared.masker.borrow();
+        let script = Script::new(&self.setting, &masker, &self.report.run)
+            .write(bug, probe, &self.set_up, case)
+            .inspect_err(|why| tracing::debug!("{:?} gets no script: {why}", bug.what))
+            .ok()?;
+        // It has variables for its secrets, which masking would garble.
+        let name = format!("bugs/{}.sh", self.report.bugs.len() + 1);
+        let written = runner
+            .folder
+            .as_ref()?
+            .borrow_mut()
+            .write(&name, script.as_bytes());
+        runner.shared.require(written);
+        Some(name)
     }
 
     /// Replaces the report on disk if it is out of date, and that is not too costly yet.

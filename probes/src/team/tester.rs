@@ -35,12 +35,7 @@ impl<'a> Tester<'a> {
         let debts = Debts::of(spec, folder.path());
         let runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder), debts);
         runner.scope.replace(spec.scope.clone());
-        let mut record = Record::new(
-            spec,
-            plan.run(),
-            plan.of(spec).map(|planned| planned.index),
-            &runner,
-        );
+        let mut record = Record::new(spec, plan, &runner);
         record.add_untested(plan.untested(spec), &runner);
         Ok(Self {
             spec,
@@ -57,6 +52,7 @@ impl<'a> Tester<'a> {
             let mut case = self.runner.case("set-up", "");
             let done = case.help(&self.spec.setup).await;
             self.runner.scope.replace(case.scope);
+            self.record.borrow_mut().set_up = case.replay;
             done.map_err(|obstacle| format!("the set-up failed: {}", obstacle.reason))
         };
         if let Some(Err(reason)) = self.unless_interrupted(set_up).await {

@@ -20,8 +20,9 @@ use crate::{
     Deferred, Expectation, Location, Names, Problem, Scope, Setting, Undo, Vars,
     read::{Content, Node, Read, Reader, Table},
 };
+use action::FAMILIES;
 pub use action::{Action, Driver};
-use action::{FAMILIES, Family, Reach};
+use action::{Family, Reach};
 pub use address::Address;
 pub use capture::{Capture, CaptureSource};
 pub use chord::{Chord, Key, Modifier};
@@ -56,7 +57,7 @@ pub enum Part {
 }
 
 /// One thing to do.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Step {
     /// What its answer must be.
     pub expect: Option<Deferred<Expectation>>,

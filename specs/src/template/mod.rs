@@ -11,7 +11,7 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use minijinja::{
-    AutoEscape, Environment, Error, UndefinedBehavior, Value as Jinja, syntax::SyntaxConfig,
+    AutoEscape, Environment, Error, State, UndefinedBehavior, Value as Jinja, syntax::SyntaxConfig,
     value::Object,
 };
 
@@ -39,12 +39,7 @@ static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
     jinja.set_undefined_behavior(UndefinedBehavior::Strict);
     jinja.set_auto_escape_callback(|_| AutoEscape::None);
     jinja.set_formatter(|out, state, value| {
-        let context = state
-            .lookup(CONTEXT)
-            .and_then(|context| context.downcast_object::<Context>());
-        let index = context
-            .ok_or_else(|| invalid("no context"))?
-            .insert(value)?;
+        let index = Context::of(state)?.insert(value)?;
         Ok(write!(out, "{MARK}{index}{MARK}")?)
     });
     jinja.add_filter("raw", |value: Jinja| {
@@ -56,12 +51,19 @@ static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
     jinja.add_filter("base64", |value: Jinja| {
         from_jinja(&value).map(|value| STANDARD.encode(value.to_text().to_bytes()))
     });
-    jinja.add_function("random", |length: usize| match length {
-        ..=LONGEST_RANDOM => Ok(random_text(length)),
-        _ => Err(invalid(format!(
-            "random() makes at most {LONGEST_RANDOM} characters"
-        ))),
-    });
+    jinja.add_function(
+        "random",
+        |state: &State<'_, '_>, length: usize| match length {
+            ..=LONGEST_RANDOM => {
+                let text = random_text(length);
+                Context::of(state)?.scope.note_random(&text);
+                Ok(text)
+            }
+            _ => Err(invalid(format!(
+                "random() makes at most {LONGEST_RANDOM} characters"
+            ))),
+        },
+    );
     jinja.add_function("odd_text", || to_jinja(&lists::odd_text()));
     jinja.add_function("odd_numbers", || to_jinja(&lists::odd_numbers()));
     jinja.add_function("traversal_names", || to_jinja(&lists::traversal_names()));
@@ -211,6 +213,11 @@ struct Context {
 }
 
 impl Context {
+    fn of(state: &State<'_, '_>) -> Result<Arc<Self>, Error> {
+        let context = state.lookup(CONTEXT).and_then(|it| it.downcast_object());
+        context.ok_or_else(|| invalid("no context"))
+    }
+
     fn insert(&self, value: &Jinja) -> Result<usize, Error> {
         let segment = match value.downcast_object_ref() {
             Some(Raw(value)) => Segment::Raw(value.clone()),

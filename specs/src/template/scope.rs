@@ -15,6 +15,7 @@ pub type Names = BTreeSet<String>;
 pub struct Scope {
     values: Arc<BTreeMap<Arc<str>, Value>>,
     environment: Arc<Mutex<BTreeMap<String, String>>>,
+    randoms: Arc<Mutex<Vec<String>>>,
 }
 
 impl Scope {
@@ -44,6 +45,23 @@ impl Scope {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clone()
+    }
+
+    /// What `random()` has given through this scope or a clone of it: the first, which are the
+    /// spec's own variables, and the latest.
+    pub fn randoms(&self) -> Vec<String> {
+        let randoms = self.randoms.lock();
+        randoms.unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn note_random(&self, text: &str) {
+        const KEPT: usize = 512;
+        const LONGEST: usize = 1024;
+        let mut randoms = self.randoms.lock().unwrap_or_else(PoisonError::into_inner);
+        if randoms.len() == 3 * KEPT {
+            randoms.drain(KEPT..2 * KEPT);
+        }
+        randoms.extend((text.len() <= LONGEST).then(|| text.to_owned()));
     }
 
     pub(crate) fn read_environment(&self, name: &str) -> Option<String> {

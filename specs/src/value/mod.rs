@@ -7,7 +7,7 @@ use std::{fmt, sync::Arc};
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-pub use text::Text;
+pub use text::{Series, Stretch, Text};
 
 /// A value of a variable, a capture or a case.
 #[derive(Clone, Debug, PartialEq)]

@@ -14,7 +14,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 const CHUNK_BYTES: u64 = 256 * 1024;
 
 type Chunks = Box<dyn Iterator<Item = Arc<[u8]>> + Send>;
-type Generator = Arc<dyn Fn() -> Box<dyn Iterator<Item = Text> + Send> + Send + Sync>;
+/// Makes the parts of a long text afresh, one at a time.
+pub type Series = Arc<dyn Fn() -> Box<dyn Iterator<Item = Text> + Send> + Send + Sync>;
 
 /// Text of any size. Unlike a `String`, it can hold a lone surrogate.
 #[derive(Clone, Default)]
@@ -24,7 +25,15 @@ pub struct Text(Vec<Piece>);
 enum Piece {
     Run { text: Arc<str>, times: u64 },
     Surrogate(u16),
-    Generated(Generator),
+    Generated(Series),
+}
+
+/// A part of a text, by how it is made.
+pub enum Stretch {
+    /// These bytes, so many times over.
+    Repeat(Vec<u8>, u64),
+    /// The items of a list.
+    Series(Series),
 }
 
 impl Text {
@@ -86,6 +95,15 @@ impl Text {
     /// The bytes, a bounded amount at a time. A lone surrogate takes its three-byte form.
     pub fn chunks(&self) -> Chunks {
         Box::new(self.0.clone().into_iter().flat_map(Piece::chunks))
+    }
+
+    /// The recipe of the text, for whoever must make it without fencepost.
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        self.0.iter().map(|piece| match piece {
+            Piece::Run { text, times } => Stretch::Repeat(text.as_bytes().into(), *times),
+            Piece::Surrogate(unit) => Stretch::Repeat(surrogate_bytes(*unit).into(), 1),
+            Piece::Generated(parts) => Stretch::Series(Arc::clone(parts)),
+        })
     }
 
     /// The first `limit` bytes.

@@ -1,0 +1,127 @@
+//! A capture as a shell pipeline over the last answer.
+
+use fencepost_evidence::{Answer, Masker};
+use fencepost_specs::{Capture, CaptureSource, Path, Session, Value};
+use regex::Regex;
+use serde_json::Value as Json;
+
+use super::shell::{jar, quoted};
+
+/// How much of the page before a value may be used to find its place again.
+const LONGEST_LEAD: usize = 200;
+
+#[derive(Debug)]
+pub(super) struct Extraction {
+    source: Source,
+    regex: Option<String>,
+}
+
+#[derive(Debug)]
+enum Source {
+    Body,
+    /// The keys and indexes that lead to the value.
+    Json(Json),
+    Header(String),
+    Cookie(String),
+    /// A regex made from the markup around the value, as no common tool runs CSS selectors.
+    Markup(String),
+}
+
+impl Extraction {
+    /// `example` is an answer and what was captured from it. Plain captures need none.
+    pub fn of(capture: &Capture, example: Option<(&Answer, &Value)>) -> Option<Self> {
+        let source = match &capture.source {
+            CaptureSource::Text => Source::Body,
+            CaptureSource::Header(name) => Source::Header(name.clone()),
+            CaptureSource::Cookie(name) => Source::Cookie(name.clone()),
+            CaptureSource::Json(path) => {
+                Source::Json(plain_path(path).or_else(|| found_path(path, example?.0))?)
+            }
+            CaptureSource::Css(..) => {
+                let (answer, value) = example?;
+                let regex = surroundings(answer.result(), &value.to_text().to_string())?;
+                return Some(Self {
+                    source: Source::Markup(regex),
+                    regex: None,
+                });
+            }
+        };
+        let regex = capture.regex.as_ref().map(Regex::to_string);
+        Some(Self { source, regex })
+    }
+
+    /// The pipeline, unless it would give a secret away.
+    pub fn command(&self, session: &Session, masker: &Masker) -> Option<String> {
+        let source = match &self.source {
+            Source::Body => "reply".to_owned(),
+            Source::Json(path) => format!("reply | json_at {}", quoted(&path.to_string())),
+            Source::Header(name) => format!("header {}", quoted(name)),
+            Source::Cookie(name) => format!("cookie {} {}", jar(session)?, quoted(name)),
+            Source::Markup(regex) if masker.holds_known_secret(&regex.replace('\\', "")) => {
+                return None;
+            }
+            Source::Markup(regex) => format!("reply | matching {}", quoted(regex)),
+        };
+        Some(match &self.regex {
+            Some(regex) => format!("{source} | matching {}", quoted(regex)),
+            None => source,
+        })
+    }
+}
+
+/// A path such as `$.user.keys[0]`.
+fn plain_path(path: &Path) -> Option<Json> {
+    let written = path.to_string().replace('[', ".[");
+    let segment = |segment: &str| match segment.strip_prefix('[') {
+        Some(index) => Some(index.strip_suffix(']')?.parse::<i64>().ok()?.into()),
+        None => {
+            let is_name = segment.chars().all(|c| c.is_alphanumeric() || c == '_');
+            (is_name && !segment.is_empty()).then(|| Json::from(segment))
+        }
+    };
+    written
+        .strip_prefix('$')?
+        .split('.')
+        .skip(1)
+        .map(segment)
+        .collect()
+}
+
+/// Where any other path led in `answer`.
+fn found_path(path: &Path, answer: &Answer) -> Option<Json> {
+    let found = path.query.query_located(answer.json().ok()?);
+    let found = found.exactly_one().ok()?;
+    let segment = |segment: &serde_json_path::PathElement<'_>| match segment.as_index() {
+        Some(index) => Json::from(index),
+        None => Json::from(segment.as_name()),
+    };
+    Some(found.location().iter().map(segment).collect())
+}
+
+/// A regex whose first match in `page` is `value`. It starts at a tag, and takes in earlier tags
+/// only if it must, since whatever else is on the page may be different next time.
+fn surroundings(page: &str, value: &str) -> Option<String> {
+    let places = page.match_indices(value).filter(|_| !value.is_empty());
+    places.take(20).find_map(|(at, _)| {
+        let before = page.get(page.ceil_char_boundary(at.saturating_sub(LONGEST_LEAD))..at)?;
+        let next = page.get(at + value.len()..)?.chars().next()?;
+        before.rmatch_indices('<').find_map(|(tag, _)| {
+            let lead = regex::escape(before.get(tag..)?);
+            let regex = format!("{lead}(.*?){}", regex::escape(&next.to_string()));
+            let found = Regex::new(&regex).ok()?.captures(page)?.get(1)?;
+            (found.as_str() == value).then_some(regex)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_finds_the_new_value_among_its_lookalikes() {
+        let page = |id| format!("<p>Room</p><b>9</b><p>Seat</p><b>{id}</b>");
+        let regex = Regex::new(&surroundings(&page(7), "7").unwrap()).unwrap();
+        assert_eq!(&regex.captures(&page(1234)).unwrap()[1], "1234");
+    }
+}

@@ -1,0 +1,104 @@
+//! A shell script for each HTTP bug, which repeats its set-up, its requests and their undos.
+//!
+//! The run's user, ids and tokens are gone by the time anyone runs it, so the script makes its own.
+//! A [`Trail`] only remembers steps and variables; all the work waits until there is a bug.
+
+mod action;
+mod extraction;
+mod pieces;
+mod script;
+mod shell;
+mod symbols;
+
+use std::{rc::Rc, time::Duration};
+
+use fencepost_drivers::{Connection, Framing, Manner};
+use fencepost_evidence::{Class, Observation};
+use fencepost_specs::{Scope, Step};
+
+use extraction::Extraction;
+pub(crate) use script::Script;
+
+/// A longer series of steps gets no script.
+const LONGEST_TRAIL: usize = 2000;
+
+/// The steps that a case has carried out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trail {
+    steps: Rc<Vec<Rc<Performed>>>,
+    obstacle: Option<Unscriptable>,
+}
+
+/// Why a bug has no script.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Unscriptable {
+    #[error("it is not about a request")]
+    NotHttp,
+    #[error("it takes a step that only fencepost can carry out")]
+    OtherDriver,
+    #[error("it takes more than {LONGEST_TRAIL} steps")]
+    TooLong,
+    #[error("it takes steps that run at the same time")]
+    Concurrent,
+    #[error("a value in it cannot be made in a shell")]
+    Value,
+    #[error("a capture in it cannot be made in a shell")]
+    Capture,
+}
+
+/// One step, and what it was given and gave.
+#[derive(Debug)]
+pub(crate) struct Performed {
+    step: Step,
+    before: Scope,
+    after: Scope,
+    framing: Framing,
+    /// How long it was polled before this answer came.
+    waited: Duration,
+    class: Option<Class>,
+    /// For each of its captures, how a script gets the same from a new answer.
+    extractions: Vec<Option<Extraction>>,
+}
+
+/// The variables on either side of a step.
+pub(crate) struct Scopes<'s> {
+    pub before: &'s Scope,
+    pub after: &'s Scope,
+}
+
+impl Trail {
+    pub fn record(
+        &mut self,
+        step: &Step,
+        Scopes { before, after }: Scopes<'_>,
+        manner: &Manner,
+        observation: &Observation,
+        waited: Duration,
+    ) {
+        if matches!(manner.connection, Connection::Racing(_)) {
+            self.obstacle = Some(Unscriptable::Concurrent);
+        } else if self.steps.len() == LONGEST_TRAIL {
+            self.obstacle = Some(Unscriptable::TooLong);
+        }
+        if self.obstacle.is_some() {
+            return;
+        }
+        let extractions = step.captures.iter().map(|(name, capture)| {
+            let example = observation.answer().zip(after.get(name));
+            Extraction::of(&capture.render(before).ok()?, example)
+        });
+        Rc::make_mut(&mut self.steps).push(Rc::new(Performed {
+            step: step.clone(),
+            before: before.clone(),
+            after: after.clone(),
+            framing: manner.framing,
+            waited,
+            class: observation.class(),
+            extractions: extractions.collect(),
+        }));
+    }
+
+    fn steps(&self) -> Result<&[Rc<Performed>], Unscriptable> {
+        self.obstacle.map_or(Ok(&self.steps), Err)
+    }
+}
