@@ -1,10 +1,14 @@
 //! The subcommands, one file each.
 
 mod clean;
+mod compare;
+mod completions;
 mod demo;
 mod plan;
 mod practice;
+mod report;
 mod run;
+mod schema;
 mod specs;
 
 use clap::{Subcommand, ValueEnum};
@@ -19,6 +23,14 @@ pub enum Command {
     Plan(plan::Arguments),
     /// Finish the clean-up of runs that died
     Clean(clean::Arguments),
+    /// Merge the latest saved run of each tester and shard into one team report
+    Report(report::Arguments),
+    /// Show what changed between two runs; exits 1 if anything got worse
+    Compare(compare::Arguments),
+    /// Print the JSON Schema of a spec or a report
+    Schema(schema::Arguments),
+    /// Print a script that makes a shell complete fencepost's arguments
+    Completions(completions::Arguments),
     /// Serve the practice app, a diary whose limits can be broken on purpose
     Practice(fencepost_practice::Options),
     /// Run the examples against the practice app, with a few faults planted
@@ -32,6 +44,10 @@ impl Command {
             Self::Run(arguments) => run::run(arguments).await,
             Self::Plan(arguments) => plan::run(&arguments),
             Self::Clean(arguments) => clean::run(&arguments).await,
+            Self::Report(arguments) => report::run(&arguments),
+            Self::Compare(arguments) => compare::run(arguments),
+            Self::Schema(arguments) => Ok(schema::run(&arguments)),
+            Self::Completions(arguments) => Ok(completions::run(&arguments)),
             Self::Practice(options) => practice::run(options).await,
             Self::Demo(arguments) => demo::run(arguments).await,
         }

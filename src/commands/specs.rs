@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fencepost_evidence::Shard;
 use fencepost_probes::{Plan, PlanError, Selection};
 use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, Spec, random_text};
 use url::Url;
@@ -26,6 +27,9 @@ pub struct SpecArguments {
     /// Only this phase: harmless, security, robustness, desktop or last
     #[arg(long = "phase", value_name = "NAME")]
     pub phases: Vec<Phase>,
+    /// Only part K of N of the probes, split the same way on every machine
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
     /// Allow a host other than loopback
     #[arg(long = "allow-host", value_name = "HOST")]
     pub hosts: Vec<String>,
@@ -70,6 +74,7 @@ impl SpecArguments {
         let selection = Selection {
             only: self.only.clone(),
             phases: self.phases.clone(),
+            shard: self.shard,
         };
         Plan::new(run, specs, &selection).map_err(|error| match error {
             PlanError::Specs(problems) => Problems(problems).into(),

@@ -1,5 +1,6 @@
 //! Everything that the command prints. Colour follows the terminal, NO_COLOR and pipes.
 
+mod changes;
 mod entry;
 mod problems;
 mod progress;
@@ -11,9 +12,10 @@ use std::io::{self, Write};
 use console::style;
 
 use crate::exit::Exit;
+pub use changes::changes;
 pub use problems::Problems;
 pub use progress::Progress;
-pub use summary::summary;
+pub use summary::{summary, team};
 
 /// Prints to stdout. A closed pipe is no reason to stop a run that still has to clean up.
 pub fn print(text: &str) {

@@ -1,21 +1,66 @@
 //! The end of a run: its bugs, what is left behind, the counts and where the evidence is.
 
+use std::path::Path;
+
 use console::{Style, style};
-use fencepost_evidence::Counts;
+use fencepost_evidence::{Counts, Findings, Report};
 use fencepost_probes::Finished;
 use itertools::Itertools;
 
-use super::plain;
+use super::{entry::describe, plain};
 
+/// What follows the results that a run printed as it went.
 pub fn summary(testers: &[Finished]) -> String {
-    let reports = testers.iter().map(|tester| &tester.report);
+    let testers = testers.iter().map(|it| (&it.report, it.folder.as_path()));
+    let mut lines = outcome(testers.clone());
+    let command = testers.clone().next().map(|(report, _)| &report.command);
+    lines.extend(command.map(|command| format!("command:  {}", plain(command))));
+    lines.extend(testers.map(|(_, folder)| format!("evidence: {}", shown(folder))));
+    lines.join("\n")
+}
+
+/// Saved results, and then the same summary.
+pub fn team(findings: &Findings<'_>) -> String {
+    let mut lines = Vec::new();
+    for report in findings.reports {
+        let title = |what| format!("{}: {what}", report.tester);
+        lines.extend(
+            report
+                .tested
+                .iter()
+                .map(|it| describe(&title(&it.what), it)),
+        );
+        lines.extend(report.measurements.iter().map(|it| {
+            format!(
+                "  measured  {}: {}",
+                style(plain(&title(&it.what))).bold(),
+                plain(&it.note)
+            )
+        }));
+    }
+    lines.append(&mut outcome(
+        findings.reports.iter().map(|it| (it, findings.folder)),
+    ));
+    lines.push(format!(
+        "report: {}",
+        shown(&findings.folder.join("report.html"))
+    ));
+    lines.join("\n")
+}
+
+fn shown(path: &Path) -> String {
+    plain(&path.display().to_string())
+}
+
+/// Each tester comes with the folder that its paths start from.
+fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) -> Vec<String> {
+    let reports = testers.clone().map(|(report, _)| report);
     let still_down = reports.clone().flat_map(|report| &report.still_down);
     let warning =
         |note: &String| format!("\n{} {}", style("STILL DOWN:").red().bold(), plain(note));
     let mut lines: Vec<_> = still_down.map(warning).collect();
-    for (bug, folder) in testers
-        .iter()
-        .flat_map(|tester| tester.report.bugs.iter().map(|bug| (bug, &tester.folder)))
+    for (bug, folder) in
+        testers.flat_map(|(report, folder)| report.bugs.iter().map(move |bug| (bug, folder)))
     {
         lines.push(format!(
             "\n{} {}",
@@ -55,18 +100,7 @@ pub fn summary(testers: &[Finished]) -> String {
     if reports.clone().any(|report| !report.complete) {
         lines.push(style("The run did not finish.").yellow().to_string());
     }
-    lines.extend(
-        reports
-            .clone()
-            .next()
-            .map(|report| format!("command:  {}", plain(&report.command))),
-    );
-    lines.extend(
-        testers
-            .iter()
-            .map(|tester| format!("evidence: {}", plain(&tester.folder.display().to_string()))),
-    );
-    lines.join("\n")
+    lines
 }
 
 fn counts(

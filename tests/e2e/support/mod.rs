@@ -29,7 +29,7 @@ pub use gate::Gate;
 pub use mock::Mock;
 pub use notes::NOTES;
 pub use port::{DeadPort, FreePort};
-pub use process::{Process, Signal, eventually, is_alive};
+pub use process::{Process, Signal, eventually, is_alive, output_of};
 pub use project::{Project, Running, repository, run_spec};
 pub use reply::Reply;
 pub use report::{Entry, Report};

@@ -106,3 +106,13 @@ pub fn poll<T>(patience: Duration, mut ask: impl FnMut() -> Option<T>) -> Option
         sleep(Duration::from_millis(10));
     }
 }
+
+/// What `command`, which must succeed, prints on standard output.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+    assert!(output.status.success(), "{command:?}\n{stdout}{stderr}");
+    stdout
+}

@@ -1,0 +1,34 @@
+//! `fencepost compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use fencepost_evidence::{Comparison, Direction, Team};
+
+use super::Format;
+use crate::{exit::Exit, terminal};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The earlier results: a folder of runs, or a JSON report
+    before: PathBuf,
+    /// The later results
+    after: PathBuf,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<Exit> {
+    let before = Team::read(&[arguments.before])?;
+    let after = Team::read(&[arguments.after])?;
+    let comparison = Comparison::of(&before.reports, &after.reports);
+    match arguments.format {
+        Format::Human => terminal::print(&terminal::changes(&comparison)),
+        Format::Json => terminal::print_json(&comparison),
+    }
+    Ok(match comparison.count(Direction::Worse) {
+        0 => Exit::Passed,
+        _ => Exit::Failed,
+    })
+}

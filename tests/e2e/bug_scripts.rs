@@ -1,0 +1,185 @@
+//! The script that comes with an HTTP bug, run after fencepost has cleaned up.
+
+use std::process::{Command, Output};
+
+use serde_json::json;
+
+use crate::support::{Mock, NOTES, Project, Reply, Run, Server, output_of, repository, run_spec};
+
+fn script(run: &Run) -> String {
+    run.exits(1).report().read("bugs/1.sh")
+}
+
+fn execute(run: &Run, env: &[(&str, &str)]) -> Output {
+    let mut command = Command::new("sh");
+    command.arg(run.exits(1).report().folder.join("bugs/1.sh"));
+    command.envs(env.iter().copied()).output().unwrap()
+}
+
+/// Runs the script to its end, and gives what it printed.
+#[track_caller]
+fn replay(run: &Run, env: &[(&str, &str)]) -> String {
+    let output = execute(run, env);
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{printed}\n{}", script(run));
+    printed
+}
+
+#[test]
+#[ignore = "needs curl, jq and shellcheck; run scripts/test"]
+fn it_makes_its_own_user_shows_the_bug_and_removes_the_user() {
+    for (fault, probe, status) in [
+        ("notes-one-less", "notes", 422),
+        ("events-one-more", "events", 201),
+        ("upload-trusts-length", "upload", 201),
+        ("password-one-less", "password", 201),
+        ("password-cut", "whole password", 204),
+    ] {
+        let app = Server::practice(&["--fault", fault, "--max-upload", "2MB"]);
+        let spec = repository("specs/examples/team/limits.toml");
+        let flags = [
+            "--url",
+            &app.url(),
+            "--only",
+            probe,
+            "--var",
+            "max_upload=2MB",
+        ];
+        let run = Project::new().run(&[&["run", &spec], &flags[..]].concat());
+        let printed = replay(&run, &[]);
+        assert!(
+            printed.contains(&format!("now:        status {status}")),
+            "{fault}: {printed}"
+        );
+        assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
+        assert!(
+            script(&run).len() < 20_000 && !script(&run).contains("eyJ"),
+            "{}",
+            script(&run)
+        );
+        let file = run.report().folder.join("bugs/1.sh");
+        output_of(Command::new("shellcheck").arg("--severity=error").arg(file));
+    }
+}
+
+fn users(app: &Server) -> usize {
+    let admin = r#"{"email":"admin@example.com","password":"keeper-of-the-diary"}"#;
+    let get = |path: &str, args: &[&str]| -> serde_json::Value {
+        let mut curl = Command::new("curl");
+        curl.args(["--disable", "--silent", "--noproxy", "*"])
+            .args(args);
+        serde_json::from_str(&output_of(curl.arg(app.url() + path))).unwrap()
+    };
+    let token = get("/auth/login", &["--json", admin])["access_token"].clone();
+    let users = get(
+        "/admin/users",
+        &["--oauth2-bearer", token.as_str().unwrap()],
+    );
+    users["users"].as_array().unwrap().len()
+}
+
+#[test]
+#[ignore = "needs curl; run scripts/test"]
+fn it_sends_the_same_bytes_and_runs_none_of_them() {
+    let mock =
+        Mock::start(|request| Reply::status(if request.path() == "/ok" { 200 } else { 500 }));
+    let spec = r#"
+        [[check]]
+        name = "odd $(touch ran)\n`touch ran`"
+        vars = { odd = "'\"$(touch ran)`touch ran`\\ %s é😀" }
+        expect = { status = 200 }
+        control = { send = { get = "/missing" } }
+        [check.send]
+        put = "/a/{{ '../[b]' | raw }}"
+        query = { q = "{{ odd }}" }
+        headers = { X-Odd = "{{ odd }}", X-Empty = "" }
+        body = "@{{ odd }}\u0000\r\n\u001b\n"
+    "#;
+    let run = run_spec(&mock.url(), spec);
+    let original = mock.requests().pop().unwrap();
+    replay(&run, &[]);
+    let again = mock.requests().pop().unwrap();
+    assert_ne!(again.connection, original.connection);
+    assert_eq!(
+        (&again.method, &again.target, &again.body),
+        (&original.method, &original.target, &original.body)
+    );
+    for name in ["x-odd", "x-empty", "content-type"] {
+        assert_eq!(again.header(name), original.header(name), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs curl and jq; run scripts/test"]
+fn secrets_come_from_the_environment() {
+    let mock = Mock::notes(49);
+    let spec = format!(
+        "vars.password = 'written-in-vars'\n\
+         [[setup]]\npost = '/notes'\nbasic = ['ann', '{{{{ password }}}}']\n\
+         query.k = '{{{{ env.SERVICE }}}}'\njson = {{ text = '', api_key = 'k3y', again = '{{{{ password }}}}' }}\n{NOTES}"
+    );
+    let project = Project::with_spec(&spec).env("SERVICE", "read-from-env");
+    let run = project.run(&["run", "spec.toml", "--url", &mock.url()]);
+    for secret in ["written-in-vars", "read-from-env", "k3y", "YW5uOndyaXR0"] {
+        assert!(!script(&run).contains(secret), "{}", script(&run));
+    }
+    let sent = mock.requests().len();
+    let refusal = execute(&run, &[("PASSWORD", "p"), ("API_KEY", "k")]);
+    assert_eq!(
+        (refusal.status.code(), mock.requests().len()),
+        (Some(2), sent)
+    );
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("set SERVICE"));
+
+    replay(
+        &run,
+        &[("PASSWORD", "a\"b"), ("SERVICE", "c&d"), ("API_KEY", "e")],
+    );
+    let set_up = &mock.requests()[sent];
+    assert_eq!(
+        set_up.json(),
+        json!({ "text": "", "api_key": "e", "again": "a\"b" })
+    );
+    assert_eq!(set_up.query("k").unwrap(), "c&d");
+    assert_eq!(set_up.header("authorization"), Some("Basic YW5uOmEiYg=="));
+}
+
+#[test]
+#[ignore = "needs curl, jq and perl; run scripts/test"]
+fn every_kind_of_capture_is_taken_from_the_new_answers() {
+    let mut visits = 0;
+    let mock = Mock::stateful(move |request| match request.path() {
+        "/form" => {
+            visits += 1;
+            let page = format!(
+                "<input name=a value='0'><input name=b value='field{visits}'> no. {visits}{visits}"
+            );
+            Reply::text(200, page)
+                .header("Set-Cookie", &format!("sid=cookie{visits}"))
+                .header("Location", &format!("/things/{visits}"))
+        }
+        "/list" => Reply::json(200, json!([{ "id": 0 }, { "id": visits, "own": true }])),
+        _ => Reply::status(500),
+    });
+    let spec = r#"
+        [[setup]]
+        get = "/form"
+        capture.field = { css = "[name=b]", attr = "value" }
+        capture.number = { regex = 'no\. (\d+)' }
+        capture.place = { header = "location" }
+        capture.sid = { cookie = "sid" }
+        [[check]]
+        name = "thing"
+        before = { get = "/list", capture.id = "$[?@.own].id" }
+        send = { post = "{{ place }}", json = ["{{ field }}", "{{ number }}", "{{ sid }}", "{{ id }}", 1] }
+        expect = { status = 200 }
+        control = { send = { get = "/missing" } }
+    "#;
+    replay(&run_spec(&mock.url(), spec), &[]);
+    let last = mock.requests().pop().unwrap();
+    assert_eq!(
+        (last.path(), last.header("cookie")),
+        ("/things/2", Some("sid=cookie2"))
+    );
+    assert_eq!(last.json(), json!(["field2", "22", "cookie2", 2, 1]));
+}
