@@ -53,7 +53,7 @@ fn it_makes_its_own_user_shows_the_bug_and_removes_the_user() {
         );
         assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
         assert!(
-            script(&run).len() < 20_000 && !script(&run).contains("eyJ"),
+            script(&run).len() < 8000 && !script(&run).contains("eyJ"),
             "{}",
             script(&run)
         );
@@ -182,4 +182,27 @@ fn every_kind_of_capture_is_taken_from_the_new_answers() {
         ("/things/2", Some("sid=cookie2"))
     );
     assert_eq!(last.json(), json!(["field2", "22", "cookie2", 2, 1]));
+}
+
+#[test]
+#[ignore = "needs curl and jq; run scripts/test"]
+fn an_undo_is_not_sent_without_its_id() {
+    let mut ids = [json!({ "id": 7 })].into_iter();
+    let mock = Mock::stateful(move |request| match request.route() {
+        ("POST", "/things") => Reply::json(201, ids.next().unwrap_or(json!({}))),
+        ("POST", _) => Reply::accept_if(request.note_length() <= 49),
+        _ => Reply::status(204),
+    });
+    let set_up =
+        "[[setup]]\npost = '/things'\ncapture.id = '$.id'\nundo.delete = '/things/{{ id }}'";
+    let run = run_spec(&mock.url(), &format!("{set_up}{NOTES}"));
+    assert_eq!(execute(&run, &[]).status.code(), Some(2));
+    let deleted = mock
+        .requests()
+        .into_iter()
+        .filter(|it| it.method == "DELETE");
+    assert_eq!(
+        deleted.map(|it| it.target).collect::<Vec<_>>(),
+        ["/things/7"]
+    );
 }

@@ -41,7 +41,7 @@ fn add_screenshot_and_outage(run: &Run) {
 
 /// What Chromium makes of `page` at two widths, and the paths that it asked for.
 fn inspect(page: String) -> (Vec<Value>, Vec<String>) {
-    let inspector = fs::read(repository("tests/apps/page/inspect-report.html")).unwrap();
+    let inspector = fs::read(repository("tests/apps/pages/inspect-report.html")).unwrap();
     let mock = Mock::start(move |request| {
         let body = match request.path() {
             "/" => inspector.clone(),

@@ -8,11 +8,13 @@ use super::{
     Unscriptable,
     pieces::Piece,
     shell::{self, quoted},
-    symbols::{Place, Symbols},
+    symbol::Place,
+    symbols::Symbols,
 };
 
 /// curl reads `--data-binary` into memory, so a larger body goes as an upload.
 const LARGEST_IN_MEMORY: u64 = 256 << 20;
+const LONGEST_SPELLED_LIST: usize = 10;
 
 /// Writes the actions of one step.
 pub(super) struct Writer<'w, 'm> {
@@ -55,7 +57,10 @@ impl Writer<'_, '_> {
     }
 
     fn request(&mut self, request: &Request) -> Result<Vec<String>, Unscriptable> {
-        let (body, media_type) = encoded_body(request);
+        let (mut body, media_type) = encoded_body(request);
+        if let Some(Body::Json(json)) = &request.body {
+            body = Some(json.with_series(LONGEST_SPELLED_LIST).to_json_text());
+        }
         let mut words = vec![format!(
             "send {}",
             self.word(&url(request), Place::Url, "")?
@@ -99,7 +104,7 @@ impl Writer<'_, '_> {
             words.push(format!("{option}\"$work/body\""));
         }
         words.push(self.connection_options(request));
-        lines.push(words.join(" \\\n    "));
+        lines.push(words.join(" \\\n        "));
         Ok(lines)
     }
 

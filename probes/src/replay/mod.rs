@@ -8,6 +8,7 @@ mod extraction;
 mod pieces;
 mod script;
 mod shell;
+mod symbol;
 mod symbols;
 
 use std::{rc::Rc, time::Duration};

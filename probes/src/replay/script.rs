@@ -10,7 +10,7 @@ use super::{
     Performed, Trail, Unscriptable,
     action::{Writer, texts},
     extraction::Extraction,
-    shell::{comment, quoted},
+    shell::{comment, quoted, stop},
     symbols::Symbols,
 };
 
@@ -134,6 +134,7 @@ impl<'s> Script<'s> {
             let was_made =
                 performed.class == Some(Class::Succeeded) || before.get(name) != after.get(name);
             match (after.get(name).filter(|_| was_made), extraction) {
+                (Some(value), _) if value.to_text().is_empty() => {}
                 // What the run was refused may be granted now, and then it must be undone.
                 (None, Some(extraction)) if step.undo.is_some() && after.get(name).is_none() => {
                     let variable = self.symbols.capture(name, None, before);
@@ -188,6 +189,7 @@ impl<'s> Script<'s> {
         let mut lines = writer.lines(&action)?;
         self.lines
             .push(format!("{} >&2", say(&self.masker.mask(&step.summary()))));
+        self.lines.append(&mut self.symbols.guards(&lines.concat()));
         self.lines.append(&mut lines);
         Ok(match action {
             Action::Http(request) => request.session,
@@ -227,7 +229,7 @@ impl<'s> Script<'s> {
             if self.unperformed(&debt.steps, &debt.scope).is_err() {
                 let location = debt.steps.last().map(|step| step.location().to_string());
                 let advice = format!("do the undo at {} by hand", location.unwrap_or_default());
-                self.lines = vec![format!("stop {}", quoted(&advice))];
+                self.lines = vec![stop(&advice)];
             }
             self.symbols.forget_unknown();
             let lines = std::mem::replace(&mut self.lines, main);
@@ -280,7 +282,9 @@ impl<'s> Script<'s> {
             "echo\n".to_owned(),
         ];
         let body = [
-            self.symbols.definitions().join("\n"),
+            self.symbols
+                .definitions(&[&self.undos[..], &self.lines].concat().concat())
+                .join("\n"),
             PREAMBLE.to_owned(),
             self.undos.join("\n\n"),
         ];

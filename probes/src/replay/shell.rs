@@ -10,6 +10,11 @@ pub(super) fn quoted(text: &str) -> String {
     word(&[Piece::Bytes(text.replace('\0', "").into_bytes())]).unwrap_or_default()
 }
 
+/// The command that ends the script, for `reason`.
+pub(super) fn stop(reason: &str) -> String {
+    format!("stop {}", quoted(&visible(reason)))
+}
+
 /// `text` as a comment of one line.
 pub(super) fn comment(text: &str) -> String {
     format!("# {}", visible(text).replace('\n', " "))
@@ -33,7 +38,13 @@ pub(super) fn word(pieces: &[Piece]) -> Result<String, Unscriptable> {
     for piece in pieces {
         match piece {
             Piece::Bytes(bytes) if bytes.contains(&0) => return Err(Unscriptable::Value),
-            Piece::Bytes(bytes) => word.push_str(&literal(bytes)),
+            Piece::Bytes(bytes) => {
+                let literal = literal(bytes);
+                match literal.strip_prefix('\'').filter(|_| word.ends_with('\'')) {
+                    Some(rest) => word.replace_range(word.len() - 1.., rest),
+                    None => word.push_str(&literal),
+                }
+            }
             Piece::Expansion(expansion) => word.push_str(&format!("\"{expansion}\"")),
             made => word.push_str(&format!("\"$({})\"", command(made)?)),
         }

@@ -13,7 +13,8 @@ use fencepost_specs::{Scope, Text, Value};
 use super::{
     Unscriptable,
     pieces::{self, Piece},
-    shell::{self, quoted},
+    shell::{self, quoted, stop},
+    symbol::{Place, Source, Symbol},
 };
 
 /// A shorter value would be found by chance, so it is followed through the templates instead.
@@ -23,14 +24,6 @@ const LONGEST_SECRET: usize = 1 << 16;
 const FIRST_MARKER: u64 = 7_391_640_258_170_000;
 /// Variables of the engine's own, which may equal a captured id by chance.
 const COUNTERS: &[&str] = &["value", "n", "index", "attempt", "port"];
-
-/// How a value is encoded where it stands.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
-    Raw,
-    Url,
-    Json,
-}
 
 pub(super) struct Symbols<'m> {
     masker: &'m Masker,
@@ -48,25 +41,6 @@ struct Marker {
     value: Option<Value>,
     /// The variables from before it was captured, none of which can be a copy of it.
     earlier: Scope,
-}
-
-struct Symbol {
-    name: String,
-    value: String,
-    source: Source,
-    is_used: bool,
-}
-
-#[derive(Clone, PartialEq)]
-enum Source {
-    /// An earlier step of the script sets it.
-    Capture,
-    /// New letters and digits of the same length.
-    Random,
-    /// The environment, or else this word.
-    Default(String),
-    /// The environment. The text says what to put there.
-    Required(String),
 }
 
 impl<'m> Symbols<'m> {
@@ -90,26 +64,34 @@ impl<'m> Symbols<'m> {
         symbols
     }
 
-    /// The lines that define the variables in use, other than captures.
-    pub fn definitions(&self) -> Vec<String> {
-        let used = self.symbols.iter().filter(|symbol| symbol.is_used);
-        let lines = used.filter_map(
-            |Symbol {
-                 name,
-                 value,
-                 source,
-                 ..
-             }| match source {
-                Source::Capture => None,
-                Source::Random => Some(format!("{name}=$(fresh {})", value.len())),
-                Source::Default(word) => Some(format!("[ -n \"${{{name}:-}}\" ] || {name}={word}")),
-                Source::Required(what) => Some(format!(
-                    "[ -n \"${{{name}:-}}\" ] || stop {}",
-                    quoted(&format!("set {name} to {what}"))
-                )),
-            },
-        );
-        lines.collect()
+    /// The lines that define the variables of `script`, other than captures.
+    pub fn definitions(&self, script: &str) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        // Backwards, as a default is made of variables from before it.
+        for symbol in self.symbols.iter().rev() {
+            if symbol.is_in(script) || lines.iter().any(|line| symbol.is_in(line)) {
+                lines.extend(symbol.definition());
+            }
+        }
+        lines.reverse();
+        lines
+    }
+
+    /// Lines that stop the script if a capture that `step` uses found nothing. An empty id would
+    /// turn the address of one thing into that of all of them.
+    pub fn guards(&self, step: &str) -> Vec<String> {
+        let captures = self
+            .symbols
+            .iter()
+            .filter(|it| it.source == Source::Capture);
+        let used = captures.filter(|it| it.is_in(step));
+        used.map(|it| {
+            it.or_else(&stop(&format!(
+                "an earlier answer gave nothing for {}",
+                it.name
+            )))
+        })
+        .collect()
     }
 
     /// Learns what is random or secret in `scope`.
@@ -263,7 +245,7 @@ impl<'m> Symbols<'m> {
     }
 
     /// Splits at every known value: the leftmost, then the longest, then the newest.
-    fn split_known(&mut self, bytes: &[u8], place: Place) -> Vec<Piece> {
+    fn split_known(&self, bytes: &[u8], place: Place) -> Vec<Piece> {
         let mut found = Vec::new();
         let symbols = self.symbols.iter().enumerate().rev();
         for (index, symbol) in symbols.filter(|(_, symbol)| is_distinctive(&symbol.value)) {
@@ -314,16 +296,15 @@ impl<'m> Symbols<'m> {
         self.split(&bytes, found)
     }
 
-    fn split(&mut self, bytes: &[u8], mut found: Vec<(Range<usize>, usize, Place)>) -> Vec<Piece> {
+    fn split(&self, bytes: &[u8], mut found: Vec<(Range<usize>, usize, Place)>) -> Vec<Piece> {
         found.sort_by_key(|(range, ..)| (range.start, Reverse(range.end)));
         let (mut pieces, mut done) = (Vec::new(), 0);
         let literal =
             |part: Option<&[u8]>| Some(Piece::Bytes(part.filter(|it| !it.is_empty())?.to_vec()));
         for (range, index, place) in found {
-            let Some(symbol) = self.symbols.get_mut(index).filter(|_| range.start >= done) else {
+            let Some(symbol) = self.symbols.get(index).filter(|_| range.start >= done) else {
                 continue;
             };
-            symbol.is_used = true;
             pieces.extend(literal(bytes.get(done..range.start)));
             pieces.push(Piece::Expansion(symbol.expansion(place)));
             done = range.end;
@@ -344,33 +325,8 @@ impl<'m> Symbols<'m> {
             name: name.clone(),
             value: value.to_owned(),
             source,
-            is_used: false,
         });
         name
-    }
-}
-
-impl Symbol {
-    fn expansion(&self, place: Place) -> String {
-        let name = &self.name;
-        match (place, &self.source) {
-            (Place::Raw, _) | (_, Source::Random) => format!("${name}"),
-            (Place::Url, _) => format!("$(in_url \"${name}\")"),
-            (Place::Json, _) => format!("$(in_json \"${name}\")"),
-        }
-    }
-}
-
-impl Place {
-    fn encode(self, value: &str) -> Vec<u8> {
-        match self {
-            Self::Raw => value.into(),
-            Self::Url => Text::from(value).percent_encoded().to_bytes(),
-            Self::Json => {
-                let quoted = Text::from(value).json_quoted().to_bytes();
-                quoted.get(1..quoted.len() - 1).unwrap_or_default().to_vec()
-            }
-        }
     }
 }
 
