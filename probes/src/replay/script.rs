@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fencepost_drivers::Framing;
 use fencepost_evidence::{Bug, Class, Masker, visible};
-use fencepost_specs::{Action, Driver, Names, Part, Probe, Scope, Session, Setting, Step, Steps};
+use fencepost_specs::{Action, Driver, Names, Part, Scope, Session, Setting, Step, Steps};
 
 use super::{
     Performed, Trail, Unscriptable,
@@ -72,17 +72,12 @@ impl<'s> Script<'s> {
     pub fn write(
         mut self,
         bug: &Bug,
-        probe: &Probe,
         set_up: &Trail,
         case: &Trail,
     ) -> Result<String, Unscriptable> {
         let is_http = |last: &Performed| last.step.driver() == Driver::Http;
         if !case.steps()?.last().is_some_and(|last| is_http(last)) {
             return Err(Unscriptable::NotHttp);
-        }
-        // What an outage does beside its requests is not on their trail.
-        if probe.kind() == "outage" {
-            return Err(Unscriptable::Concurrent);
         }
         let steps = [set_up.steps()?, case.steps()?].concat();
         let captures = steps.iter().flat_map(|performed| &performed.step.captures);

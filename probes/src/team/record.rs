@@ -179,7 +179,7 @@ impl Record {
         bug.evidence
             .extend(scene.map(|file| runner.attach(&stem, file)));
         bug.evidence
-            .extend(replay.and_then(|case| self.script(&bug, probe, &case, runner)));
+            .extend(replay.and_then(|case| self.script(&bug, &case, runner)));
         bug.evidence.extend(
             bug.exchange
                 .iter()
@@ -189,16 +189,10 @@ impl Record {
     }
 
     /// Writes the script that repeats `bug`, if one can, and gives its name.
-    fn script(
-        &self,
-        bug: &Bug,
-        probe: &Probe,
-        case: &Trail,
-        runner: &Runner<'_>,
-    ) -> Option<String> {
+    fn script(&self, bug: &Bug, case: &Trail, runner: &Runner<'_>) -> Option<String> {
         let masker = runner.shared.masker.borrow();
         let script = Script::new(&self.setting, &masker, &self.report.run)
-            .write(bug, probe, &self.set_up, case)
+            .write(bug, &self.set_up, case)
             .inspect_err(|why| tracing::debug!("{:?} gets no script: {why}", bug.what))
             .ok()?;
         // It has variables for its secrets, which masking would garble.

@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     finding::{Breach, Conclusion, Entry, Proof, said_no},
+    replay::Trail,
     running::Scene,
 };
 
@@ -305,6 +306,8 @@ impl Account {
                     steps,
                     exchange,
                     scene: Scene::default(),
+                    // No script could keep up a watch while it disturbs the target.
+                    replay: Trail::default(),
                 }
             });
         Conclusion::Fail(Box::new(Breach {
