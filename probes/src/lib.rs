@@ -12,7 +12,7 @@ mod running;
 mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
-pub use fencepost_drivers::Display;
+pub use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Showing};
 pub use plan::{Plan, PlanError, Planned, Selection};
 pub use running::RunOptions;
 pub use team::{Finished, Outcome, run};

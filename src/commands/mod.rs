@@ -1,5 +1,6 @@
 //! The subcommands, one file each.
 
+mod browser;
 mod clean;
 mod compare;
 mod completions;

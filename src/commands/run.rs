@@ -6,7 +6,7 @@ use clap::Args;
 use fencepost_evidence::Standing;
 use fencepost_probes::{Display, Outcome, Plan, RunOptions};
 
-use super::{Format, specs::SpecArguments};
+use super::{Format, browser::BrowserArguments, specs::SpecArguments};
 use crate::{
     exit::Exit,
     signals,
@@ -32,6 +32,8 @@ pub struct Arguments {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    browser: BrowserArguments,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
@@ -41,6 +43,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         command: command_line(),
         jobs: arguments.jobs.get(),
         max_wait: arguments.max_wait,
+        browser: arguments.browser.choice()?,
         display: if arguments.virtual_display {
             Display::Virtual
         } else {

@@ -8,6 +8,7 @@
 mod support;
 
 mod alike;
+#[cfg(feature = "browser")]
 mod browser;
 mod budgets;
 mod bug_scripts;

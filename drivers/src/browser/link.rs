@@ -175,7 +175,12 @@ impl Link {
     pub async fn screenshot(&mut self) -> Option<Vec<u8>> {
         let encoded = match &mut self.protocol {
             Protocol::Cdp(cdp) => {
-                let shot = cdp.call("Page.captureScreenshot", json!({})).await;
+                let shot = cdp
+                    .call(
+                        "Page.captureScreenshot",
+                        json!({ "optimizeForSpeed": true }),
+                    )
+                    .await;
                 shot.ok()?.get("data")?.clone()
             }
             Protocol::WebDriver(webdriver) => webdriver.get("screenshot").await.ok()?,

@@ -35,6 +35,7 @@ async (verb, args) => {
     listen("scroll", () => (state.scrolledAt = now()));
     listen("scrollend", () => (state.scrolledAt = null));
     listen("beforeunload", () => (state.leftAt = now()));
+    listen("invalid", ({ target }) => state.armed && state.dialogs.push(target.validationMessage));
     listen("pageshow", (event) => event.persisted && (state.leftAt = null));
 
     const wrap = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));

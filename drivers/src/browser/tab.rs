@@ -61,6 +61,7 @@ pub(super) struct Document {
     /// The code of the browser's own error page, if this is one.
     error: Option<String>,
     text: String,
+    /// What dialogs and the browser's own checks of a form have said since it was last looked at.
     dialogs: Vec<String>,
     /// Its requests that were answered with an error since it was last looked at.
     failed: Vec<String>,
@@ -155,7 +156,7 @@ impl Tab {
         self.document = self.ask("page", json!(null)).await?;
         let dialogs = self.document.dialogs.iter();
         self.notes
-            .extend(dialogs.map(|text| format!("accepted a dialog: {text}")));
+            .extend(dialogs.map(|text| format!("the user was told: {text}")));
         // Chromium's console has these already.
         if self.link.kind == BrowserKind::Firefox {
             self.notes.append(&mut self.document.failed);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_evidence::{Answer, Outcome, Silence};
 use fencepost_specs::{PageVerb, Session, Setting};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
@@ -27,8 +27,6 @@ pub(super) struct Visitor {
     pub session: Session,
     tab: Tab,
     sharing: Sharing,
-    /// The 5xx that a click or the like led to. Whatever is read off that page is part of the crash.
-    crash: Option<i32>,
     pub health: Health,
     has_told_of_gaps: bool,
 }
@@ -72,7 +70,6 @@ impl Visitor {
             session,
             tab: timeout_at(deadline, start).await.map_err(late)??,
             sharing: Sharing::default(),
-            crash: None,
             health: Health::Ready,
             has_told_of_gaps: false,
         })
@@ -118,19 +115,9 @@ impl Visitor {
                 .push(&mut self.tab.link, (jars, &self.session), &present, &url)
                 .await?;
         }
-        let mut answer = match (verb, self.crash) {
-            (Verb::Page(PageVerb::Read(_) | PageVerb::Box(_)), Some(status)) => Answer::new(
-                Class::Crashed,
-                Some(status),
-                self.tab.aftermath().await?.text,
-            ),
-            _ => verb.perform(&mut self.tab).await?,
-        };
+        let mut answer = verb.perform(&mut self.tab).await?;
         if let Verb::Page(PageVerb::Open(_)) = verb {
-            self.crash = None;
             self.tab.notes.extend(self.tab.missing_parts());
-        } else if answer.status.is_some() {
-            self.crash = answer.status.filter(|_| answer.class == Class::Crashed);
         }
         if let Ok(url) = Url::parse(&self.tab.document.url) {
             // An error page has no cookies to give.

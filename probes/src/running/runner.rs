@@ -37,7 +37,9 @@ impl<'a> Runner<'a> {
             shared,
             tester: tester.to_owned(),
             setting: Arc::clone(setting),
-            drivers: Drivers::new(setting, &shared.clients).with_display(shared.options.display),
+            drivers: Drivers::new(setting, &shared.clients)
+                .with_display(shared.options.display)
+                .with_browser(&shared.options.browser),
             folder: folder.map(RefCell::new),
             debts,
             scope: RefCell::default(),

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, path::PathBuf, time::Duration};
 
-use fencepost_drivers::{Clients, Display};
+use fencepost_drivers::{BrowserChoice, Clients, Display};
 use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
 use fencepost_specs::{Scope, Text, Value};
 
@@ -22,6 +22,8 @@ pub struct RunOptions {
     pub max_wait: Duration,
     /// Where launched programs show their windows.
     pub display: Display,
+    /// What carries out page steps.
+    pub browser: BrowserChoice,
 }
 
 impl Default for RunOptions {
@@ -32,6 +34,7 @@ impl Default for RunOptions {
             jobs: 8,
             max_wait: Duration::from_secs(60),
             display: Display::default(),
+            browser: BrowserChoice::default(),
         }
     }
 }

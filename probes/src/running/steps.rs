@@ -27,7 +27,7 @@ pub(crate) struct How<'h> {
     pub early_crash: EarlyCrash,
 }
 
-/// What it means when a click or a key brings a program down before the step that was to look at it.
+/// What it means when a click or a key brings a program down, or a page to a 5xx, before the step that was to look at it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum EarlyCrash {
     /// A helper step has failed.
@@ -144,15 +144,13 @@ impl Case<'_> {
                 Cause::NoAnswer,
                 format!("got {reply}; is the target running?"),
             ),
-            (_, expected) if meets(expected.as_ref(), &seen.observation) => {
-                match &seen.missed_capture {
-                    Some(name) => failure(
-                        Cause::WrongAnswer,
-                        format!("found nothing to capture as `{name}` in {reply}"),
-                    ),
-                    None => Ok(()),
-                }
-            }
+            _ if seen.went_well() || seen.was_carried_out() => match &seen.missed_capture {
+                Some(name) => failure(
+                    Cause::WrongAnswer,
+                    format!("found nothing to capture as `{name}` in {reply}"),
+                ),
+                None => Ok(()),
+            },
             (_, None) => failure(Cause::WrongAnswer, format!("got {reply}")),
             (_, Some(expected)) => failure(
                 Cause::WrongAnswer,
@@ -304,9 +302,18 @@ enum Role {
 }
 
 impl Seen {
+    /// A click that leads to a page with a 4xx has still been done, and a later step reads that page.
+    fn was_carried_out(&self) -> bool {
+        let is_refusal = matches!(
+            self.observation.class(),
+            Some(Class::Refused | Class::Denied)
+        );
+        self.driver == Driver::Gesture && self.expected.is_none() && is_refusal
+    }
+
     fn ends_early(&self, how: &How<'_>) -> bool {
         how.early_crash == EarlyCrash::Answer
-            && self.driver == Driver::Gesture
+            && matches!(self.driver, Driver::Gesture | Driver::Browser)
             && self.observation.class() == Some(Class::Crashed)
             && !self.went_well()
     }

@@ -107,7 +107,7 @@ impl Driver {
 
     /// Whether its steps work on something of which a screenshot can be taken.
     pub fn is_visual(self) -> bool {
-        matches!(self, Self::Desktop | Self::Gesture)
+        matches!(self, Self::Browser | Self::Desktop | Self::Gesture)
     }
 
     /// The earliest phase in which its steps may run.
