@@ -15,6 +15,7 @@ mod bug_scripts;
 mod children;
 mod cleanup;
 mod compose;
+mod desktop;
 mod docker;
 mod exit_codes;
 mod formats;

@@ -1,8 +1,12 @@
 //! A launched process and its descendants, as Linux's `/proc` shows them.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process};
+
+use super::screen::Spell;
+
+const TICK: Duration = Duration::from_millis(10);
 
 /// The processes that stem from one launch, at one moment.
 pub(super) struct Family {
@@ -18,6 +22,8 @@ struct Stat {
     state: char,
     parent: u32,
     group: u32,
+    /// The processor time that it has used, in hundredths of a second.
+    ticks: u64,
     /// Tells a process from a later one with the same id.
     started: u64,
 }
@@ -51,10 +57,21 @@ impl Family {
         self.members.iter().any(|member| member.id == id)
     }
 
-    /// Whether every thread is asleep, rather than at work or waiting for a core or the disk.
-    pub fn is_idle(&self) -> bool {
-        let threads = |member: &Stat| stats_in(Path::new(&format!("/proc/{}/task", member.id)));
-        (self.members.iter().flat_map(threads)).all(|thread| !matches!(thread.state, 'R' | 'D'))
+    /// A question to poll, which has an answer once every thread has slept for `sleep`.
+    ///
+    /// A program that animates may never do so, so it also has one after `work`. That is processor
+    /// time: on a busy machine, a program can wait long for a core and have drawn nothing.
+    pub fn rest(&self, sleep: Duration, work: Duration) -> impl FnMut() -> Option<()> {
+        let (mut asleep, mut first_ticks) = (Spell::of(sleep), None);
+        move || {
+            let threads = |member: &Stat| stats_in(Path::new(&format!("/proc/{}/task", member.id)));
+            let threads: Vec<_> = self.members.iter().flat_map(threads).collect();
+            let ticks: u64 = threads.iter().map(|thread| thread.ticks).sum();
+            let used = ticks.saturating_sub(*first_ticks.get_or_insert(ticks));
+            let is_busy = (threads.iter()).any(|thread| matches!(thread.state, 'R' | 'D'));
+            let has_worked = TICK * u32::try_from(used).unwrap_or(u32::MAX) >= work;
+            asleep.note(!is_busy).or(has_worked.then_some(()))
+        }
     }
 
     /// Kills those that are still there.
@@ -90,7 +107,10 @@ impl Stat {
             state: fields.next()?.parse().ok()?,
             parent: fields.next()?.parse().ok()?,
             group: fields.next()?.parse().ok()?,
-            started: fields.nth(16)?.parse().ok()?,
+            ticks: (fields.by_ref().skip(8).take(2))
+                .map(|ticks| ticks.parse::<u64>().ok())
+                .sum::<Option<_>>()?,
+            started: fields.nth(6)?.parse().ok()?,
         })
     }
 }
@@ -100,8 +120,9 @@ mod tests {
     use super::*;
 
     fn stat(id: u32, state: char, parent: u32, group: u32) -> Stat {
-        let unread = "0 ".repeat(16);
-        let line = format!("{id} (odd) S 1 (name) {state} {parent} {group} {unread}77 0 0");
+        let line = format!(
+            "{id} (odd) S 1 (name) {state} {parent} {group} 1 1 1 1 1 1 1 1 20 3 1 1 1 1 1 1 77 1"
+        );
         Stat::parse(id, &line).unwrap()
     }
 
@@ -116,6 +137,7 @@ mod tests {
             stat(13, 'R', 11, 13),
         ];
         let members = Family::among(all, 10).members;
+        assert!(members.iter().all(|stat| stat.ticks == 23));
         let found: Vec<_> = members.iter().map(|stat| (stat.id, stat.started)).collect();
         assert_eq!(found, [(11, 77), (13, 77), (5, 77)]);
     }

@@ -26,7 +26,7 @@ use seat::{Hands, Seat};
 use visit::Visit;
 use xvfb::Xvfb;
 
-const LOOK_AGAIN: Duration = Duration::from_millis(25);
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
 /// How long a program whose last window has gone gets to show how it ended.
 const LAST_BREATH: Duration = Duration::from_secs(2);
 const LONGEST_SCREENSHOT: Duration = Duration::from_secs(5);

@@ -15,8 +15,8 @@ use super::{
 const LONGEST_TEXT: u64 = 1 << 20;
 /// A program that has slept this long has drawn what it had to.
 const REST: Duration = Duration::from_millis(15);
-/// One that animates may never sleep.
-const LONGEST_WAIT_FOR_REST: Duration = Duration::from_millis(250);
+/// So has one that has worked this long without sleeping.
+const WORK: Duration = Duration::from_millis(200);
 /// A text that has stayed the same this long is taken as final.
 const STEADY: Duration = Duration::from_millis(100);
 /// A title with a clock or a frame rate in it never is.
@@ -64,10 +64,11 @@ impl<'a> Visit<'a> {
 
     pub fn read(&self, text: WindowText) -> Result<Json, Hitch> {
         self.look(|| {
-            self.window()?.catch_up()?;
+            let window = self.window()?;
+            window.catch_up()?;
             let (mut latest, mut steady) = (String::new(), Spell::of(STEADY));
             self.patience.poll(LONGEST_WAIT_FOR_STEADY, || {
-                let now = self.window()?.read(text)?;
+                let now = window.read(text)?;
                 Ok(steady.note(std::mem::replace(&mut latest, now) == latest))
             })?;
             Ok(latest.into())
@@ -112,8 +113,9 @@ impl<'a> Visit<'a> {
     fn settle(&self) -> Result<(), Hitch> {
         for _ in 0..2 {
             unless_closed(self.window().and_then(|window| window.catch_up()))?;
-            let (family, mut rest) = (Family::of(self.leader), Spell::of(REST));
-            (self.patience).poll(LONGEST_WAIT_FOR_REST, || Ok(rest.note(family.is_idle())))?;
+            let family = Family::of(self.leader);
+            let mut rest = family.rest(REST, WORK);
+            self.patience.wait(|| Ok(rest()))?;
         }
         Ok(())
     }

@@ -16,12 +16,12 @@ use x11rb::{
 };
 
 use super::window::X11Window;
-use crate::desktop::screen::{Hitch, Spell};
+use crate::desktop::screen::Hitch;
 
 /// A program that answers no question is taken to be done once it has slept this long.
 const REST: Duration = Duration::from_millis(100);
-/// One that animates may never sleep.
-const LONGEST_WAIT_FOR_REST: Duration = Duration::from_secs(3);
+/// Or once it has worked this long without sleeping.
+const WORK: Duration = Duration::from_secs(1);
 
 pub(super) fn wait(window: &X11Window<'_>) -> Result<(), Hitch> {
     let (x11, atoms) = (window.x11, &window.x11.atoms);
@@ -73,13 +73,13 @@ fn ask_for_nothing(window: &X11Window<'_>) -> Result<(), Hitch> {
     if x11.repliers.borrow().contains(&identity) {
         return window.await_event(reply);
     }
-    let mut rest = Spell::of(REST);
+    let mut rest = window.family.rest(REST, WORK);
     let done = || {
         if x11.event(reply)?.is_some() {
             x11.repliers.borrow_mut().insert(identity);
             return Ok(Some(()));
         }
-        Ok(rest.note(window.family.is_idle()))
+        Ok(rest())
     };
-    window.patience.poll(LONGEST_WAIT_FOR_REST, done).map(drop)
+    window.patience.wait(done)
 }

@@ -75,10 +75,9 @@ impl<'a> Owner<'a> {
 
     /// The window with the focus and those around it, if the program made one of them.
     pub fn focused(&self) -> Result<Option<Vec<Window>>, Hitch> {
-        let focus = self.x11.connection.get_input_focus()?.reply()?.focus;
-        if [NONE, InputFocus::POINTER_ROOT.into()].contains(&focus) {
+        let Some(focus) = self.x11.focus()? else {
             return Ok(None);
-        }
+        };
         let lineage = self.x11.lineage(focus)?;
         let is_own = lineage.iter().any(|window| self.made(*window));
         Ok(is_own.then_some(lineage))
@@ -102,6 +101,12 @@ impl<'a> Owner<'a> {
 }
 
 impl X11 {
+    /// The window with the focus, unless there is none or it just follows the pointer.
+    pub(super) fn focus(&self) -> Result<Option<Window>, Hitch> {
+        let focus = self.connection.get_input_focus()?.reply()?.focus;
+        Ok((![NONE, InputFocus::POINTER_ROOT.into()].contains(&focus)).then_some(focus))
+    }
+
     /// From the lowest to the uppermost.
     fn children(&self, window: Window) -> Result<Vec<Window>, Hitch> {
         Ok(self.connection.query_tree(window)?.reply()?.children)

@@ -202,6 +202,10 @@ impl X11Window<'_> {
     }
 
     pub fn require_focus(&self) -> Result<(), Hitch> {
+        // With no window manager, any Tk window that the pointer leaves gives the focus to nobody.
+        if self.x11.focus()?.is_none() {
+            (self.x11.connection).set_input_focus(InputFocus::PARENT, self.id, CURRENT_TIME)?;
+        }
         if self.owner.focused()?.is_some() {
             return Ok(());
         }
