@@ -8,6 +8,8 @@ use crate::Echo;
 
 /// How much of a reply is kept for clauses to look at.
 const KEPT: u64 = 8 << 20;
+/// How much is kept of a reply that only its hash can vouch for.
+const GLIMPSE: u64 = 64 << 10;
 /// The most that is kept to find a stored value in.
 const MOST_KEPT: u64 = 256 << 20;
 /// How much of a reply is read and hashed before it counts as never ending.
@@ -30,6 +32,7 @@ impl Capture {
         // JSON can spend six bytes on one.
         let (keep, read) = match echo {
             Echo::None => (KEPT, READ),
+            Echo::Whole(bytes) if bytes > KEPT => (GLIMPSE, READ.saturating_add(bytes)),
             Echo::Whole(bytes) => (KEPT, READ.saturating_add(bytes)),
             Echo::Inside(bytes) => (
                 KEPT.saturating_add(bytes.saturating_mul(6)).min(MOST_KEPT),
@@ -81,6 +84,17 @@ impl Capture {
         (answer.result_end, answer.extent) = (answer.text.len(), extent);
         (answer.size, answer.hash) = (self.size, self.hasher.finalize());
         answer
+    }
+}
+
+/// For a decoder to write to. It is told of a stream that is too large by an error.
+impl std::io::Write for Capture {
+    fn write(&mut self, chunk: &[u8]) -> std::io::Result<usize> {
+        self.push(chunk).map(|()| chunk.len()).map_err(|_| std::io::Error::other("it unpacks to more than fencepost reads"))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }
 

@@ -40,6 +40,10 @@ pub enum Attachment {
 
 /// How a step ended.
 #[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every outcome is an answer"
+)]
 pub enum Outcome {
     /// The target said something.
     Answer(Answer),
@@ -172,7 +176,7 @@ impl Answer {
     /// The result, parsed. A deep one needs a large stack.
     pub fn json(&self) -> Result<&Json, NotJson> {
         let parse = || {
-            let could_be_json = self.result().trim_start().starts_with(['{', '[', '"']);
+            let could_be_json = self.result().trim_start().chars().next().is_none_or(|first| "{[\"".contains(first));
             if could_be_json && (self.extent == Extent::Head || depth(self.result()) > DEEPEST_JSON)
             {
                 return Err(NotJson::PastLimit);

@@ -124,5 +124,5 @@ fn counts(
         }
         .apply_to(format!("{count} {word}"))
     });
-    format!("{} of {total}", parts.iter().join(", "))
+    format!("{}, out of {total}", parts.iter().join(", "))
 }

@@ -234,7 +234,8 @@ fn clean_leaves_a_living_run_alone() {
 fn a_killed_run_has_already_logged_its_exchanges() {
     let (_service, mut running) = stuck_run();
     running.signal(Signal::KILL);
-    let files = running.wait().project.files_under("test-results");
+    let run = running.wait();
+    let files = run.project.files_under("test-results");
     let log = files.iter().find(|file| file.ends_with("exchanges.jsonl"));
     let log = fs::read_to_string(log.unwrap()).unwrap();
     assert!(log.contains("/users/2"), "{log}");

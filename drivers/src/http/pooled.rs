@@ -20,7 +20,10 @@ const CLOSING_STATUSES: &[i32] = &[408, 413, 414, 431];
 
 /// TLS settings, which are slow to build and so are shared by all testers.
 #[derive(Clone, Debug, Default)]
-pub struct Clients(Rc<RefCell<HashMap<Trust, Result<Arc<ClientConfig>, String>>>>);
+pub struct Clients(Rc<RefCell<HashMap<Trust, Built>>>);
+
+/// TLS settings, or why there are none.
+type Built = Result<Arc<ClientConfig>, String>;
 
 impl Clients {
     /// The TLS settings for `url`; none for plain HTTP.

@@ -24,12 +24,19 @@ pub(super) async fn read(
 ) -> Outcome {
     let (head, body) = response.into_parts();
     let class = class_of(head.status.as_u16());
-    let mut capture = Capture::new(echo);
+    let coding = head.headers.get("content-encoding").filter(|coding| *coding != "identity");
+    let is_gzip = coding.is_some_and(|coding| coding == "gzip");
+    let mut sink = MultiGzDecoder::new(Capture::new(echo));
     let mut body = pin!(body);
     while let Some(frame) = body.frame().await {
-        match frame {
-            Ok(frame) => {
-                if let Some(Err(too_large)) = frame.data_ref().map(|chunk| capture.push(chunk)) {
+        match frame.map(|frame| frame.into_data().unwrap_or_default()) {
+            Ok(chunk) if is_gzip => {
+                if let Err(error) = sink.write_all(&chunk).and_then(|()| sink.flush()) {
+                    return Outcome::NoAnswer(Silence::Broken, format!("the gzip reply cannot be read: {error}"));
+                }
+            }
+            Ok(chunk) => {
+                if let Err(too_large) = sink.get_mut().push(&chunk) {
                     return too_large.into();
                 }
             }

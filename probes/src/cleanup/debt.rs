@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use fencepost_evidence::{Class, FolderError, Observation, Outcome, Silence};
+use fencepost_evidence::{Class, Exchange, FolderError, Observation, Outcome, Silence};
 use fencepost_specs::{Names, Scope, Spec, Step, Undo};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -222,6 +222,7 @@ pub(crate) async fn record(
     step: &Step,
     pending: Option<Pending>,
     observation: &Observation,
+    exchange: &Exchange,
 ) -> Option<u64> {
     let runner = case.runner;
     if case.duty == Duty::CleanUp {
@@ -231,6 +232,18 @@ pub(crate) async fn record(
     journal_cookies(runner);
     let id = pending.as_ref()?.id;
     let mut debt = runner.debts.owed.borrow().get(&id)?.clone();
+    let sent = exchange
+        .sent
+        .body
+        .iter()
+        .fold(exchange.sent.action.clone(), |action, body| {
+            format!("{action} {}", body.head)
+        });
+    debt.facts.what = format!(
+        "what `{}` made ({})",
+        runner.shared.quote(&sent),
+        step.location()
+    );
     debt.facts.existence = match &observation.outcome {
         Outcome::Answer(answer) if answer.class == Class::Succeeded => Existence::Made,
         Outcome::Answer(answer) if answer.class == Class::Crashed => Existence::Crashed,

@@ -215,7 +215,7 @@ fn judge(
             "not proved gone: `gone` did not say no while it was still there".to_owned(),
         ),
         (_, _, Some(Went::Badly(_, reply))) => {
-            Settlement::Left(format!("still there after its undo: `gone` got {reply}"))
+            Settlement::Left(format!("still there after its undo: {reply}"))
         }
         (_, _, Some(Went::Unanswered(reason))) => {
             Settlement::Postponed(format!("not proved gone: {reason}"))
@@ -224,7 +224,7 @@ fn judge(
             Settlement::Left(format!("not proved gone: {reason}"))
         }
         (Unanswered, Went::Badly(Some(401), reply), _) => Settlement::Left(format!(
-            "the step got no answer, so it may be there, and its undo got {reply}"
+            "the step got no answer, so it may be there, and its undo failed: {reply}"
         )),
         // The undo worked, or found nothing where nothing need be.
         (_, Went::Well(_) | Went::Badly(..) | Went::Stopped(_), _) => Settlement::Removed,
@@ -289,7 +289,11 @@ async fn attempt(case: &mut Case<'_>, steps: &Steps, polling: Polling<'_>) -> We
             };
         }
     };
-    let (status, reply) = (seen.observation.status(), seen.exchange.reply.to_string());
+    let action = case.runner.shared.quote(&seen.exchange.sent.action);
+    let (status, reply) = (
+        seen.observation.status(),
+        format!("`{action}` got {}", seen.exchange.reply),
+    );
     match seen.observation.class() {
         _ if seen.went_well() => Went::Well(status),
         Some(Class::Crashed) | None => Went::Unanswered(reply),

@@ -33,6 +33,8 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Says {
             status,
         ),
         Clause::Within(time) => verdict(elapsed <= *time, || format!("{} ms", elapsed.as_millis())),
+        Clause::Content(Subject::Text, Test::Contains(wanted)) if is_escaped_in(answer, wanted) => Says::Yes,
+        Clause::Content(Subject::Text, Test::Lacks(unwanted)) if is_escaped_in(answer, unwanted) => Says::No(start_of(&answer.text)),
         Clause::Content(Subject::Text, test) => {
             ask_of_text(test, answer.text.trim(), answer.extent)
         }
@@ -55,10 +57,25 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Says {
                 };
                 verdict(holds, || start_of(&as_text(&found)))
             }
+            // A page, or JSON with a `NaN` in it, may well hold what must be absent.
+            Err(NotJson::Invalid) if matches!(test, Test::Absent) && answer.class == Class::Succeeded && !answer.text.trim().is_empty() => Says::CannotTell,
             Ok(None) | Err(NotJson::Invalid) => ask_of_nothing(test),
             Err(NotJson::PastLimit) => Says::CannotTell,
         },
     }
+}
+
+/// Whether a JSON reply has `wanted` in a string that it spells with escapes, such as `\/etc`.
+fn is_escaped_in(answer: &Answer, wanted: &Value) -> bool {
+    fn is_in(json: &Json, needle: &str) -> bool {
+        match json {
+            Json::String(text) => text.contains(needle),
+            Json::Array(items) => items.iter().any(|item| is_in(item, needle)),
+            Json::Object(entries) => entries.iter().any(|(key, value)| key.contains(needle) || is_in(value, needle)),
+            Json::Null | Json::Bool(_) | Json::Number(_) => false,
+        }
+    }
+    answer.text.contains('\\') && answer.json().is_ok_and(|json| is_in(json, &needle(wanted)))
 }
 
 fn verdict(holds: bool, found: impl FnOnce() -> String) -> Says {
@@ -96,6 +113,7 @@ fn ask_of_text(test: &Test, text: &str, extent: Extent) -> Says {
     match (extent, test, holds) {
         (Extent::Head, Test::Lacks(_), true)
         | (Extent::Head, Test::Contains(_) | Test::Matches(_), false) => Says::CannotTell,
+        (Extent::Head, Test::Equals(wanted), _) if needle(wanted).starts_with(text) => Says::CannotTell,
         (_, Test::Lacks(unwanted), false) => {
             let line_start = text
                 .find(&needle(unwanted))

@@ -60,7 +60,7 @@ pub(super) async fn run(context: Context<'_>, input: &Input) -> Result<Finding, 
     let mut conclusion = Conclusion::of_all(
         conclusions.iter(),
         format!(
-            "{} values got a clean answer",
+            "every value got a clean answer ({} tried)",
             with(CaseResult::Pass).count()
         ),
     );

@@ -254,7 +254,7 @@ impl Case<'_> {
         );
         self.leave_trail(&exchange);
         self.scene.note_step(step.driver());
-        let debt = cleanup::record(self, step, pending, &observation).await;
+        let debt = cleanup::record(self, step, pending, &observation, &exchange).await;
         Ok(Seen {
             driver: step.driver(),
             observation,

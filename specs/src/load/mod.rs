@@ -146,7 +146,8 @@ impl Spec {
         let layers = Layers::of(table.node, &mut reader.problems);
         for included in layers.included() {
             Table::read(included, "a spec", reader, |table, reader| {
-                Some(check_top_level(table, reader))
+                check_top_level(table, reader);
+                Some(())
             });
         }
         check_top_level(table, reader);

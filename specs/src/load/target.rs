@@ -66,7 +66,7 @@ pub(super) fn read(
             .filter(|_| options.url.is_none())
             .and_then(|url| Url::read(url, reader));
         let start = read_start(table, &folder, reader).filter(|_| options.url.is_none());
-        if let Some(node) = table.node.get("start").filter(|_| options.url.is_none()) {
+        if let Some(node) = table.node.get("start") {
             options.commands.check(node, "start", reader);
         }
         // A program that is told its port needs no `url` to be found there.

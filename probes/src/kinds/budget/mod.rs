@@ -154,8 +154,10 @@ impl Run<'_> {
                 size: Some(number.into()),
                 ..series.judge_attempt(number, max, &conclusion).as_case(name)
             });
-        let edge = (conclusion.result() == CaseResult::Fail && series.is_locked())
-            .then(|| series.allowed.into());
+        let edge = (conclusion.result() == CaseResult::Fail
+            && series.last.took != Took::Accepted
+            && series.last.took.is_evidence())
+        .then(|| series.allowed.into());
         if spent > 0 {
             conclusion.add_note(&format!("earlier steps had spent {spent}"));
         }

@@ -128,7 +128,7 @@ impl Trial<'_> {
                     let clauses = case.objections(&expect, &seen.observation);
                     return Ok((said_no(format!("`expect` said no: {}", clauses.join(", ")), clauses), baseline));
                 }
-                ControlVerdict::NoAnswer => format!("it got {reply}"),
+                ControlVerdict::NoAnswer | ControlVerdict::RateLimited => format!("it got {reply}"),
                 ControlVerdict::PastLimit => PAST_LIMIT.to_owned(),
                 ControlVerdict::Held => format!("`expect` holds for it too ({reply}), so the check could not have failed; make the control show what the check looks for"),
                 ControlVerdict::ContentUntried => {
@@ -203,7 +203,7 @@ impl Trial<'_> {
                 "it got {reply}, which the check did not ask for; check the credentials, any rate limit and the paths"
             ),
             CaseVerdict::LookedNowhere => format!(
-                "it got {reply}, and an error lacks anything; check the path, or add the `status` that you expect"
+                "it got {reply}, and an error or a redirect lacks anything; check the path, or add the `status` that you expect"
             ),
             CaseVerdict::SameErrorAsControl => format!(
                 "it got {reply}, just as the control did, so neither reached what the check is about"

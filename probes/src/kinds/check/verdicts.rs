@@ -17,7 +17,8 @@ pub(super) enum ControlVerdict {
     SaidNo(Baseline),
     NoAnswer,
     PastLimit,
-    Held,
+        Held,
+    RateLimited,
     /// Only the status, or a path that found nothing, said no.
     ContentUntried,
 }
@@ -41,7 +42,7 @@ pub(super) fn of_control(expect: &Expectation, observation: &Observation) -> Con
     };
     let evaluation = Evaluation::of(expect, observation);
     // "grep: no such folder" is not empty, and it contains the name that was searched for.
-    let is_complaint = answer.missing.is_some() && answer.result().trim().is_empty();
+    let is_complaint = (answer.missing.is_some() || answer.class == Class::Crashed) && answer.result().trim().is_empty();
     let content = || {
         evaluation
             .0
@@ -59,6 +60,7 @@ pub(super) fn of_control(expect: &Expectation, observation: &Observation) -> Con
     };
     match evaluation.truth() {
         Truth::Yes => ControlVerdict::Held,
+        _ if answer.status == Some(429) && !expect.asks_for(429) => ControlVerdict::RateLimited,
         Truth::Unknown => ControlVerdict::PastLimit,
         Truth::No if content().next().is_some() && !content().any(found_and_refused) => {
             ControlVerdict::ContentUntried
@@ -106,7 +108,8 @@ fn looked_nowhere(evaluation: &Evaluation<'_>, answer: &Answer, baseline: &Basel
     }
     // A search that finds nothing exits with 1 and says nothing, and that is no error.
     let is_error = match answer.class {
-        Class::Succeeded => false,
+        // A redirect, as to a login page, is as empty as an error.
+        Class::Succeeded => answer.status.is_some_and(|status| status >= 300),
         Class::Refused => answer
             .status
             .is_some_and(|status| status >= 400 || status > 1 && answer.text.is_empty()),
@@ -202,10 +205,11 @@ mod tests {
             verdict(lacks, &found, &exit(Class::Refused, 1, "", "")),
             Ok(CaseVerdict::Held)
         );
-        assert_eq!(
-            verdict(lacks, &found, &no_folder(Class::Denied, 2)),
-            Ok(CaseVerdict::Denied)
-        );
+        assert_eq!(verdict(lacks, &found, &no_folder(Class::Denied, 2)), Ok(CaseVerdict::Denied));
+        assert_eq!(verdict(lacks, &reply(200, "needle"), &reply(302, "")), Ok(CaseVerdict::LookedNowhere));
+        assert_eq!(verdict(lacks, &reply(200, "needle"), &reply(200, r#"["n\u0065edle"]"#)), Ok(CaseVerdict::Broken));
+        let absent = "{ json.'$.hash'.exists = false }";
+        assert_eq!(verdict(absent, &reply(200, r#"{"hash":1}"#), &reply(200, r#"{"a":NaN,"hash":1}"#)), Ok(CaseVerdict::PastLimit));
         assert_eq!(
             verdict(lacks, &found, &no_folder(Class::Succeeded, 0)),
             Ok(CaseVerdict::LookedNowhere)
@@ -238,10 +242,8 @@ mod tests {
             verdict("403", &reply(404, ""), &reply(404, "")),
             Ok(CaseVerdict::SameErrorAsControl)
         );
-        assert_eq!(
-            verdict("403", &reply(200, ""), &reply(200, "")),
-            Ok(CaseVerdict::Broken)
-        );
+        assert_eq!(verdict("403", &reply(200, ""), &reply(200, "")), Ok(CaseVerdict::Broken));
+        assert_eq!(verdict("403", &reply(429, ""), &reply(403, "")), Err(ControlVerdict::RateLimited));
         assert_eq!(
             verdict("200", &reply(404, ""), &reply(404, "")),
             Ok(CaseVerdict::Broken)

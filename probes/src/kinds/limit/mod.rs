@@ -4,6 +4,7 @@ mod assess;
 mod bisect;
 mod cases;
 mod diagnosis;
+mod judged;
 mod sample;
 mod search;
 mod stored;
@@ -14,114 +15,20 @@ use fencepost_evidence::{Bound, Case, CaseResult, Control, Declared};
 use fencepost_specs::{Limit, Over, Unit};
 use itertools::Itertools;
 use rust_decimal::Decimal;
-use serde_json::Number;
 
 use super::{
     Context,
     offer::{Offer, Took, last_control_failed, without_last_control},
 };
 use crate::finding::{Conclusion, Entry, Finding};
-use assess::{Assessment, Flaw, assess};
+use assess::Flaw;
 use cases::{Planned, Side};
-use diagnosis::{Diagnosis, amount};
+use diagnosis::amount;
+use judged::{Judged, number};
 use sample::{Flavour, Sample};
 use search::Edge;
 use stored::Kept;
-use trial::{Care, Prober, State, Trial};
-
-/// A case with its verdict.
-struct Judged {
-    planned: Planned,
-    trial: Trial,
-    flaw: Option<Flaw>,
-    conclusion: Conclusion,
-}
-
-impl Judged {
-    fn new(limit: &Limit, planned: Planned, trial: Trial) -> Self {
-        let note = trial.offer.note.clone();
-        let is_optional = planned.sample.flavour != Flavour::Plain
-            || planned.name == "far"
-            || planned.sample.size < limit.unit.least();
-        let mut judged = Self {
-            conclusion: Conclusion::Pass(note.clone()),
-            flaw: None,
-            planned,
-            trial,
-        };
-        match assess(
-            limit,
-            judged.planned.side,
-            judged.trial.offer.took,
-            judged.trial.kept,
-        ) {
-            Assessment::Held => {}
-            Assessment::Unproved if is_optional && judged.trial.offer.took == Took::NotSent => {
-                judged.conclusion = Conclusion::NotApplicable(note)
-            }
-            Assessment::Unproved => {
-                judged.conclusion = Conclusion::NotTested(format!(
-                    "{} ({}): {note}",
-                    judged.planned.name, judged.planned.sample.size
-                ))
-            }
-            Assessment::Broken(flaw) => {
-                judged.flaw = Some(flaw);
-                judged.conclusion = judged.fail(limit, flaw, Edge::Unknown, None);
-            }
-        }
-        judged
-    }
-
-    fn declared(&self, limit: &Limit) -> Decimal {
-        let bound = if self.planned.bound == Bound::Min {
-            limit.min
-        } else {
-            limit.max
-        };
-        bound.unwrap_or(self.planned.sample.size)
-    }
-
-    fn fail(
-        &self,
-        limit: &Limit,
-        flaw: Flaw,
-        edge: Edge,
-        measure: Option<sample::Measure>,
-    ) -> Conclusion {
-        let diagnosis = Diagnosis {
-            limit,
-            case: &self.planned,
-            trial: &self.trial,
-            flaw,
-            declared: self.declared(limit),
-            edge,
-            measure,
-        };
-        self.trial.offer.fail(diagnosis.summary(), |rubric| {
-            diagnosis::expectation(limit, &self.planned, rubric)
-        })
-    }
-
-    fn as_case(&self) -> Case {
-        let Planned {
-            name,
-            bound,
-            sample,
-            ..
-        } = &self.planned;
-        Case {
-            bound: Some(*bound),
-            size: number(sample.size),
-            note: self.trial.offer.note.clone(),
-            ..self.conclusion.as_case(name)
-        }
-    }
-}
-
-fn number(size: Decimal) -> Option<Number> {
-    size.normalize().to_string().parse().ok()
-}
+use trial::{Care, Prober, State};
 
 pub(super) async fn run(context: Context<'_>, limit: &Limit) -> Result<Finding, String> {
     let prober = Prober::new(context, limit);
@@ -436,7 +343,7 @@ impl Run<'_> {
             .map(|(_, size)| size)
             .dedup()
             .join(" to ");
-        let bounded = (!held.is_empty()).then(|| format!("accepts {bounds}, {verb} {held}"));
+        let bounded = (!held.is_empty()).then(|| format!("accepts {bounds} and {verb} {held}"));
         let climbed = limit
             .upto
             .map(|upto| format!("clean answers up to {}", amount(limit, upto)));

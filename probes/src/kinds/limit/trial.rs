@@ -115,6 +115,10 @@ impl<'p> Prober<'p> {
         if self.has_died() {
             return Obstacle::new(Cause::NoAnswer, "the target had died").into();
         }
+        // Half of a refused value can equal what the case at the bound has just stored.
+        if self.limit.unchanged.is_some() && !is_inside(self.limit, sample.size) {
+            self.good_value("good value before").await;
+        }
         let mut trial = self.run(label, sample, Care::Usual).await;
         if trial.offer.took == Took::Silent {
             trial

@@ -1,0 +1,145 @@
+//! The manual's examples run, its commands exist and its links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Project, Run, Server, repository};
+
+const SIGNED_IN: &str = "specs/examples/team/shared/account.toml";
+
+fn page(name: &str) -> String {
+    fs::read_to_string(repository(name)).unwrap()
+}
+
+fn all_pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.chain([repository("README.md").into()]).collect()
+}
+
+/// The contents of a page's code blocks in `language`.
+fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
+}
+
+/// Runs a page's TOML blocks as one spec, after `preamble`.
+fn run_page(name: &str, preamble: &str, faults: &[&str]) -> Run {
+    let app = Server::practice(&[&["--data", "data"], faults].concat());
+    let spec = preamble.to_owned() + &blocks(&page(name), "toml").join("\n");
+    let data = format!("data={}", app.path("data").display());
+    Project::with_spec(&spec).run(&["run", "spec.toml", "--url", &app.url(), "--var", &data])
+}
+
+fn signed_in() -> String {
+    format!("include = [{:?}]\n", repository(SIGNED_IN))
+}
+
+#[test]
+fn the_tutorial_prints_what_it_shows() {
+    let tutorial = page("docs/first-spec.md");
+    let [healthy, broken] = blocks(&tutorial, "text")[..] else {
+        panic!("the tutorial shows two runs")
+    };
+    run_page("docs/first-spec.md", "", &[])
+        .exits(0)
+        .prints(healthy);
+    run_page("docs/first-spec.md", "", &["--fault", "notes-one-less"])
+        .exits(1)
+        .prints(broken);
+
+    let app = Server::practice(&[]);
+    let stale = blocks(&tutorial, "toml")
+        .join("\n")
+        .replace("{{ token }}", "stale");
+    let run = crate::support::run_spec(&app.url(), &stale);
+    run.exits(3).probe("notes").is_not_tested();
+    run.report().has(1, "left_behind");
+}
+
+#[test]
+fn the_readme_prints_what_it_shows() {
+    let run = run_page(
+        "README.md",
+        &signed_in(),
+        &["--fault", "notes-counts-bytes"],
+    );
+    run.exits(1).prints(blocks(&page("README.md"), "text")[0]);
+}
+
+#[test]
+fn the_examples_of_the_reference_pages_pass() {
+    for name in ["spec", "limits", "checks", "budgets", "cleanup"] {
+        run_page(&format!("docs/{name}.md"), &signed_in(), &[]).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn the_security_page_passes_and_can_fail() {
+    run_page("docs/security.md", &signed_in(), &[]).exits(0);
+    let faults = [
+        "--fault",
+        "mass-assignment",
+        "--fault",
+        "log-passwords",
+        "--fault",
+        "nights-any-owner",
+    ];
+    let run = run_page("docs/security.md", &signed_in(), &faults);
+    for probe in [
+        "mass assignment",
+        "passwords in the log",
+        "another user's night",
+    ] {
+        run.probe(probe).fails();
+    }
+}
+
+#[test]
+fn every_command_in_the_manual_has_the_flags_that_it_uses() {
+    let project = Project::new();
+    for path in all_pages() {
+        let text = fs::read_to_string(&path).unwrap();
+        let lines = blocks(&text, "sh").into_iter().flat_map(str::lines);
+        for line in lines.filter_map(|line| line.strip_prefix("fencepost ")) {
+            let mut words = line
+                .split_whitespace()
+                .take_while(|word| !["--", "#", "|", "&&"].contains(word));
+            let help = project.run(&[words.next().unwrap(), "--help"]);
+            help.exits(0);
+            for flag in words.filter(|word| word.starts_with("--")) {
+                help.prints(flag.split('=').next().unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
+    let readme = page("README.md");
+    for path in all_pages() {
+        let text = fs::read_to_string(&path).unwrap();
+        let prose: String = text.split("```").step_by(2).collect();
+        let targets = prose
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            assert!(
+                path.with_file_name(target).exists(),
+                "{} links to {target}",
+                path.display()
+            );
+        }
+        let listed = Path::new("docs").join(path.file_name().unwrap());
+        assert!(
+            path.ends_with("README.md") || readme.contains(listed.to_str().unwrap()),
+            "the README omits {listed:?}"
+        );
+    }
+}
