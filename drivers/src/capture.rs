@@ -90,7 +90,9 @@ impl Capture {
 /// For a decoder to write to. It is told of a stream that is too large by an error.
 impl std::io::Write for Capture {
     fn write(&mut self, chunk: &[u8]) -> std::io::Result<usize> {
-        self.push(chunk).map(|()| chunk.len()).map_err(|_| std::io::Error::other("it unpacks to more than fencepost reads"))
+        self.push(chunk)
+            .map(|()| chunk.len())
+            .map_err(|_| std::io::Error::other("it unpacks to more than fencepost reads"))
     }
 
     fn flush(&mut self) -> std::io::Result<()> {

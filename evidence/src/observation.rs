@@ -176,7 +176,12 @@ impl Answer {
     /// The result, parsed. A deep one needs a large stack.
     pub fn json(&self) -> Result<&Json, NotJson> {
         let parse = || {
-            let could_be_json = self.result().trim_start().chars().next().is_none_or(|first| "{[\"".contains(first));
+            let could_be_json = self
+                .result()
+                .trim_start()
+                .chars()
+                .next()
+                .is_none_or(|first| "{[\"".contains(first));
             if could_be_json && (self.extent == Extent::Head || depth(self.result()) > DEEPEST_JSON)
             {
                 return Err(NotJson::PastLimit);

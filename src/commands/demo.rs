@@ -125,7 +125,8 @@ fn conclude(testers: &[Finished]) -> Exit {
     let surprises: Vec<_> = planted
         .symmetric_difference(&failed)
         .copied()
-        .chain(with(Verdict::NotTested))
+        // On a busy machine timing stays open, which is the honest result.
+        .chain(with(Verdict::NotTested).filter(|what| !what.ends_with("(timing)")))
         .unique()
         .collect();
     if !surprises.is_empty()

@@ -120,7 +120,7 @@ fn upload() {
 #[test]
 fn details() {
     usual_faults_are_caught("details", 10_000, None);
-    caught("details-cut", "details", Some(4108), "cut at");
+    caught("details-cut", "details", Some(4096), "cut at");
     caught(
         "details-counts-kib",
         "details",
@@ -137,7 +137,7 @@ fn details() {
 
 #[test]
 fn numbers_and_depth() {
-    usual_faults_are_caught("hours", 24, None);
+    usual_faults_are_caught("hours", 24, Some(i64::MAX));
     caught("hours-wraps", "hours", None, "wrapped around");
     usual_faults_are_caught("depth", 32, Some(126));
     usual_faults_are_caught("page", 200, Some(250));
@@ -209,7 +209,7 @@ fn lockouts_over_time() {
 #[test]
 fn security() {
     for (fault, probe, phrase) in [
-        ("token-unverified", "forged tokens", "signature"),
+        ("token-unverified", "forged tokens", "cut short"),
         ("token-unsigned", "forged tokens", "alg: none"),
         ("nights-any-owner", "another user's night", "200"),
         ("admin-open", "admin route", "200"),

@@ -32,9 +32,12 @@ impl Gate {
     pub async fn pass(&self) {
         self.place.give_up();
         let mut missing = self.missing.subscribe();
-        tokio::time::timeout(LONGEST_WAIT, missing.wait_for(|missing| *missing == 0))
+        if tokio::time::timeout(LONGEST_WAIT, missing.wait_for(|missing| *missing == 0))
             .await
-            .ok();
+            .is_err()
+        {
+            self.missing.send_replace(0);
+        }
     }
 }
 
@@ -42,7 +45,7 @@ impl Place {
     fn give_up(&self) {
         if let Some(missing) = self.0.lock().ok().and_then(|mut place| place.take()) {
             missing.send_if_modified(|missing| {
-                *missing -= 1;
+                *missing = missing.saturating_sub(1);
                 *missing == 0
             });
         }

@@ -1,9 +1,10 @@
 //! Reads a response, whichever way the request was sent.
 
-use std::{error::Error, pin::pin};
+use std::{error::Error, io::Write, pin::pin};
 
 use bytes::Bytes;
-use fencepost_evidence::{Class, Outcome, Silence};
+use fencepost_evidence::{Class, Extent, Outcome, Silence};
+use flate2::write::MultiGzDecoder;
 use http_body_util::BodyExt;
 use hyper::body::Body;
 
@@ -24,20 +25,21 @@ pub(super) async fn read(
 ) -> Outcome {
     let (head, body) = response.into_parts();
     let class = class_of(head.status.as_u16());
-    let coding = head.headers.get("content-encoding").filter(|coding| *coding != "identity");
-    let is_gzip = coding.is_some_and(|coding| coding == "gzip");
-    let mut sink = MultiGzDecoder::new(Capture::new(echo));
+    let coding = head
+        .headers
+        .get("content-encoding")
+        .filter(|coding| *coding != "identity");
+    let mut capture = Capture::new(echo);
+    let mut sink = match coding {
+        Some(coding) if coding == "gzip" => Sink::Gzip(Box::new(MultiGzDecoder::new(&mut capture))),
+        _ => Sink::Plain(&mut capture),
+    };
     let mut body = pin!(body);
     while let Some(frame) = body.frame().await {
-        match frame.map(|frame| frame.into_data().unwrap_or_default()) {
-            Ok(chunk) if is_gzip => {
-                if let Err(error) = sink.write_all(&chunk).and_then(|()| sink.flush()) {
-                    return Outcome::NoAnswer(Silence::Broken, format!("the gzip reply cannot be read: {error}"));
-                }
-            }
-            Ok(chunk) => {
-                if let Err(too_large) = sink.get_mut().push(&chunk) {
-                    return too_large.into();
+        match frame {
+            Ok(frame) => {
+                if let Some(silence) = frame.data_ref().and_then(|chunk| sink.push(chunk)) {
+                    return silence;
                 }
             }
             // A server that turns an upload down often hangs up before its explanation has arrived.
@@ -50,6 +52,7 @@ pub(super) async fn read(
             }
         }
     }
+    drop(sink);
     let media_type = head
         .headers
         .get("content-type")
@@ -62,6 +65,10 @@ pub(super) async fn read(
         Some(head.status.as_u16().into()),
         encoding.unwrap_or(encoding_rs::UTF_8),
     );
+    // No clause can look into another coding, so none may hold or fail by it.
+    if coding.is_some_and(|coding| coding != "gzip") && answer.size > 0 {
+        (answer.text, answer.result_end, answer.extent) = (String::new(), 0, Extent::Head);
+    }
     answer.headers = head
         .headers
         .iter()
@@ -73,6 +80,28 @@ pub(super) async fn read(
         })
         .collect();
     Outcome::Answer(answer)
+}
+
+/// Where a body goes.
+enum Sink<'c> {
+    Plain(&'c mut Capture),
+    Gzip(Box<MultiGzDecoder<&'c mut Capture>>),
+}
+
+impl Sink<'_> {
+    /// Gives the outcome if the reply ends here.
+    fn push(&mut self, chunk: &[u8]) -> Option<Outcome> {
+        match self {
+            Self::Plain(capture) => capture.push(chunk).err().map(Outcome::from),
+            Self::Gzip(decoder) => {
+                let error = decoder.write_all(chunk).err()?;
+                Some(Outcome::NoAnswer(
+                    Silence::Broken,
+                    format!("the gzip reply cannot be read: {error}"),
+                ))
+            }
+        }
+    }
 }
 
 /// The innermost error, which is the one that says what happened.

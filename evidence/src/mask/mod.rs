@@ -127,7 +127,12 @@ impl Masker {
 
     fn learn_from_json(&mut self, key: &str, json: &Json) {
         match json {
-            Json::String(text) => self.learn_field(key, text),
+            Json::String(text) if self.is_secret_name(key) => self.learn_field(key, text),
+            // It may be a link, a form or JSON in its turn.
+            Json::String(text) => self.learn_from_text(
+                text.get(..text.floor_char_boundary(LONGEST_SEARCHED))
+                    .unwrap_or_default(),
+            ),
             Json::Array(items) => {
                 let is_message =
                     |item: &&Json| item.as_str().is_some_and(|text| text.contains(' '));
@@ -136,9 +141,19 @@ impl Masker {
                     .filter(|item| !is_message(item))
                     .for_each(|item| self.learn_from_json(key, item));
             }
-            Json::Object(entries) => entries
-                .iter()
-                .for_each(|(key, value)| self.learn_from_json(key, value)),
+            Json::Object(entries) => {
+                // Under `"tokens": {"access": …}`, whatever is long and one word is a token.
+                let is_token = |value: &Json| {
+                    value
+                        .as_str()
+                        .is_some_and(|text| text.len() >= 12 && !text.contains(' '))
+                };
+                for (inner, value) in entries {
+                    let inherits =
+                        self.is_secret_name(key) && (inner == "value" || is_token(value));
+                    self.learn_from_json(if inherits { key } else { inner }, value);
+                }
+            }
             Json::Null | Json::Bool(_) | Json::Number(_) => {}
         }
     }

@@ -47,6 +47,8 @@ static FIELDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#""(?<name>[A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?<value>-?[0-9]+)"#,
         r#"(?<name>[A-Za-z0-9_.%\[\]-]+)=(?<value>[^&?;, \t\r\n"'<>]+)"#,
         r#"name=["'](?<name>[^"']+)["'][^<>]*? (?:value|content)=["'](?<value>[^"']*)"#,
+        r#"--(?<name>[A-Za-z0-9-]+) (?<value>[^ \t\r\n"'-][^ \t\r\n"']*)"#,
+        r#"(?<name>[A-Za-z0-9_.-]+)["'\]]* (?:is|contains|lacks) "(?<value>(?:[^"\\\n]|\\.)*)"#,
         r#"; name="(?<name>[^"]+)"\r\n\r\n(?<value>[^\r]*)"#,
     ];
     patterns
@@ -90,8 +92,9 @@ pub(super) fn basic_password(credentials: &str) -> Option<String> {
 
 /// `source` with asterisks over each secret that is written out in it, and every offset kept.
 pub fn blank_secrets(source: &str) -> String {
-    static AUTH: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"basic *= *(?:\[ *"[^"]*" *, *"|"[^":]*:)([^"]*)"#).ok());
+    static AUTH: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"basic *= *(?:\[ *"[^"]*" *, *"|"[^":]*:)([^"]*)|://[^/:@ ]*:([^/ ]*)@"#).ok()
+    });
     static LISTED: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"secrets *= *\[[^\]]*\]").ok());
     let listed = LISTED
@@ -104,7 +107,7 @@ pub fn blank_secrets(source: &str) -> String {
     let passwords = AUTH
         .iter()
         .flat_map(|regex| regex.captures_iter(source))
-        .filter_map(|found| Some(found.get(1)?.range()));
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.range()));
     let mut blanked = source.to_owned();
     for range in secret_fields(source, is_secret)
         .into_iter()

@@ -239,11 +239,18 @@ pub(crate) async fn record(
         .fold(exchange.sent.action.clone(), |action, body| {
             format!("{action} {}", body.head)
         });
-    debt.facts.what = format!(
-        "what `{}` made ({})",
+    let captured = step
+        .captures
+        .iter()
+        .filter(|(name, _)| !runner.shared.masker.borrow().is_secret_name(name));
+    let captured = captured
+        .filter(|_| observation.class() == Some(Class::Succeeded))
+        .filter_map(|(name, _)| Some(format!(", {name} = {}", case.scope.get(name)?)));
+    let (sent, captured) = (
         runner.shared.quote(&sent),
-        step.location()
+        runner.shared.quote(&captured.collect::<String>()),
     );
+    debt.facts.what = format!("what `{sent}` made ({}{captured})", step.location());
     debt.facts.existence = match &observation.outcome {
         Outcome::Answer(answer) if answer.class == Class::Succeeded => Existence::Made,
         Outcome::Answer(answer) if answer.class == Class::Crashed => Existence::Crashed,

@@ -294,10 +294,18 @@ async fn attempt(case: &mut Case<'_>, steps: &Steps, polling: Polling<'_>) -> We
         seen.observation.status(),
         format!("`{action}` got {}", seen.exchange.reply),
     );
+    let is_asked_for = seen
+        .expected
+        .as_ref()
+        .zip(status)
+        .is_some_and(|(expected, status)| expected.asks_for(status));
     match seen.observation.class() {
-        _ if seen.went_well() => Went::Well(status),
-        Some(Class::Crashed) | None => Went::Unanswered(reply),
-        Some(_) if status == Some(429) => Went::Unanswered(reply),
+        None => Went::Unanswered(reply),
+        // An error page lacks whatever `gone` looks for, and says nothing about it.
+        Some(class) if (class == Class::Crashed || status == Some(429)) && !is_asked_for => {
+            Went::Unanswered(reply)
+        }
+        Some(_) if seen.went_well() => Went::Well(status),
         Some(_) => Went::Badly(status, reply),
     }
 }

@@ -33,8 +33,14 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Says {
             status,
         ),
         Clause::Within(time) => verdict(elapsed <= *time, || format!("{} ms", elapsed.as_millis())),
-        Clause::Content(Subject::Text, Test::Contains(wanted)) if is_escaped_in(answer, wanted) => Says::Yes,
-        Clause::Content(Subject::Text, Test::Lacks(unwanted)) if is_escaped_in(answer, unwanted) => Says::No(start_of(&answer.text)),
+        Clause::Content(Subject::Text, Test::Contains(wanted)) if is_escaped_in(answer, wanted) => {
+            Says::Yes
+        }
+        Clause::Content(Subject::Text, Test::Lacks(unwanted))
+            if is_escaped_in(answer, unwanted) =>
+        {
+            Says::No(start_of(&answer.text))
+        }
         Clause::Content(Subject::Text, test) => {
             ask_of_text(test, answer.text.trim(), answer.extent)
         }
@@ -58,7 +64,13 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Says {
                 verdict(holds, || start_of(&as_text(&found)))
             }
             // A page, or JSON with a `NaN` in it, may well hold what must be absent.
-            Err(NotJson::Invalid) if matches!(test, Test::Absent) && answer.class == Class::Succeeded && !answer.text.trim().is_empty() => Says::CannotTell,
+            Err(NotJson::Invalid)
+                if matches!(test, Test::Absent)
+                    && answer.class == Class::Succeeded
+                    && !answer.text.trim().is_empty() =>
+            {
+                Says::CannotTell
+            }
             Ok(None) | Err(NotJson::Invalid) => ask_of_nothing(test),
             Err(NotJson::PastLimit) => Says::CannotTell,
         },
@@ -71,7 +83,9 @@ fn is_escaped_in(answer: &Answer, wanted: &Value) -> bool {
         match json {
             Json::String(text) => text.contains(needle),
             Json::Array(items) => items.iter().any(|item| is_in(item, needle)),
-            Json::Object(entries) => entries.iter().any(|(key, value)| key.contains(needle) || is_in(value, needle)),
+            Json::Object(entries) => entries
+                .iter()
+                .any(|(key, value)| key.contains(needle) || is_in(value, needle)),
             Json::Null | Json::Bool(_) | Json::Number(_) => false,
         }
     }
@@ -113,7 +127,9 @@ fn ask_of_text(test: &Test, text: &str, extent: Extent) -> Says {
     match (extent, test, holds) {
         (Extent::Head, Test::Lacks(_), true)
         | (Extent::Head, Test::Contains(_) | Test::Matches(_), false) => Says::CannotTell,
-        (Extent::Head, Test::Equals(wanted), _) if needle(wanted).starts_with(text) => Says::CannotTell,
+        (Extent::Head, Test::Equals(wanted), _) if needle(wanted).starts_with(text) => {
+            Says::CannotTell
+        }
         (_, Test::Lacks(unwanted), false) => {
             let line_start = text
                 .find(&needle(unwanted))

@@ -76,10 +76,6 @@ impl LoadOptions {
             Ok(url) if !["http", "https"].contains(&url.scheme()) => {
                 Err(format!("`{written}` must start with http:// or https://"))
             }
-            Ok(url) if url.query().is_some() || !url.username().is_empty() => Err(
-                "a target's URL takes no query or user; use `query` or `basic` on a step"
-                    .to_owned(),
-            ),
             Ok(url) => Ok(url),
             Err(error) => Err(format!(
                 "`{written}` is not a URL such as http://127.0.0.1:8000: {error}"

@@ -85,6 +85,17 @@ pub(super) fn read(
         if let Some(Err(error)) = url.as_ref().map(|url| options.hosts.check(url)) {
             table.problem("url", error.to_string(), reader);
         }
+        if url.as_ref().is_some_and(|url| {
+            url.query().is_some() || !url.username().is_empty() || url.password().is_some()
+        }) {
+            table
+                .problem(
+                    "url",
+                    "a target's URL takes no query, user or password",
+                    reader,
+                )
+                .help("use `query` or `basic` on a step, or `headers` here");
+        }
         table.allow(&["bearer", "headers"]);
         reader.setting = Arc::new(Setting {
             url,

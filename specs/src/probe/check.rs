@@ -38,10 +38,14 @@ pub(super) const KIND: Kind = Kind {
 };
 
 fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option<Promise> {
-    let each = table.optional("each", reader);
+    let each: Option<Deferred<Vec<Value>>> = table.optional("each", reader);
+    let cases = each
+        .as_ref()
+        .and_then(|each| each.render(&reader.scope).ok())
+        .map_or(1, |values| values.len() as u64);
     let (send, expect) = reader.scoped(|reader| {
         (
-            table.required::<Steps>("send", reader),
+            reader.repeated(cases, |reader| table.required::<Steps>("send", reader)),
             table.required("expect", reader),
         )
     });
@@ -98,8 +102,8 @@ impl Control {
                     send: own_send.unwrap_or(Some(send.clone()))?,
                     overrides,
                 };
-                let has_other_steps = control.send.node != send.node
-                    || control.prelude.before.node != prelude.before.node;
+                let has_other_steps =
+                    differ(&control.send, send) || differ(&control.prelude.before, &prelude.before);
                 let has_slip = node
                     .entries()
                     .iter()
@@ -149,4 +153,17 @@ impl Control {
                 && (is_random || is_rewritten && is_other_value)
         })
     }
+}
+
+/// Whether two lists of steps do different things. How their answers are awaited does not count.
+fn differ(ours: &Steps, theirs: &Steps) -> bool {
+    let doings = |steps: &Steps| -> Vec<_> {
+        steps
+            .node
+            .members()
+            .iter()
+            .map(|step| step.without(&["timeout", "expect"]))
+            .collect()
+    };
+    doings(ours) != doings(theirs)
 }

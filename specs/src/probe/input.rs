@@ -27,9 +27,13 @@ pub(super) const KIND: Kind = Kind {
 };
 
 fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option<Promise> {
-    let each = table.required("each", reader);
+    let each: Option<Deferred<Vec<Value>>> = table.required("each", reader);
+    let cases = each
+        .as_ref()
+        .and_then(|each| each.render(&reader.scope).ok())
+        .map_or(0, |values| values.len() as u64);
     let good = table.required("good", reader);
-    let send: Option<Steps> = reader.repeated(2, |reader| table.required("send", reader));
+    let send: Option<Steps> = reader.repeated(cases + 2, |reader| table.required("send", reader));
     let answers = Answers::read("accepted", REFUSALS, send.as_ref(), table, reader);
     let send = send?;
     prelude.require_use_of(&["value"], &send, table, reader);

@@ -209,6 +209,16 @@ impl Prelude {
 
     /// Refuses a `send` that would be the same whatever the case's value is.
     fn require_use_of(&self, names: &[&str], send: &Steps, table: &Table<'_>, reader: &mut Reader) {
+        let earlier = self.before.iter().chain(send.iter().rev().skip(1));
+        for step in earlier.filter(|step| step.captures.iter().any(|(name, _)| name == "value")) {
+            reader
+                .problems
+                .push_mut(Problem::new(
+                    step.location(),
+                    "this capture would replace the `value` under test",
+                ))
+                .help("give it another name");
+        }
         let sent = self.vars.sources(send.sent_names());
         if !names.iter().any(|name| sent.contains(*name)) {
             table

@@ -5,15 +5,18 @@ mod lists;
 mod scope;
 
 use std::{
+    borrow::Cow,
     iter,
     sync::{Arc, LazyLock, Mutex, PoisonError},
 };
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use itertools::Itertools;
 use minijinja::{
     AutoEscape, Environment, Error, State, UndefinedBehavior, Value as Jinja, syntax::SyntaxConfig,
     value::Object,
 };
+use regex::{Captures, Regex};
 
 use crate::{Text, Value};
 use bridge::{Raw, from_jinja, invalid, to_jinja};
@@ -108,8 +111,10 @@ impl Template {
         let source = &template.source;
         if source.contains("{{") || source.contains("{%") && source.contains("%}") {
             template.is_plain = false;
+            let unsliced = without_slices(source);
             match JINJA
                 .template_from_str(source)
+                .and_then(|_| JINJA.template_from_str(&unsliced))
                 .map(|parsed| parsed.undeclared_variables(true))
             {
                 Ok(paths) => {
@@ -190,6 +195,24 @@ pub(crate) fn join(mut segments: Vec<Segment>) -> Value {
             .collect::<Text>()
             .into(),
     }
+}
+
+/// minijinja does not list the names in and before a slice, so `a[b:c]` is looked at as `a[[b,c]]`.
+fn without_slices(source: &str) -> Cow<'_, str> {
+    static SLICE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"\[([^\[\]{}'":]*(?::[^\[\]{}'":]*){1,2})\]"#).ok());
+    let as_list = |slice: &Captures<'_>| {
+        format!(
+            "[[{}]]",
+            slice[1]
+                .split(':')
+                .filter(|end| !end.trim().is_empty())
+                .join(",")
+        )
+    };
+    SLICE
+        .as_ref()
+        .map_or(source.into(), |slice| slice.replace_all(source, as_list))
 }
 
 fn names_in(path: &str) -> Vec<String> {
@@ -279,6 +302,12 @@ mod tests {
             render("{# {{ value }}\n", "{{ 7*7 }}".into()),
             Ok("{# {{ 7*7 }}\n".into())
         );
+    }
+
+    #[test]
+    fn a_sliced_name_is_a_name() {
+        let names = Template::new("{{ token[:-2] ~ value[n:] }}".to_owned()).names;
+        assert_eq!(Vec::from_iter(names), ["n", "token", "value"]);
     }
 
     #[test]

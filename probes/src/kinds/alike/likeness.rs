@@ -10,6 +10,9 @@ use serde_json::Value as Json;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Difference {
     Status,
+    /// Where a redirect leads.
+    Redirect,
+
     /// Bodies that are not both JSON.
     Body,
     /// A JSONPath.
@@ -20,6 +23,9 @@ pub(super) fn differences(a: &Answer, b: &Answer, ignore: &[Path]) -> BTreeSet<D
     let mut found = BTreeSet::new();
     if (a.status, a.class) != (b.status, b.class) {
         found.insert(Difference::Status);
+    }
+    if destination(a) != destination(b) {
+        found.insert(Difference::Redirect);
     }
     match (a.json(), b.json()) {
         (Ok(ours), Ok(theirs)) => {
@@ -34,6 +40,20 @@ pub(super) fn differences(a: &Answer, b: &Answer, ignore: &[Path]) -> BTreeSet<D
         _ => {}
     }
     found
+}
+
+/// A redirect's path and the names in its query. The values there often echo the request.
+fn destination(answer: &Answer) -> Option<Vec<String>> {
+    let location = answer
+        .header("location")
+        .filter(|_| matches!(answer.status, Some(300..400)))?;
+    Some(
+        location
+            .split(['?', '&'])
+            .filter_map(|part| part.split('=').next())
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 /// `ignored` holds the addresses of the values that do not count.
@@ -81,6 +101,7 @@ impl std::fmt::Display for Difference {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
             Self::Status => "the status",
+            Self::Redirect => "where they redirect to",
             Self::Body => "the body",
             Self::At(path) => path,
         })

@@ -16,7 +16,7 @@ use crate::{
     running::Spent,
 };
 use race::Raced;
-use series::{Attempter, Series};
+use series::{Attempter, Lock, Series};
 
 pub(super) async fn run(context: Context<'_>, budget: &Budget) -> Result<Finding, String> {
     let mut run = Run {
@@ -161,7 +161,7 @@ impl Run<'_> {
         if spent > 0 {
             conclusion.add_note(&format!("earlier steps had spent {spent}"));
         }
-        if series.is_locked() {
+        if series.is_locked() && series.lock == Lock::Stays {
             self.while_locked(attempter, &series, started).await;
         }
         if let Some(window) = self

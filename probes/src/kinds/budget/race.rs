@@ -1,6 +1,6 @@
 //! `race = true`: a series sent all at once.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fencepost_drivers::{Connection, Gate, Manner};
 use fencepost_specs::Budget;
@@ -17,6 +17,9 @@ use crate::{
 };
 
 const MOST_CONNECTIONS: u64 = 4000;
+/// The pause between opening two connections, and the most that all the pauses take.
+const CONNECTING_GAP: Duration = Duration::from_millis(3);
+const CONNECTING: Duration = Duration::from_secs(2);
 
 /// How a race went.
 pub(super) enum Raced {
@@ -36,18 +39,25 @@ pub(super) async fn run(context: Context<'_>, budget: &Budget) -> Raced {
     let raced = match prepared {
         Ok(()) => {
             let started = Instant::now();
-            let attempts = Gate::for_runners(runners as usize).map(|gate| {
-                let mut runner = attempter.fork();
-                let how = How {
-                    manner: Manner {
-                        connection: Connection::Racing(gate),
-                        ..Manner::default()
-                    },
-                    polling: Polling::Never,
-                    ..How::default()
-                };
-                async move { runner.attempt(&how).await }
-            });
+            let attempts = Gate::for_runners(runners as usize)
+                .zip(0..)
+                .map(|(gate, place)| {
+                    // All at once, they would overflow the queue of a small server.
+                    let delay = CONNECTING_GAP.min(CONNECTING / runners as u32) * place;
+                    let mut runner = attempter.fork();
+                    let how = How {
+                        manner: Manner {
+                            connection: Connection::Racing(gate),
+                            ..Manner::default()
+                        },
+                        polling: Polling::Never,
+                        ..How::default()
+                    };
+                    async move {
+                        tokio::time::sleep(delay).await;
+                        runner.attempt(&how).await
+                    }
+                });
             let offers = join_all(attempts.collect::<Vec<_>>()).await;
             match judge(budget.max, &offers) {
                 Raced::Judged(Conclusion::Fail(_))
@@ -100,7 +110,7 @@ fn judge(max: u64, offers: &[Offer]) -> Raced {
             .filter(|_| allowed == 0 || allowed + unclear.len() as u64 > max)
         {
             Conclusion::NotTested(format!(
-                "{} attempts of the race were neither allowed nor refused: {}",
+                "{} attempts of the race were neither allowed nor refused: {}; can the server take {sent} connections at once?",
                 unclear.len(),
                 offer.note
             ))

@@ -14,6 +14,9 @@ use crate::{
     running::{Case, How, Obstacle},
 };
 
+/// How long a late lock is watched for a refill.
+const LONGEST_REFILL: Duration = Duration::from_secs(5);
+
 /// Makes attempts in one case.
 #[derive(Clone)]
 pub(super) struct Attempter<'a> {
@@ -36,7 +39,17 @@ pub(super) struct Series {
     pub excess: Option<Offer>,
     /// The attempt that ended the series. If it was allowed, the search ran out.
     pub last: Offer,
+    /// How long it took to reach the attempt that was one too many.
     pub took: Duration,
+    pub lock: Lock,
+}
+
+/// What became of a late lock a moment afterwards.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lock {
+    Stays,
+    /// It let another attempt through, as a bucket that refills does.
+    Leaks,
 }
 
 impl<'a> Attempter<'a> {
@@ -120,11 +133,12 @@ impl<'a> Attempter<'a> {
             last: first.clone(),
             first,
             took: Duration::ZERO,
+            lock: Lock::Stays,
         };
         while series.last.took == Took::Accepted {
             series.allowed += 1;
             if series.allowed == max + 1 {
-                series.excess = Some(series.last.clone());
+                (series.excess, series.took) = (Some(series.last.clone()), started.elapsed());
             }
             // The search must leave something of a budget that is still to be tested.
             if series.allowed > reach
@@ -134,7 +148,15 @@ impl<'a> Attempter<'a> {
             }
             series.last = self.attempt(&How::default()).await;
         }
-        series.took = started.elapsed();
+        // If refilling explains the attempts that were too many, it gives the next one just as soon.
+        if let Ok(excess @ 1..) = u32::try_from(series.allowed.saturating_sub(max))
+            && series.is_locked()
+        {
+            tokio::time::sleep((started.elapsed() * 3 / 2 / excess).min(LONGEST_REFILL)).await;
+            if self.attempt(&How::default()).await.took == Took::Accepted {
+                series.lock = Lock::Leaks;
+            }
+        }
         series
     }
 }
@@ -164,11 +186,17 @@ impl Series {
                         .to_owned(),
                 )
             }
+            Some(_) if self.lock == Lock::Leaks => Conclusion::NotTested(format!(
+                "it refused after {allowed} attempts, but refills so fast that the series could not count them; slow its refill down for the test"
+            )),
             Some(excess) if self.is_locked() => {
                 excess.fail(format!("locks after {allowed}, not {max}"), expected)
             }
             Some(excess) => excess.fail(
-                format!("does not lock after {max}: no edge up to {allowed} attempts"),
+                format!(
+                    "does not lock after {max}: no edge up to {allowed} attempts{}",
+                    self.pace(budget)
+                ),
                 expected,
             ),
             None if self.is_locked() => last.fail(
@@ -185,6 +213,17 @@ impl Series {
             ),
             None => Conclusion::NotTested(format!("attempt {}: {}", allowed + 1, last.note)),
         }
+    }
+
+    /// A slow series may never fill a short window, and only `resets` can say how short that is.
+    fn pace(&self, budget: &Budget) -> String {
+        if budget.resets.is_some() || self.took < Duration::from_secs(1) {
+            return String::new();
+        }
+        format!(
+            "; reaching `max` took {:.1} s, so if its window is shorter, declare `resets`",
+            self.took.as_secs_f64()
+        )
     }
 
     /// How the attempt with this `number` went, as one of `below`, `at` and `above`.

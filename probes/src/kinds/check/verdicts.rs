@@ -17,7 +17,7 @@ pub(super) enum ControlVerdict {
     SaidNo(Baseline),
     NoAnswer,
     PastLimit,
-        Held,
+    Held,
     RateLimited,
     /// Only the status, or a path that found nothing, said no.
     ContentUntried,
@@ -42,7 +42,8 @@ pub(super) fn of_control(expect: &Expectation, observation: &Observation) -> Con
     };
     let evaluation = Evaluation::of(expect, observation);
     // "grep: no such folder" is not empty, and it contains the name that was searched for.
-    let is_complaint = (answer.missing.is_some() || answer.class == Class::Crashed) && answer.result().trim().is_empty();
+    let is_complaint = (answer.missing.is_some() || answer.class == Class::Crashed)
+        && answer.result().trim().is_empty();
     let content = || {
         evaluation
             .0
@@ -205,11 +206,31 @@ mod tests {
             verdict(lacks, &found, &exit(Class::Refused, 1, "", "")),
             Ok(CaseVerdict::Held)
         );
-        assert_eq!(verdict(lacks, &found, &no_folder(Class::Denied, 2)), Ok(CaseVerdict::Denied));
-        assert_eq!(verdict(lacks, &reply(200, "needle"), &reply(302, "")), Ok(CaseVerdict::LookedNowhere));
-        assert_eq!(verdict(lacks, &reply(200, "needle"), &reply(200, r#"["n\u0065edle"]"#)), Ok(CaseVerdict::Broken));
+        assert_eq!(
+            verdict(lacks, &found, &no_folder(Class::Denied, 2)),
+            Ok(CaseVerdict::Denied)
+        );
+        assert_eq!(
+            verdict(lacks, &reply(200, "needle"), &reply(302, "")),
+            Ok(CaseVerdict::LookedNowhere)
+        );
+        assert_eq!(
+            verdict(
+                lacks,
+                &reply(200, "needle"),
+                &reply(200, r#"["n\u0065edle"]"#)
+            ),
+            Ok(CaseVerdict::Broken)
+        );
         let absent = "{ json.'$.hash'.exists = false }";
-        assert_eq!(verdict(absent, &reply(200, r#"{"hash":1}"#), &reply(200, r#"{"a":NaN,"hash":1}"#)), Ok(CaseVerdict::PastLimit));
+        assert_eq!(
+            verdict(
+                absent,
+                &reply(200, r#"{"hash":1}"#),
+                &reply(200, r#"{"a":NaN,"hash":1}"#)
+            ),
+            Ok(CaseVerdict::PastLimit)
+        );
         assert_eq!(
             verdict(lacks, &found, &no_folder(Class::Succeeded, 0)),
             Ok(CaseVerdict::LookedNowhere)
@@ -242,8 +263,14 @@ mod tests {
             verdict("403", &reply(404, ""), &reply(404, "")),
             Ok(CaseVerdict::SameErrorAsControl)
         );
-        assert_eq!(verdict("403", &reply(200, ""), &reply(200, "")), Ok(CaseVerdict::Broken));
-        assert_eq!(verdict("403", &reply(429, ""), &reply(403, "")), Err(ControlVerdict::RateLimited));
+        assert_eq!(
+            verdict("403", &reply(200, ""), &reply(200, "")),
+            Ok(CaseVerdict::Broken)
+        );
+        assert_eq!(
+            verdict("403", &reply(429, ""), &reply(403, "")),
+            Err(ControlVerdict::RateLimited)
+        );
         assert_eq!(
             verdict("200", &reply(404, ""), &reply(404, "")),
             Ok(CaseVerdict::Broken)

@@ -123,8 +123,10 @@ impl Diagnosis<'_> {
             (Flaw::OddAnswer, _) => {
                 format!("neither accepts nor refuses {value}{manner} as the spec describes: {note}")
             }
-            (_, Edge::At(_)) if let Some(measure) = self.measure => match measure {
-                Measure::LineBreaksTwice => format!("counts {}", measure.name()),
+            _ if let Some(measure) = self.measure => match measure {
+                Measure::LineBreaksTwice | Measure::WithoutLineBreaks => {
+                    format!("counts {}", measure.name())
+                }
                 _ => format!(
                     "counts {}, not {}",
                     measure.name(),
@@ -155,9 +157,13 @@ impl Diagnosis<'_> {
                     reach.normalize()
                 )
             }
-            (_, Edge::Beyond(refused)) if limit.unit == Unit::Number => format!(
-                "accepts {value} though it refuses {refused}, as if the number wrapped around"
-            ),
+            (_, Edge::Beyond(refused))
+                if case.sample.size.abs() > i32::MAX.into() && limit.unit == Unit::Number =>
+            {
+                format!(
+                    "accepts {value} though it refuses {refused}, as if the number wrapped around"
+                )
+            }
             (_, Edge::Beyond(refused)) => format!("accepts {value} though it refuses {refused}"),
             (Flaw::WronglyRefused, Edge::Unknown) => {
                 format!("refuses {value}{manner}, which is within the limit")
@@ -177,6 +183,16 @@ impl Diagnosis<'_> {
             other_prefix(edge, declared).filter(|_| self.limit.unit == Unit::Bytes)
         {
             return format!("the edge is {real}, not {meant}");
+        }
+        if let Some(bits) = [31, 32, 63, 64]
+            .into_iter()
+            .find(|bits| (edge.abs() - Decimal::from(1_i128 << bits)).abs() <= Decimal::ONE)
+            && self.limit.unit == Unit::Number
+        {
+            return format!(
+                "the limit is not enforced: the edge is {edge}, where a {}-bit integer ends",
+                (bits + 1) / 32 * 32
+            );
         }
         let gap = (edge - declared).abs().normalize();
         let gap = if gap == Decimal::ONE {

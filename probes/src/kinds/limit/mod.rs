@@ -287,17 +287,30 @@ impl Run<'_> {
         {
             edge = Edge::Unknown;
         }
-        let size = if let Edge::At(size) = edge {
+        // A size far out can be wrong by itself, with the edge just where it should be.
+        if edge == Edge::At(declared) && case.planned.side == Side::Far && flaw != Flaw::Crashed {
+            edge = Edge::Unknown;
+        }
+        let mut size = if let Edge::At(size) = edge {
             Some(size)
         } else {
             None
         };
-        let measure = size
-            .filter(|_| sample.flavour.character(limit.unit).is_some())
-            .and_then(|size| {
+        let mut measure = None;
+        if sample.flavour.character(limit.unit).is_some()
+            && matches!(flaw, Flaw::WronglyAccepted | Flaw::WronglyRefused)
+        {
+            measure = size.and_then(|size| {
                 self.prober
                     .explain_by_measure(sample.flavour, *bound, declared, size)
             });
+            // In a narrow range a value can be refused for the other bound, and then has no edge here.
+            if measure.is_none()
+                && let Some(consistent) = self.prober.consistent_measure()
+            {
+                (measure, size) = (Some(consistent), None);
+            }
+        }
         self.lessons.extend(
             measure
                 .map(|measure| format!("{} counts {}", self.prober.context.name, measure.name())),
@@ -337,7 +350,7 @@ impl Run<'_> {
         let held = past_bound
             .filter(|case| case.planned.sample.flavour == Flavour::Plain)
             .map(|case| amount(limit, case.planned.sample.size))
-            .dedup()
+            .unique()
             .join(" and ");
         let bounds = cases::bounds(limit)
             .map(|(_, size)| size)

@@ -47,18 +47,21 @@ pub(super) enum Measure {
     Graphemes,
     /// As in a form that a browser sends.
     LineBreaksTwice,
+    WithoutLineBreaks,
     PercentEncoded,
+
     /// As JSON with everything outside ASCII escaped.
     Escaped,
 }
 
 impl Measure {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Chars,
         Self::Bytes,
         Self::Utf16,
         Self::Graphemes,
         Self::LineBreaksTwice,
+        Self::WithoutLineBreaks,
         Self::PercentEncoded,
         Self::Escaped,
     ];
@@ -86,6 +89,7 @@ impl Measure {
             Self::Utf16 => text.encode_utf16().count(),
             Self::Graphemes => text.graphemes(true).count(),
             Self::LineBreaksTwice => text.chars().count() + text.matches('\n').count(),
+            Self::WithoutLineBreaks => text.chars().filter(|c| *c != '\n').count(),
             Self::PercentEncoded => return Text::from(text).percent_encoded().len(),
             Self::Escaped => text.chars().map(escaped).sum(),
         };
@@ -104,6 +108,9 @@ impl Measure {
             Self::Utf16 => "UTF-16 units",
             Self::Graphemes => "graphemes",
             Self::LineBreaksTwice => "each line break twice (as CRLF)",
+            Self::WithoutLineBreaks => {
+                "no line breaks (if it strips them on purpose, skip `newlines`)"
+            }
             Self::PercentEncoded => "percent-encoded bytes",
             Self::Escaped => "the bytes of escaped JSON",
         }
@@ -183,23 +190,32 @@ impl Sample {
             Ok(times)
         };
         let most = |full| if self.dose == Dose::Taste { 1 } else { full };
+        // A target may trim what it is sent, so text neither starts nor ends with a space.
+        let solid = letters
+            .iter()
+            .copied()
+            .find(|letter| !letter.trim().is_empty())
+            .unwrap_or("a");
+        let spare = if alphabet.contains(char::is_whitespace) && !alphabet.trim().is_empty() {
+            mould.cost(solid)?
+        } else {
+            0
+        };
         let added = match self.flavour.character(limit.unit) {
             // Each break has a letter before and after it, out of the reach of trimming.
-            Some("\n") => add(
-                &format!("{}\n", letters.first().unwrap_or(&"a")),
-                most(LINE_BREAKS),
-                1,
-            )?,
+            Some("\n") => add(&format!("{solid}\n"), most(LINE_BREAKS), 1)?,
             Some(character) => add(character, most(u64::MAX), 0)?,
             None => 1,
         };
         if added == 0 {
             return Err(self.impossible(limit));
         }
-        add(alphabet, u64::MAX, 0)?;
+        add(solid, u64::from(spare > 0), 0)?;
+        add(alphabet, u64::MAX, spare)?;
         for letter in letters.iter().take(10_000) {
-            add(letter, 1, 0)?;
+            add(letter, 1, spare)?;
         }
+        add(solid, u64::MAX, 0)?;
         add("a", u64::MAX, 0)?;
         Ok(pad)
     }
@@ -256,7 +272,7 @@ mod tests {
         #[test]
         fn text_has_exactly_the_size_asked_for(
             unit in prop::sample::select(&["chars", "utf16", "graphemes", "bytes"][..]),
-            filler in prop::sample::select(&["", "alphabet = 'xé😀'", "shape = 'é{{ pad }}@x'", "shape = { 'k' = ['{{ pad }}'] }"][..]),
+            filler in prop::sample::select(&["", "alphabet = 'xé😀'", "alphabet = ' b '", "shape = 'é{{ pad }}@x'", "shape = { 'k' = ['{{ pad }}'] }"][..]),
             flavour in prop::sample::select(&[Flavour::Plain, Flavour::Wide, Flavour::Astral, Flavour::Newlines][..]),
             size in 20..400_usize,
         ) {
@@ -268,7 +284,7 @@ mod tests {
                 "graphemes" => text.graphemes(true).count(),
                 _ => text.len(),
             };
-            prop_assert_eq!(measured, size);
+            prop_assert_eq!((measured, text.trim()), (size, text.as_str()));
             let character = flavour.character(limit.unit).unwrap_or("");
             prop_assert!(text.trim().replace("\\n", "\n").contains(character), "{text:?}");
         }

@@ -8,7 +8,7 @@ use rust_decimal::{Decimal, prelude::ToPrimitive};
 use super::{
     assess::Flaw,
     bisect::{Bisection, Next, Place},
-    cases::{ladder, outward},
+    cases::{is_inside, ladder, outward},
     sample::{Dose, Flavour, Measure, Sample},
     stored::Kept,
     trial::{Prober, Trial},
@@ -241,6 +241,25 @@ impl Prober<'_> {
             }
         }
         rungs
+    }
+
+    /// The other way of counting that agrees with every acceptance and refusal so far.
+    pub fn consistent_measure(&self) -> Option<Measure> {
+        let agrees = |measure: &Measure| {
+            let answered = self.tried.values().filter(|trial| {
+                trial.offer.took.is_acceptance() || trial.offer.took == Took::Refused
+            });
+            let mut answered = answered.filter_map(|trial| {
+                Some((trial.value.as_ref()?, trial.offer.took.is_acceptance()))
+            });
+            answered.all(|(value, accepted)| {
+                is_inside(self.limit, measure.size_of(value).into()) == accepted
+            })
+        };
+        Measure::ALL
+            .into_iter()
+            .filter(|measure| *measure != Measure::of_unit(self.limit.unit))
+            .find(agrees)
     }
 
     /// The way of counting under which `declared` falls between the sizes `edge` and the next.

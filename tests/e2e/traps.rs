@@ -1,0 +1,140 @@
+//! Apps and specs that look as if they keep a promise and do not, or the other way round.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use flate2::{Compression, write::GzEncoder};
+use serde_json::json;
+
+use crate::support::{Mock, NOTES, Reply, run_spec};
+
+#[test]
+fn a_refused_write_that_equals_the_last_accepted_one_is_seen() {
+    let mut kept = String::new();
+    let mock = Mock::stateful(move |request| {
+        if request.method == "GET" {
+            return Reply::text(200, kept.clone());
+        }
+        kept = request.string("text").chars().take(50).collect();
+        Reply::accept_if(request.note_length() <= 50)
+    });
+    let spec =
+        format!("{NOTES}unchanged = {{ get = '/notes' }}\nskip = ['wide', 'newlines', 'far']");
+    run_spec(&mock.url(), &spec)
+        .exits(1)
+        .probe("notes")
+        .fails()
+        .has_case("above", "fail");
+}
+
+#[test]
+fn a_narrow_range_that_counts_bytes_is_not_blamed_on_its_minimum() {
+    let mock =
+        Mock::start(|request| Reply::accept_if((8..=12).contains(&request.string("text").len())));
+    let run = run_spec(&mock.url(), &NOTES.replace("max = 50", "min = 8\nmax = 12"));
+    run.exits(1)
+        .probe("notes")
+        .fails()
+        .says("counts bytes, not characters");
+}
+
+#[test]
+fn text_in_a_gzip_reply_is_found() {
+    let mock = Mock::start(|request| {
+        let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+        packer
+            .write_all(format!("a needle in {}", request.path()).as_bytes())
+            .unwrap();
+        Reply::text(200, packer.finish().unwrap()).header("Content-Encoding", "gzip")
+    });
+    let spec = "[[check]]\nname = 'leak'\nsend.get = '/page'\nexpect.lacks = 'needle'\ncontrol.send.get = '/known'";
+    run_spec(&mock.url(), spec)
+        .exits(1)
+        .probe("leak")
+        .fails()
+        .says("a needle in /page");
+}
+
+#[test]
+fn a_capture_cannot_replace_the_value_under_test() {
+    let spec = format!("{NOTES}before = {{ get = '/', capture = {{ value = '$.value' }} }}");
+    run_spec(&Mock::notes(50).url(), &spec)
+        .exits(2)
+        .prints("would replace the `value`");
+}
+
+#[test]
+fn a_rate_limit_on_gone_does_not_prove_a_removal() {
+    let mut undone = false;
+    let mock = Mock::stateful(move |request| match request.route() {
+        ("DELETE", _) => {
+            undone = true;
+            Reply::status(403)
+        }
+        ("GET", _) if undone => Reply::status(429),
+        (_, "/things") => Reply::text(200, "a thing"),
+        _ => Reply::accept_if(request.note_length() <= 50),
+    });
+    let setup = "[[setup]]\npost = '/things'\nundo.delete = '/things'\ngone = { get = '/things', expect.lacks = 'thing' }";
+    run_spec(&mock.url(), &[setup, NOTES].concat())
+        .exits(3)
+        .report()
+        .has(1, "left_behind");
+}
+
+#[test]
+fn a_bucket_that_refills_during_the_series_is_no_bug() {
+    // Four tokens come back for every ten attempts, and one after any pause.
+    let (mut tokens, mut last) = (10.0, Instant::now());
+    let mock = Mock::stateful(move |_| {
+        tokens += if tokens < 0.0 && last.elapsed() > Duration::from_millis(5) {
+            2.0
+        } else {
+            0.4
+        } - 1.0;
+        std::thread::sleep(Duration::from_millis(5));
+        last = Instant::now();
+        Reply::status(if tokens >= 0.0 { 200 } else { 429 })
+    });
+    let run = run_spec(
+        &mock.url(),
+        "[[budget]]\nname = 'rate'\nmax = 10\nsend.get = '/'",
+    );
+    run.exits(3).probe("rate").is_not_tested().says("refills");
+}
+
+#[test]
+fn a_redirect_to_another_page_tells_two_answers_apart() {
+    let mock = Mock::start(|request| match request.path() {
+        "/malformed" => Reply::status(422),
+        path => Reply::status(302).header("Location", &format!("/after{path}")),
+    });
+    let spec = "[[alike]]\nname = 'reset'\na.post = '/known'\nb.post = '/unknown'\ncontrol.post = '/malformed'";
+    run_spec(&mock.url(), spec)
+        .exits(1)
+        .probe("reset")
+        .fails()
+        .says("redirect");
+}
+
+#[test]
+fn secrets_are_masked_where_their_name_is_not_their_key() {
+    let reply = json!({ "tokens": { "access": "SECRET-in-a-table" }, "echo": r#"{"password":"SECRET-in-text"}"# });
+    let mock = Mock::start(move |_| Reply::json(200, reply.clone()));
+    let spec = r#"
+        [[check]]
+        name = "profile"
+        before = { run = ["true", "--password", "SECRET-in-argv"] }
+        send.get = "/"
+        expect.json = { "$.echo" = "", "$.token" = "SECRET-expected" }
+        control.send.get = "/other"
+    "#;
+    let run = run_spec(&mock.url(), spec);
+    run.exits(1).never_prints("SECRET");
+    for file in run.project.files_under("test-results") {
+        assert!(
+            !std::fs::read_to_string(&file).unwrap().contains("SECRET"),
+            "{file:?}"
+        );
+    }
+}
