@@ -36,7 +36,7 @@ impl Drivers {
 
     /// Closes the programs launched since then. Gestures go back to where they went before.
     pub async fn close_programs_since(&self, earlier: Launched) {
-        if self.desktop.launched() > earlier.programs && self.surface.get() == Surface::Window {
+        if self.surface.get() == Surface::Window {
             self.surface.set(earlier.surface);
         }
         self.desktop.close_all_but(earlier.programs).await;

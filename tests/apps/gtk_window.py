@@ -5,7 +5,7 @@ import time
 import gi
 
 gi.require_version("Gtk", "3.0")
-from gi.repository import Gtk  # noqa: E402
+from gi.repository import Gtk
 
 field = Gtk.Entry(max_length=60)
 field.connect("changed", lambda _: time.sleep(0.005))

@@ -14,12 +14,20 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--title", default="Name")
 parser.add_argument("--text", default="", help="what the field holds at first")
 parser.add_argument("--geometry", default="400x200")
-parser.add_argument("--log", help="a file that gets its process id, then each key and click")
+parser.add_argument(
+    "--log", help="a file that gets its process id, then each key and click"
+)
 parser.add_argument("--crash-at", type=int, help="the length at which it aborts")
-parser.add_argument("--hang-at", type=int, help="the length at which it stops answering")
-parser.add_argument("--slow", type=float, default=0, help="the seconds that a key takes")
+parser.add_argument(
+    "--hang-at", type=int, help="the length at which it stops answering"
+)
+parser.add_argument(
+    "--slow", type=float, default=0, help="the seconds that a key takes"
+)
 parser.add_argument("--deaf", action="store_true", help="ignore typing")
-parser.add_argument("--thief", help="come forward and take the focus once this file exists")
+parser.add_argument(
+    "--thief", help="come forward and take the focus once this file exists"
+)
 parser.add_argument("--on-top", action="store_true", help="stay above other windows")
 options = parser.parse_args()
 
@@ -30,7 +38,9 @@ root.configure(bg="#102030")
 root.attributes("-topmost", options.on_top)
 tk.Frame(root, bg="#ff0000").place(x=30, y=120, width=20, height=10)
 text = tk.StringVar(value=options.text)
-field = tk.Entry(root, textvariable=text, state="disabled" if options.deaf else "normal")
+field = tk.Entry(
+    root, textvariable=text, state="disabled" if options.deaf else "normal"
+)
 field.place(x=20, y=40, width=300, height=30)
 field.focus()
 
@@ -54,7 +64,9 @@ def typed(*_):
 
 def clicked(event):
     log("click")
-    root.title(f"click {event.x_root - root.winfo_rootx()} {event.y_root - root.winfo_rooty()}")
+    root.title(
+        f"click {event.x_root - root.winfo_rootx()} {event.y_root - root.winfo_rooty()}"
+    )
 
 
 def ask(_):

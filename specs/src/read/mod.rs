@@ -36,9 +36,14 @@ pub struct Uses {
 }
 
 impl Uses {
-    /// Adds what is touched only through the set-up: gestures go to a window that it launched.
+    /// Adds what is touched only through the set-up: with no page of their own to go to, gestures
+    /// go to a window that it launched.
     pub(crate) fn following(mut self, setup: &Self) -> Self {
-        if self.drivers.contains(&Driver::Gesture) && setup.drivers.contains(&Driver::Desktop) {
+        let uses = |driver| self.drivers.contains(&driver);
+        if uses(Driver::Gesture)
+            && !uses(Driver::Browser)
+            && setup.drivers.contains(&Driver::Desktop)
+        {
             self.drivers.insert(Driver::Desktop);
         }
         self
