@@ -64,7 +64,8 @@ pub enum Silence {
     Broken,
     /// The reply went past the size that fencepost reads.
     TooLarge,
-    /// Something other than the target got in the way, such as another program's window.
+    /// The step could not observe, for a cause that says nothing of the target's health: another
+    /// program's window, a missing element, a browser that crashed.
     Disturbed,
 }
 

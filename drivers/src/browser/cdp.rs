@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 use super::link::Fault;
 
 /// How many lines of the console are kept from one step.
-const MOST_LINES: usize = 200;
+pub(super) const MOST_LINES: usize = 200;
 
 pub(super) struct Cdp {
     connection: Connection<CdpJsonEventMessage>,
@@ -138,7 +138,7 @@ impl Cdp {
     }
 }
 
-fn text(json: &Json) -> &str {
+pub(super) fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 

@@ -38,7 +38,9 @@ const CHROMIUM_ARGUMENTS: &[&str] = &[
     "--disable-renderer-backgrounding",
     // The error page would otherwise send a request again by itself.
     "--disable-auto-reload",
-    "--disable-features=HttpsUpgrades,Translate,MediaRouter,OptimizationHints,PasswordLeakDetection,BackForwardCache",
+    // These cost time, or show the user something, and change nothing that a page can see.
+    "--disable-features=Translate,MediaRouter,OptimizationHints,PasswordLeakDetection,BackForwardCache,\
+        AutofillServerCommunication,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--window-size=1280,960",
 ];
 
@@ -104,7 +106,9 @@ async fn over_webdriver(
         "acceptInsecureCerts": setting.trust == Trust::Anyone,
         "timeouts": { "script": A_DAY_IN_MS, "pageLoad": A_DAY_IN_MS },
     });
-    if !is_firefox {
+    if is_firefox {
+        capabilities["webSocketUrl"] = json!(true);
+    } else {
         capabilities["goog:loggingPrefs"] = json!({ "browser": "SEVERE" });
     }
     let webdriver = WebDriver::connect(&server, capabilities).await?;
@@ -180,8 +184,6 @@ fn firefox_options(choice: &BrowserChoice, fence: &Fence) -> Json {
             "browser.cache.memory.enable": false,
             "browser.http.blank_page_with_error_response.enabled": true,
             "devtools.jsonview.enabled": false,
-            "devtools.console.stdout.content": true,
-            "devtools.console.stdout.chrome": false,
             // As in Chromium, and as for typing, maxlength cuts what is pasted.
             "editor.truncate_user_pastes": true,
             "general.smoothScroll": true,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::{cdp::Cdp, fence::Fence, keys, program::Running, webdriver::WebDriver};
+use super::{bidi::Bidi, cdp::Cdp, fence::Fence, keys, program::Running, webdriver::WebDriver};
 use crate::{BrowserKind, http::Crumb};
 
 /// How long a remote server gets to end a session.
@@ -69,10 +69,19 @@ impl Link {
         }
     }
 
-    /// Makes the settings that Chromium has no argument for, and has it run `script` in every
-    /// page before the page's own scripts.
+    fn bidi(&mut self) -> Option<&mut Bidi> {
+        match &mut self.protocol {
+            Protocol::WebDriver(webdriver) => webdriver.bidi.as_deref_mut(),
+            Protocol::Cdp(_) => None,
+        }
+    }
+
+    /// Makes the settings that have no argument, and has `script` run in every page before the
+    /// page's own scripts.
     pub async fn prepare(&mut self, script: &str) -> Result<(), Fault> {
-        if self.firefox().is_none() {
+        if let Some(bidi) = self.bidi() {
+            bidi.run_in_every_page(script).await?;
+        } else if self.firefox().is_none() {
             for (method, params) in [
                 (
                     "Network.enable",
@@ -151,6 +160,9 @@ impl Link {
 
     /// Asks for a viewport of the `wanted` size, in place of the `present` one.
     pub async fn resize(&mut self, wanted: [u16; 2], present: [u16; 2]) -> Result<(), Fault> {
+        if let Some(bidi) = self.bidi() {
+            return bidi.resize(wanted).await;
+        }
         let [width, height] = wanted;
         let Some(firefox) = self.firefox() else {
             let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
@@ -159,7 +171,7 @@ impl Link {
                 .await;
             return resized.map(drop);
         };
-        // WebDriver sizes the window, frame and toolbars included.
+        // Classic WebDriver sizes the window, frame and toolbars included.
         let window = firefox.get("window/rect").await?;
         let grown = |side: &str, wanted: u16, present: u16| {
             window[side].as_i64().unwrap_or_default() + i64::from(wanted) - i64::from(present)
@@ -235,19 +247,12 @@ impl Link {
 
     /// The errors in the console since the last call, or `None` if this browser cannot give them.
     pub async fn console(&mut self) -> Option<Vec<String>> {
-        match (&mut self.protocol, self.kind) {
-            (Protocol::Cdp(cdp), _) => Some(cdp.take_console()),
-            (_, BrowserKind::Firefox) => {
-                let output = self.running.as_mut()?.new_output();
-                Some(
-                    output
-                        .lines()
-                        .filter(|line| is_from_a_page(line))
-                        .map(str::to_owned)
-                        .collect(),
-                )
-            }
-            (Protocol::WebDriver(webdriver), _) => {
+        match &mut self.protocol {
+            Protocol::Cdp(cdp) => Some(cdp.take_console()),
+            Protocol::WebDriver(WebDriver {
+                bidi: Some(bidi), ..
+            }) => bidi.take_console().await,
+            Protocol::WebDriver(webdriver) => {
                 let log = webdriver
                     .post("se/log", json!({ "type": "browser" }))
                     .await
@@ -269,16 +274,6 @@ impl Link {
             }
             (None, Protocol::Cdp(_)) => {}
         }
-    }
-}
-
-/// Whether a line of Firefox's output is a page's error. Firefox's own start with a module's name.
-fn is_from_a_page(line: &str) -> bool {
-    let is_module =
-        |word: &str| word.ends_with(':') && !word.ends_with("Error:") && !word.starts_with('"');
-    match line.strip_prefix("console.error: ") {
-        Some(message) => !message.split(' ').next().is_some_and(is_module),
-        None => line.starts_with("JavaScript error: http"),
     }
 }
 

@@ -3,6 +3,7 @@
 //! Finding, waiting and reading are done by one script inside the page (`page.js`), so that all
 //! browsers agree. A protocol only has to navigate, run that script and deliver keys and clicks.
 
+mod bidi;
 mod cdp;
 mod fence;
 mod keys;

@@ -9,7 +9,7 @@ async (verb, args) => {
   const STEADY = { frames: 2, ms: 0 };
   const CALL_MS = 500;
   // A long poll never ends and a timer may be for anything, so only so much is waited for.
-  const LONGEST_REQUEST_MS = 10_000;
+  const PATIENCE_MS = { step: 10_000, load: 4000 };
   const LONGEST_TIMER_MS = 500;
 
   const now = () => performance.now();
@@ -17,31 +17,30 @@ async (verb, args) => {
   const isError = /^(chrome-error:|about:(net|cert)error)/.test(document.documentURI);
   const state = (window[Symbol.for("fencepost")] ??= watch());
 
-  // Keeps track of what a step sets off, from `armed` until the page is next at rest.
+  // Keeps track of what a load or a step sets off, until the page is at rest or `patienceEnds`.
   function watch() {
     const state = {
       id: `${performance.timeOrigin} ${Math.random()}`,
       setTimeout: window.setTimeout.bind(window),
-      armed: false,
+      patienceEnds: document.readyState === "loading" ? now() + PATIENCE_MS.load : 0,
       requests: new Set(),
       timersEnd: 0,
       scrolledAt: null,
       leftAt: null,
       raisedAt: -Infinity,
       dialogs: [],
-      loadsSeen: 0,
     };
     const listen = (type, listener) => addEventListener(type, listener, { capture: true, passive: true });
     listen("scroll", () => (state.scrolledAt = now()));
     listen("scrollend", () => (state.scrolledAt = null));
     listen("beforeunload", () => (state.leftAt = now()));
-    listen("invalid", ({ target }) => state.armed && state.dialogs.push(target.validationMessage));
+    listen("invalid", ({ target }) => now() < state.patienceEnds && state.dialogs.push(target.validationMessage));
     listen("pageshow", (event) => event.persisted && (state.leftAt = null));
 
     const wrap = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
     const begin = () => {
-      const request = { at: now() };
-      if (state.armed) state.requests.add(request);
+      const request = {};
+      state.requests.add(request);
       return () => state.requests.delete(request);
     };
     wrap(window, "fetch", (fetch, self, args) => Reflect.apply(fetch, self, args).finally(begin()));
@@ -54,7 +53,7 @@ async (verb, args) => {
     });
     wrap(window, "setTimeout", (set, self, args) => {
       // One set by an event's handler is a debounce. One set by another timer may go on for ever.
-      if (state.armed && window.event && args[1] <= LONGEST_TIMER_MS) {
+      if (window.event && args[1] <= LONGEST_TIMER_MS) {
         state.timersEnd = Math.max(state.timersEnd, now() + Number(args[1]));
       }
       return Reflect.apply(set, self, args);
@@ -70,17 +69,22 @@ async (verb, args) => {
     return state;
   }
 
+  // What was under way before a step is not its doing.
+  function arm() {
+    state.requests.clear();
+    Object.assign(state, { timersEnd: 0, patienceEnds: now() + PATIENCE_MS.step });
+  }
+
   function activity() {
     // Chromium holds every call back while it navigates, so one that gets through means that
     // the page stays, as it does after a download.
     if (window.chrome && started - state.leftAt > 1000) state.leftAt = null;
     if (state.leftAt !== null) return "the next page did not arrive";
     const parsed = performance.getEntriesByType("navigation")[0]?.domInteractive ?? 0;
-    const isLoading = !isError && document.readyState === "interactive" && now() - parsed < LONGEST_REQUEST_MS;
+    const isLoading = !isError && document.readyState === "interactive" && now() - parsed < PATIENCE_MS.step;
     if (isLoading || document.readyState === "loading") return "the page did not finish loading";
-    if ([...state.requests].some(({ at }) => now() - at < LONGEST_REQUEST_MS)) {
-      return "a request of the page was not answered";
-    }
+    if (now() > state.patienceEnds) return null;
+    if (state.requests.size) return "a request of the page was not answered";
     return now() < state.timersEnd ? "the page kept setting timers" : null;
   }
 
@@ -137,7 +141,7 @@ async (verb, args) => {
     const moves = ({ playState, effect, timeline }) =>
       playState === "running" &&
       timeline === document.timeline &&
-      effect.getComputedTiming().endTime < LONGEST_REQUEST_MS &&
+      effect.getComputedTiming().endTime < PATIENCE_MS.step &&
       holds(effect.target, element);
     const isScrolling = state.scrolledAt !== null && now() - state.scrolledAt < 1000;
     return isScrolling || document.getAnimations().some(moves);
@@ -147,6 +151,7 @@ async (verb, args) => {
   function observe(enough, selector, look) {
     const restless = `${selector} did not stop changing`;
     const sample = () => {
+      if (isError) return { impossible: "the browser is showing an error page of its own" };
       let found;
       try {
         found = findAll(document, selector);
@@ -250,13 +255,10 @@ async (verb, args) => {
     async page() {
       const rest = await settle(STEADY, () => ({ done: null }), "the page did not come to rest");
       if (!("done" in rest)) return rest;
-      state.armed = false;
+      state.patienceEnds = 0;
       const load = performance.getEntriesByType("navigation")[0];
       const code = document.querySelector(".error-code")?.textContent;
       const error = isError ? (code ?? new URLSearchParams(document.documentURI.split("?")[1]).get("e") ?? "") : null;
-      const loads = performance.getEntriesByType("resource");
-      const failed = loads.slice(state.loadsSeen).filter((load) => load.responseStatus >= 400);
-      state.loadsSeen = loads.length;
       const parts = [...document.querySelectorAll("script[src], link[rel=stylesheet]")];
       return {
         done: {
@@ -266,7 +268,6 @@ async (verb, args) => {
           error,
           text: isError ? "" : (document.body?.innerText ?? document.documentElement?.textContent ?? ""),
           dialogs: state.dialogs.splice(0),
-          failed: failed.map((load) => `${load.name} answered ${load.responseStatus}`),
           parts: parts.map((part) => part.src || part.href),
         },
       };
@@ -275,7 +276,7 @@ async (verb, args) => {
     install: () => ({ done: null }),
 
     arm() {
-      state.armed = true;
+      arm();
       return { done: null };
     },
 
@@ -295,7 +296,7 @@ async (verb, args) => {
       const aim = await observe(STEADY, selector, (element) =>
         element.matches(":disabled") ? { waiting: `${selector} is disabled` } : reach(element, selector),
       );
-      state.armed = !!aim.done;
+      if (aim.done) arm();
       return aim;
     },
 
@@ -313,7 +314,7 @@ async (verb, args) => {
 
     enter(text) {
       const { field } = state;
-      state.armed = true;
+      arm();
       field.focus({ preventScroll: true });
       if (!holds(focused(), field)) return { impossible: "the field did not take the focus" };
       if (field.matches("select")) {
@@ -333,7 +334,7 @@ async (verb, args) => {
       if (!field || (field === document.body && !field.isContentEditable)) {
         return { impossible: "nothing has the focus; `click` a field first" };
       }
-      state.armed = true;
+      arm();
       state.field = takesText(field) ? field : null;
       const hasSelection = field.selectionStart !== field.selectionEnd || !getSelection().isCollapsed;
       return { done: state.field && { ...fieldOf(field), hasSelection } };
@@ -346,7 +347,7 @@ async (verb, args) => {
     },
 
     async evaluate(expression) {
-      state.armed = true;
+      arm();
       try {
         const value = await expression();
         if (value instanceof Node) return { impossible: "the expression gives an element; ask for one of its properties" };

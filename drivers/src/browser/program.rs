@@ -129,7 +129,7 @@ impl Running {
     }
 
     /// What it has printed since the last call.
-    pub fn new_output(&mut self) -> String {
+    fn new_output(&mut self) -> String {
         let mut bytes = Vec::new();
         (&self.output)
             .take(MOST_OUTPUT)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_evidence::{Answer, Class, Silence};
 use fencepost_specs::{ForbiddenHost, Hosts};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value as Json, json};
@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::link::{Fault, Link};
-use crate::{BrowserKind, http::class_of};
+use crate::http::class_of;
 
 const PAGE_SCRIPT: &str = include_str!("page.js");
 /// The pause before a call is made again that the browser turned down.
@@ -35,10 +35,12 @@ pub(super) enum Stop {
     Waiting(String),
     /// It cannot be done as written.
     Impossible(String),
+    /// It was done, but what it was to look at is not there.
+    Inconclusive(String),
     /// The browser failed.
     Fault(Fault),
-    /// The target decided it otherwise.
-    Settled(Box<Outcome>),
+    /// The target gave no page.
+    NoPage(Silence, String),
 }
 
 /// What the page script says to a call.
@@ -63,8 +65,6 @@ pub(super) struct Document {
     text: String,
     /// What dialogs and the browser's own checks of a form have said since it was last looked at.
     dialogs: Vec<String>,
-    /// Its requests that were answered with an error since it was last looked at.
-    failed: Vec<String>,
     /// The addresses of its scripts and style sheets.
     parts: Vec<String>,
 }
@@ -157,10 +157,6 @@ impl Tab {
         let dialogs = self.document.dialogs.iter();
         self.notes
             .extend(dialogs.map(|text| format!("the user was told: {text}")));
-        // Chromium's console has these already.
-        if self.link.kind == BrowserKind::Firefox {
-            self.notes.append(&mut self.document.failed);
-        }
         Ok(())
     }
 
@@ -188,7 +184,7 @@ impl Tab {
             .as_ref()
             .filter(|_| status.is_none_or(|status| status < 400))
         {
-            return Err(Stop::Settled(Box::new(no_page(url, error))));
+            return Err(no_page(url, error));
         }
         let status = status.filter(|_| *id != earlier);
         let lines: Vec<_> = dialogs.iter().chain([text]).map(String::as_str).collect();
@@ -233,7 +229,7 @@ fn call(verb: &str, arguments: &str) -> String {
     format!("(\n{PAGE_SCRIPT})(\"{verb}\", [{arguments}])")
 }
 
-fn no_page(url: &str, error: &str) -> Outcome {
+fn no_page(url: &str, error: &str) -> Stop {
     let is_untrusted = ["CERT", "nssBadCert"]
         .iter()
         .any(|code| error.contains(code));
@@ -247,7 +243,7 @@ fn no_page(url: &str, error: &str) -> Outcome {
     } else {
         ""
     };
-    Outcome::NoAnswer(
+    Stop::NoPage(
         silence,
         format!("the browser could not load {url}: {error}{remedy}"),
     )

@@ -1,6 +1,6 @@
 //! What each verb does to a page, and what it checks afterwards.
 
-use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_evidence::{Answer, Class};
 use fencepost_specs::{Address, Gesture, PageVerb, Spot, Text};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -97,7 +97,11 @@ async fn open(tab: &mut Tab, url: &Url) -> Result<Answer, Stop> {
 }
 
 async fn observe(tab: &mut Tab, verb: &str, selector: &str) -> Result<Answer, Stop> {
-    tab.ask(verb, selector).await.map(Answer::of_value)
+    match tab.ask(verb, selector).await {
+        // The page is there, so this is no sign of a target that hangs or has died.
+        Err(Stop::Waiting(reason)) => Err(Stop::Inconclusive(reason)),
+        value => value.map(Answer::of_value),
+    }
 }
 
 async fn fill(tab: &mut Tab, selector: &str, text: &Text) -> Result<Answer, Stop> {
@@ -248,8 +252,7 @@ async fn evaluate(tab: &mut Tab, script: &str) -> Result<Answer, Stop> {
     };
     let value = value.map_err(|stop| match stop {
         Stop::Fault(Fault::Refused(reason)) => {
-            let reason = format!("the script gave no value: {reason}");
-            Stop::Settled(Box::new(Outcome::NoAnswer(Silence::Broken, reason)))
+            Stop::Inconclusive(format!("the script gave no value: {reason}"))
         }
         other => other,
     })?;

@@ -14,7 +14,7 @@ use super::{
     tab::{Stop, Tab},
     verbs::{Verb, exact_url},
 };
-use crate::{BrowserChoice, BrowserKind, Cookies, capture};
+use crate::{BrowserChoice, Cookies, capture};
 
 /// How long a browser gets to start, on a machine that is busy starting others.
 const STARTING: Duration = Duration::from_secs(120);
@@ -22,6 +22,12 @@ const STARTING: Duration = Duration::from_secs(120);
 const GRACE: Duration = Duration::from_secs(5);
 /// How long it gets for a screenshot or its console.
 const CHORE: Duration = Duration::from_secs(20);
+
+/// What Chromium and Firefox call a request that met the fence.
+const FENCED: &[&str] = &[
+    "net::ERR_PROXY_CONNECTION_FAILED",
+    "NS_ERROR_PROXY_CONNECTION_REFUSED",
+];
 
 pub(super) struct Visitor {
     pub session: Session,
@@ -81,7 +87,7 @@ impl Visitor {
         (self.tab.deadline, self.tab.waiting) = (Instant::now() + limit, None);
         let mut outcome = match timeout(limit + GRACE, self.try_to(verb, jars)).await {
             Ok(Err(Stop::Fault(lost @ Fault::Lost(_)))) => {
-                return Outcome::NotSent(lost.to_string());
+                return outcome_of(lost.into());
             }
             Ok(Ok(answer)) => Outcome::Answer(answer),
             Ok(Err(stop)) => outcome_of(stop),
@@ -136,14 +142,10 @@ impl Visitor {
             Health::Ready => timeout(CHORE, self.tab.link.console()).await.ok().flatten(),
             Health::Spent => Some(Vec::new()),
         };
-        let gap = match (&console, self.tab.link.kind) {
-            (None, _) => Some("this browser cannot give its console"),
-            (_, BrowserKind::Firefox) => {
-                Some("this browser cannot give the requests that got no answer")
-            }
-            _ => None,
-        };
-        let gap = gap.filter(|_| !std::mem::replace(&mut self.has_told_of_gaps, true));
+        let is_first_gap =
+            console.is_none() && !std::mem::replace(&mut self.has_told_of_gaps, true);
+        let gap = is_first_gap
+            .then_some("this browser cannot give its console errors or failed requests");
         let lines = console
             .into_iter()
             .flatten()
@@ -152,10 +154,9 @@ impl Visitor {
         let lines = lines
             .filter(|line| !line.contains("/favicon.ico"))
             .map(|line| {
-                line.replace(
-                    "net::ERR_PROXY_CONNECTION_FAILED",
-                    "its host needs --allow-host",
-                )
+                FENCED.iter().fold(line, |line, code| {
+                    line.replace(code, "its host needs --allow-host")
+                })
             });
         gap.map(str::to_owned).into_iter().chain(lines).collect()
     }
@@ -173,7 +174,8 @@ fn outcome_of(stop: Stop) -> Outcome {
     match stop {
         Stop::Waiting(reason) => Outcome::NoAnswer(Silence::TimedOut, reason),
         Stop::Impossible(reason) => Outcome::NotSent(reason),
-        Stop::Fault(fault) => Outcome::NotSent(fault.to_string()),
-        Stop::Settled(outcome) => *outcome,
+        Stop::Inconclusive(reason) => Outcome::NoAnswer(Silence::Disturbed, reason),
+        Stop::Fault(fault) => Outcome::NoAnswer(Silence::Disturbed, fault.to_string()),
+        Stop::NoPage(silence, reason) => Outcome::NoAnswer(silence, reason),
     }
 }

@@ -5,14 +5,18 @@ use fantoccini::{
     error::{CmdError, ErrorStatus},
     wd::WebDriverCompatibleCommand,
 };
+use fencepost_specs::Hosts;
 use http::Method;
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::link::Fault;
+use super::{bidi::Bidi, link::Fault};
 
-pub(super) struct WebDriver(Client);
+pub(super) struct WebDriver {
+    client: Client,
+    pub bidi: Option<Box<Bidi>>,
+}
 
 /// A command by its path within the session, which reaches the vendors' own commands too.
 #[derive(Debug)]
@@ -46,13 +50,25 @@ impl WebDriver {
             .capabilities(capabilities.as_object().cloned().unwrap_or_default())
             .connect(&base)
             .await;
-        client.map(Self).map_err(|error| {
+        let client = client.map_err(|error| {
             let server = server.origin().ascii_serialization();
             format!(
                 "the WebDriver server at {server} gave no browser: {}",
                 one_line(&error.to_string())
             )
-        })
+        })?;
+        let mut webdriver = Self { client, bidi: None };
+        webdriver.bidi = webdriver.connect_bidi(server).await.map(Box::new);
+        Ok(webdriver)
+    }
+
+    async fn connect_bidi(&self, server: &Url) -> Option<Bidi> {
+        let address = self.client.capabilities()?.get("webSocketUrl")?.as_str()?;
+        // The user named the server, and no other host.
+        let address = Url::parse(address).ok().filter(|address| {
+            address.host() == server.host() || [address, server].into_iter().all(Hosts::is_loopback)
+        })?;
+        Bidi::connect(&address, self.get("window").await.ok()?).await
     }
 
     pub async fn get(&self, path: &str) -> Result<Json, Fault> {
@@ -65,7 +81,7 @@ impl WebDriver {
 
     async fn issue(&self, method: Method, path: &str, body: Option<Json>) -> Result<Json, Fault> {
         let path = path.to_owned();
-        let reply = self.0.issue_cmd(Command { method, path, body }).await;
+        let reply = self.client.issue_cmd(Command { method, path, body }).await;
         reply.map_err(|error| match error {
             CmdError::Standard(error) => {
                 let message = one_line(&error.message);
@@ -108,7 +124,7 @@ impl WebDriver {
     }
 
     pub async fn close(self) {
-        self.0.close().await.ok();
+        self.client.close().await.ok();
     }
 }
 

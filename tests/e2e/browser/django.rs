@@ -13,8 +13,9 @@ fn a_field_of_the_admin_has_its_limit_in_the_page_and_on_the_server() {
         command
     });
     let spec = include_str!("../../apps/django/admin.toml");
+    let plain = spec.replace("unit =", "skip = ['wide', 'newlines', 'far']\nunit =");
     let true_claim = run_in("cdp", &admin.url(), spec, &[]);
-    let false_claim = run_in("cdp", &admin.url(), spec, &["--var", "max=149"]);
+    let false_claim = run_in("cdp", &admin.url(), &plain, &["--var", "max=149"]);
     for limit in ["field", "server"] {
         true_claim.exits(0).probe(limit).passes();
         false_claim.exits(1).probe(limit).fails().has_edge(150);

@@ -22,6 +22,7 @@ macro_rules! in_every_browser {
 
 mod django;
 mod lifetime;
+mod manual;
 mod practice;
 mod site;
 mod steps;

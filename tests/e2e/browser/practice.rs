@@ -3,7 +3,7 @@
 use super::run_in;
 use crate::support::{Run, Server};
 
-const EXAMPLE: &str = include_str!("../../../specs/examples/browser/diary.toml");
+pub const EXAMPLE: &str = include_str!("../../../specs/examples/browser/diary.toml");
 const FIELD: &str = "notes field";
 const SERVER: &str = "notes on the server";
 const HEADING: &str = "tips clear of the header";
@@ -30,6 +30,11 @@ fn run_with(browser: &str, spec: &str, faults: &[&str]) -> Run {
     run_in(browser, &Server::practice(&args).url(), spec, &[])
 }
 
+/// The example without the variants that a test has no use for, which would double its time.
+fn example_without(variants: &str) -> String {
+    EXAMPLE.replace("max = 5000", &format!("max = 5000\nskip = [{variants}]"))
+}
+
 fn the_healthy_page_passes(browser: &str) {
     let run = run_with(browser, EXAMPLE, &[]);
     run.exits(0).probe(HEADING).passes();
@@ -47,7 +52,11 @@ fn a_short_field_a_trusting_server_and_a_hidden_heading_fail(browser: &str) {
         "form-browser-only",
         "heading-under-header",
     ];
-    let run = run_with(browser, &[EXAMPLE, MID_SCROLL].concat(), &faults);
+    let run = run_with(
+        browser,
+        &(example_without("'wide', 'newlines', 'far'") + MID_SCROLL),
+        &faults,
+    );
     run.exits(1).probe(FIELD).fails().has_edge(4999);
     run.probe(SERVER)
         .fails()
@@ -77,7 +86,7 @@ fn a_short_field_a_trusting_server_and_a_hidden_heading_fail(browser: &str) {
 fn a_long_field_and_line_breaks_counted_twice_fail(browser: &str) {
     let run = run_with(
         browser,
-        EXAMPLE,
+        &example_without("'wide', 'far'"),
         &["form-maxlength-one-more", "form-newlines-twice"],
     );
     run.exits(1).probe(FIELD).fails().has_edge(5001);

@@ -15,6 +15,10 @@ pub fn site(elsewhere: &str) -> Mock {
         "/" => page(200, include_str!("../../apps/pages/widgets.html")),
         "/noisy" => page(200, include_str!("../../apps/pages/noisy.html")),
         "/echo" => page(200, "<p id=out>echo</p>"),
+        "/lazy" => page(
+            200,
+            "<p id=out>loading</p><script>fetch('/slow').then(() => out.remove())</script>loaded",
+        ),
         "/strict" => {
             page(200, "<p>strict</p>").header("Content-Security-Policy", "default-src 'none'")
         }

@@ -45,6 +45,7 @@ fn steps_give_what_a_user_sees(browser: &str) {
                 "{ open = '/moved', expect = { status = 404 } }, { js = 'location.pathname' }",
                 "text = '/404'",
             ),
+            ("{ open = '/lazy' }", "text = 'loaded'"),
             ("{ open = '/503' }", "status = 503"),
             ("{ open = '/basic' }", "status = 401"),
             (
@@ -92,6 +93,10 @@ fn steps_give_what_a_user_sees(browser: &str) {
             ),
             ("{ click = '#to-crash' }, { read = '#out' }", "status = 500"),
             (
+                "{ fill = '#short', with = 'a' }, { js = 'short.minLength = 3' }, { press = 'enter' }",
+                "contains = '3 characters'",
+            ),
+            (
                 "{ click = '#slider' }, { box = '#slider' }, { js = 'slider.offsetLeft' }",
                 "text = '108'",
             ),
@@ -103,8 +108,8 @@ fn steps_give_what_a_user_sees(browser: &str) {
                 "text = '2'",
             ),
             (
-                "{ resize = [600, 500] }, { js = '`${innerWidth} ${innerHeight} ${phone.checkVisibility()}`' }",
-                "text = '600 500 true'",
+                "{ resize = [375, 500] }, { js = '`${innerWidth} ${innerHeight} ${phone.checkVisibility()}`' }",
+                "text = '375 500 true'",
             ),
             (
                 "{ click = '#to-tab' }, { click = [20, 24] }, { read = 'title' }",
