@@ -141,7 +141,7 @@ fn numbers_and_depth() {
     caught("hours-wraps", "hours", None, "wrapped around");
     usual_faults_are_caught("depth", 32, Some(126));
     usual_faults_are_caught("page", 200, Some(250));
-    caught("page-cut", "page", Some(100), "cut at 100");
+    caught("page-cut", "page", Some(100), "the edge is 100");
 }
 
 #[test]

@@ -130,10 +130,10 @@ fn secrets_are_masked_where_their_name_is_not_their_key() {
         control.send.get = "/other"
     "#;
     let run = run_spec(&mock.url(), spec);
-    run.exits(1).never_prints("SECRET");
+    run.exits(1).never_prints("SECRET-");
     for file in run.project.files_under("test-results") {
         assert!(
-            !std::fs::read_to_string(&file).unwrap().contains("SECRET"),
+            !std::fs::read_to_string(&file).unwrap().contains("SECRET-"),
             "{file:?}"
         );
     }

@@ -5,7 +5,7 @@ mod reading;
 pub(crate) mod values;
 
 use fencepost_evidence::{Class, Observation};
-use fencepost_specs::{Clause, Expectation};
+use fencepost_specs::{Clause, Expectation, Test};
 
 pub(crate) use clause::{Says, length_of};
 pub(crate) use reading::{Reading, Rubric};
@@ -89,12 +89,23 @@ pub(crate) fn is_unasked_denial<'e>(
     observation: &Observation,
     expectations: impl IntoIterator<Item = &'e Expectation>,
 ) -> bool {
-    let is_asked = |status| {
-        expectations
-            .into_iter()
-            .any(|expectation| expectation.asks_for(status))
+    let Some(answer) = observation
+        .answer()
+        .filter(|answer| answer.class == Class::Denied)
+    else {
+        return false;
     };
-    observation.class() == Some(Class::Denied) && !observation.status().is_some_and(is_asked)
+    let quotes_it = |clause: &Clause| {
+        matches!(
+            clause,
+            Clause::Content(_, Test::Contains(_) | Test::Matches(_))
+        )
+    };
+    !expectations.into_iter().any(|expectation| {
+        answer.status.is_some_and(|status| expectation.asks_for(status))
+            // A program's complaint can also be asked for by its words.
+            || answer.missing.is_some() && answer.result().is_empty() && Evaluation::of(expectation, observation).holds_by(quotes_it)
+    })
 }
 
 /// Why a reply that fencepost did not keep whole proves nothing.

@@ -12,6 +12,10 @@ use crate::{Text, Value};
 /// Longer text stays lazy until a filter asks for it.
 const LONGEST_STRING: u64 = 1 << 20;
 
+const LONGEST_LIST: usize = 10_000_000;
+/// Far above the largest case, and far below where text that doubles itself would fill the memory.
+const LONGEST_TEXT: u64 = 64 << 30;
+
 /// Stands for a lone surrogate in text that a filter turned into a string.
 const LOST: char = '\u{fdd2}';
 
@@ -45,7 +49,13 @@ pub(super) fn to_jinja(value: &Value) -> Jinja {
 
 pub(super) fn from_jinja(value: &Jinja) -> Result<Value, Error> {
     if let Some(Carried(value)) = value.downcast_object_ref() {
-        return Ok(value.clone());
+        return match value {
+            Value::Text(text) if text.len() > LONGEST_TEXT => Err(invalid(format!(
+                "text can be at most {} GiB",
+                LONGEST_TEXT >> 30
+            ))),
+            _ => Ok(value.clone()),
+        };
     }
     if let Some(Raw(value)) = value.downcast_object_ref() {
         return Ok(value.clone());
@@ -55,6 +65,13 @@ pub(super) fn from_jinja(value: &Jinja) -> Result<Value, Error> {
         ValueKind::None => Value::Null,
         ValueKind::Bool => Value::Bool(value.is_true()),
         ValueKind::Number => Value::number(value),
+        ValueKind::Seq | ValueKind::Iterable
+            if value.len().is_some_and(|length| length > LONGEST_LIST) =>
+        {
+            return Err(invalid(format!(
+                "a list can have at most {LONGEST_LIST} items"
+            )));
+        }
         ValueKind::Seq | ValueKind::Iterable => Value::List(
             value
                 .try_iter()?

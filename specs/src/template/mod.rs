@@ -312,8 +312,8 @@ mod tests {
 
     #[test]
     fn a_huge_value_stays_lazy() {
-        let rendered = render("a{{ value }}", Text::repeat("a", 1 << 40).into()).unwrap();
-        assert_eq!(rendered.to_text().len(), (1 << 40) + 1);
+        let rendered = render("a{{ value }}", Text::repeat("a", 1 << 34).into()).unwrap();
+        assert_eq!(rendered.to_text().len(), (1 << 34) + 1);
     }
 
     #[test]

@@ -133,6 +133,11 @@ impl Diagnosis<'_> {
                     Measure::of_unit(limit.unit).name()
                 ),
             },
+            (Flaw::Altered, Edge::At(edge))
+                if limit.over == Over::Clamp && edge != self.declared =>
+            {
+                format!("{}{manner}", self.misplaced(edge.normalize()))
+            }
             (Flaw::Altered, Edge::At(edge)) if matches!(trial.kept, Some(Kept::Resized(_))) => {
                 let what = if limit.unit.is_text() {
                     "stored text"

@@ -11,7 +11,7 @@ mod stored;
 mod trial;
 mod upto;
 
-use fencepost_evidence::{Bound, Case, CaseResult, Control, Declared};
+use fencepost_evidence::{Bound, Case, CaseResult, Control, Declared, Measurement};
 use fencepost_specs::{Limit, Over, Unit};
 use itertools::Itertools;
 use rust_decimal::Decimal;
@@ -43,6 +43,7 @@ pub(super) async fn run(context: Context<'_>, limit: &Limit) -> Result<Finding, 
         judged: Vec::new(),
         skipped: Vec::new(),
         lessons: Vec::new(),
+        measurements: Vec::new(),
     };
     let mut finding = Finding::from(run.entry().await.unwrap_or_else(Entry::not_tested));
     let [min, max, upto] = [limit.min, limit.max, limit.upto].map(|size| size.and_then(number));
@@ -54,7 +55,7 @@ pub(super) async fn run(context: Context<'_>, limit: &Limit) -> Result<Finding, 
             unit: limit.unit.to_string(),
         })
     });
-    finding.lessons = run.lessons;
+    (finding.lessons, finding.measurements) = (run.lessons, run.measurements);
     Ok(finding)
 }
 
@@ -67,6 +68,7 @@ struct Run<'r> {
     /// The variants that do not apply.
     skipped: Vec<Case>,
     lessons: Vec<String>,
+    measurements: Vec<Measurement>,
 }
 
 impl Run<'_> {
@@ -379,19 +381,22 @@ impl Run<'_> {
         else {
             return (conclusion, None);
         };
-        let counted = self
-            .prober
-            .discover_measure(largest, self.smallest)
-            .await
-            .map(|measure| format!(", and it counts {}", measure.name()));
-        let lesson = format!(
-            "the largest accepted is {}{}",
-            amount(limit, largest),
-            counted.unwrap_or_default()
+        let (name, found) = (
+            self.prober.context.name,
+            format!("the largest accepted is {}", amount(limit, largest)),
         );
-        self.lessons
-            .push(format!("{}: {lesson}", self.prober.context.name));
-        conclusion.add_note(&lesson);
+        conclusion.add_note(&found);
+        self.measurements.push(Measurement {
+            what: name.to_owned(),
+            note: found,
+            value: number(largest),
+            unit: limit.unit.to_string(),
+        });
+        if let Some(measure) = self.prober.discover_measure(largest, self.smallest).await {
+            conclusion.add_note(&format!("it counts {}", measure.name()));
+            self.lessons
+                .push(format!("{name} counts {}", measure.name()));
+        }
         (conclusion, Some(largest))
     }
 }
