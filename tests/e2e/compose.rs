@@ -1,6 +1,9 @@
 //! Outages of a real Compose stack: Flask and a connection pool in front of PostgreSQL.
 
-use crate::support::{Compose, Run, Stack, state_of};
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Compose, Run, Stack, eventually, repository, state_of};
 
 const DB: &str = r#"compose = "compose.yaml", service = "db""#;
 
@@ -159,4 +162,35 @@ fn a_kill_loses_none_with_it_on() {
     let run = Stack::up(Compose::Plugin, flags).run_example(&["database killed"], &[]);
     let probe = run.exits(0).probe("database killed");
     probe.passes().has_case("writes", "pass");
+}
+
+#[test]
+#[ignore = "needs Docker; run scripts/test"]
+fn the_examples_in_the_manual_pass() {
+    let stack = Stack::up(Compose::Plugin, "");
+    let db = format!(r#"container = "{}""#, stack.container("db"));
+    eventually("the API answers", || {
+        let request = Command::new("curl")
+            .args([
+                "--fail",
+                "--noproxy",
+                "*",
+                &format!("{}/notes", stack.url()),
+            ])
+            .output();
+        request.unwrap().status.success()
+    });
+    let pages = ["docs/outages.md", "docs/services.md"]
+        .map(|page| fs::read_to_string(repository(page)).unwrap())
+        .concat();
+    let examples: Vec<_> = pages.split("```toml\n").skip(1).collect();
+    assert_eq!(examples.len(), 4);
+    for example in examples {
+        let spec = (example.split_once("```").unwrap().0)
+            .replace("http://127.0.0.1:8000", &stack.url())
+            .replace(r#"container = "db""#, &db)
+            .replace("15s", "1s");
+        let project = stack.project.clone().file("spec.toml", spec);
+        project.run(&["run", "spec.toml"]).exits(0);
+    }
 }

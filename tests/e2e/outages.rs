@@ -182,6 +182,48 @@ fn after_an_interrupt_or_a_kill_the_service_is_mended_before_anything_is_removed
     }
 }
 
+#[test]
+fn clean_mends_the_service_before_it_turns_to_another_tester() {
+    let mock = switchable();
+    let other = r#"
+        setup = { post = "/thing", undo = { delete = "/thing" } }
+        check = { name = "up", send = { get = "/" }, expect = 200, control = { send = { run = ["false"] } } }
+    "#;
+    let project = Project::new()
+        .file("a.toml", other)
+        .file("z.toml", held("1m", ""));
+    let mut running = project.spawn(&["run", "a.toml", "z.toml", "--url", &mock.url()]);
+    mock.wait_for("/break");
+    running.signal(Signal::KILL);
+    running.wait();
+    project.run(&["clean"]).exits(0);
+    assert_eq!(
+        mock.requests().last().unwrap().route(),
+        ("DELETE", "/thing")
+    );
+}
+
+#[test]
+fn a_service_that_stays_down_is_named_first_and_excuses_other_targets() {
+    let dead = failing(usize::MAX, || Reply::status(503));
+    let front = Mock::start(|request| Reply::status(if request.path() == "/" { 502 } else { 404 }));
+    let spec =
+        |mock: &Mock, probe: &str| format!("target = {{ url = \"{}\" }}\n{probe}", mock.url());
+    let check = r#"check = { name = "front", phase = "last", send = { get = "/" }, expect = 200, control = { send = { get = "/no" } } }"#;
+    let project = Project::new()
+        .file("a.toml", spec(&dead, &outage(r#"patience = "1s""#)))
+        .file("b.toml", spec(&front, check));
+    let run = project.run(&["run", "a.toml", "b.toml"]);
+    run.exits(1).probe("it").fails().says("did not come back");
+    run.probe("front").is_not_tested().says("which may be why");
+    assert!(run.stdout.find("STILL DOWN").unwrap() < run.stdout.find("Bug (").unwrap());
+    assert!(
+        run.tester("a")
+            .read("report.html")
+            .contains("<h1>A service was left down")
+    );
+}
+
 /// What a store does besides keeping notes.
 #[derive(Clone, Copy, PartialEq)]
 enum Store {

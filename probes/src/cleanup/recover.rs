@@ -9,6 +9,7 @@ use fencepost_specs::{Setting, Undo};
 use walkdir::WalkDir;
 
 use super::{
+    Purpose,
     debt::{Debt, Debts},
     journal::{Contents, FILE_NAME, Journal},
     restore_all, settle_all,
@@ -45,13 +46,19 @@ pub async fn clean(folder: &Path) -> Vec<Cleaned> {
         .sort_by_file_name()
         .into_iter()
         .flatten();
-    let mut cleaned = Vec::new();
-    for journal in entries
+    let mut journals: Vec<_> = entries
         .filter(|entry| entry.file_name() == FILE_NAME)
-        .map(walkdir::DirEntry::into_path)
-    {
-        let recovery = match Journal::take_over(&journal) {
-            Ok(Some((journal, contents))) => recover(journal, contents).await,
+        .map(|entry| (Journal::take_over(entry.path()), entry.into_path()))
+        .collect();
+    // One tester may have stopped the service from which another has things to remove.
+    journals
+        .sort_by_key(|(taken, _)| !matches!(taken, Ok(Some((_, contents))) if restores(contents)));
+    let options = RunOptions::default();
+    let shared = Shared::new(&options, &Interrupt::new(), Ledger::default(), &|_| {});
+    let mut cleaned = Vec::new();
+    for (taken, journal) in journals {
+        let recovery = match taken {
+            Ok(Some((journal, contents))) => recover(journal, contents, &shared).await,
             Ok(None) => Ok(Recovery::StillRunning),
             Err(error) => Err(format!("cannot read {}: {error}", journal.display())),
         };
@@ -64,18 +71,24 @@ pub async fn clean(folder: &Path) -> Vec<Cleaned> {
     cleaned
 }
 
-async fn recover(journal: Journal, contents: Contents) -> Result<Recovery, String> {
+fn restores(contents: &Contents) -> bool {
+    (contents.owed.values()).any(|(facts, _)| facts.purpose != Purpose::Removal)
+}
+
+async fn recover(
+    journal: Journal,
+    contents: Contents,
+    shared: &Shared<'_>,
+) -> Result<Recovery, String> {
     const DAMAGED: &str = "the journal is damaged";
     let setting = Arc::new(Setting::from_saved(&contents.head.setting).ok_or(DAMAGED)?);
-    let options = RunOptions::default();
-    let shared = Shared::new(&options, &Interrupt::new(), Ledger::default(), &|_| {});
     contents
         .head
         .secrets
         .iter()
         .for_each(|name| shared.masker.borrow_mut().add_name(name));
     let runner = Runner::new(
-        &shared,
+        shared,
         &contents.head.tester,
         &setting,
         None,

@@ -82,6 +82,11 @@ impl Services {
             .map(|down| down.reason.clone())
     }
 
+    /// Whether what this tester probes is down.
+    pub fn is_down_for(&self, runner: &Runner<'_>) -> bool {
+        self.down(|down| down.is_target_of(runner)).is_some()
+    }
+
     pub(super) fn note_restored(&self) {
         self.last_restored.set(Some(Instant::now()));
     }

@@ -1,6 +1,6 @@
 //! Pays debts: runs each undo, and proves with `gone` that it worked.
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use fencepost_evidence::Class;
 use fencepost_specs::Steps;
@@ -47,12 +47,17 @@ pub(crate) async fn settle_case(runner: &Runner<'_>, owner: u64) {
         .owed
         .borrow()
         .range(owner..)
-        .filter(|(_, debt)| debt.owner == owner)
+        .filter(|(_, debt)| debt.owner == owner && !must_wait(runner, debt))
         .map(|(id, _)| *id)
         .collect();
     for id in due.into_iter().rev() {
         settle(runner, id).await;
     }
+}
+
+/// Whether `debt` is a removal from a service that is known to be down.
+fn must_wait(runner: &Runner<'_>, debt: &Debt) -> bool {
+    debt.facts.purpose == Purpose::Removal && runner.shared.services.is_down_for(runner)
 }
 
 /// Ends the disturbance that `case` has made, in the way that the spec gives.
@@ -79,7 +84,19 @@ pub(crate) async fn restore_all(runner: &Runner<'_>) {
 
 /// Pays all that is owed, newest first, and removes the journal unless something must wait.
 pub(crate) async fn settle_all(runner: &Runner<'_>) {
+    // Thousands of writes may be owed, and a service that is down may take its time over each.
+    let mut unanswered = HashMap::new();
     for id in runner.debts.due(|_| true) {
+        let Some(debt) = runner.debts.owed.borrow().get(&id).cloned() else {
+            continue;
+        };
+        if let Some(note) = unanswered
+            .get(&debt.facts.what)
+            .filter(|_| must_wait(runner, &debt))
+        {
+            count(&runner.debts.left_behind, String::clone(note));
+            continue;
+        }
         let mut settlement = settle(runner, id).await;
         while matches!(settlement, Settlement::Postponed(_))
             && runner.shared.services.may_be_starting()
@@ -88,10 +105,9 @@ pub(crate) async fn settle_all(runner: &Runner<'_>) {
             settlement = settle(runner, id).await;
         }
         if let Settlement::Postponed(note) = settlement {
-            count(
-                &runner.debts.left_behind,
-                format!("{note}; `fencepost clean` tries again"),
-            );
+            let note = format!("{note}; `fencepost clean` tries again");
+            count(&runner.debts.left_behind, note.clone());
+            unanswered.insert(debt.facts.what, note);
         }
     }
     if runner.debts.owed.borrow().is_empty() {

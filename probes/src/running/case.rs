@@ -194,6 +194,12 @@ impl<'r> Case<'r> {
         });
     }
 
+    /// The same variables, in a case that has done nothing, owes nothing and ends by itself.
+    pub fn apart(self) -> Self {
+        let id = self.runner.next_id();
+        Self::new(self.runner, id, self.probe, self.label, self.scope)
+    }
+
     /// What it has done so far, in words.
     pub fn trail(&self) -> &[String] {
         &self.trail

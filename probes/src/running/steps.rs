@@ -127,7 +127,8 @@ impl Case<'_> {
         }
     }
 
-    fn require_success(&self, step: &Step, seen: &Seen) -> Result<(), Obstacle> {
+    /// Requires `seen`, the answer to `step`, to be what a helper step must get.
+    pub fn require_success(&self, step: &Step, seen: &Seen) -> Result<(), Obstacle> {
         let (summary, location, reply) = (step.summary(), step.location(), &seen.exchange.reply);
         let failure = |cause, what: String| {
             Err(Obstacle::new(

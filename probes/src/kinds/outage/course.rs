@@ -4,7 +4,9 @@ use std::{ops::Range, time::Duration};
 
 use fencepost_evidence::Ending;
 use fencepost_specs::{Lookup, Outage};
+use futures_util::{FutureExt, future::OptionFuture};
 use serde_json::Value as Json;
+use tokio_util::sync::CancellationToken;
 
 use super::{
     millis,
@@ -29,8 +31,23 @@ pub(super) struct Course {
     pub ending: Ending,
 }
 
+/// Keeps the watch and the writes going for as long as the outage takes.
+pub(super) async fn run(
+    outage: &Outage,
+    disturbance: &mut Case<'_>,
+    watch: &Watch<'_>,
+    writer: Option<&Writer<'_>>,
+    witness: &mut Witness<'_>,
+) -> Result<Course, String> {
+    let _watching = disturbance.runner.shared.services.watch();
+    let stop = CancellationToken::new();
+    let course = follow(outage, disturbance, watch, writer, witness).inspect(|_| stop.cancel());
+    let writes = OptionFuture::from(writer.map(|writer| writer.run(&stop)));
+    tokio::join!(course, watch.run(&stop), writes).0
+}
+
 /// Disturbs the service once `watch` finds it steady, and waits for it to be so again.
-pub(super) async fn follow(
+async fn follow(
     outage: &Outage,
     disturbance: &mut Case<'_>,
     watch: &Watch<'_>,

@@ -7,13 +7,13 @@ use std::{
 };
 
 use fencepost_evidence::Class;
-use fencepost_specs::{Durability, MOST_ATTEMPTS, Scope, Vars};
+use fencepost_specs::{Durability, MOST_ATTEMPTS, Prelude, Scope, Vars, WRITE_NAMES};
 use tokio_util::sync::CancellationToken;
 
-use super::alter::altered;
+use super::{alter::altered, judge::Sign};
 use crate::{
     judge::{Evaluation, PAST_LIMIT, Truth},
-    running::{Case, How, Obstacle, Polling, Seen},
+    running::{Case, Cause, How, Obstacle, Polling, Seen},
 };
 
 /// After a failed write. A refused connection takes no time, so the loop would spin.
@@ -33,6 +33,7 @@ pub(super) struct Writer<'a> {
     vars: Vars,
     /// The variables of each acknowledged write.
     acknowledged: RefCell<Vec<Scope>>,
+    /// The writes that crashed or got no answer. A refusal, as by a quota, is no sign of an outage.
     failed: Cell<u64>,
     last_failure: RefCell<Option<String>>,
 }
@@ -65,7 +66,8 @@ enum Found {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(case: &'a Case<'a>, promise: &'a Durability, vars: Vars) -> Self {
+    pub fn new(case: &'a Case<'a>, promise: &'a Durability, prelude: &Prelude) -> Self {
+        let (_, vars) = prelude.vars.split(WRITE_NAMES.map(str::to_owned).into());
         let (acknowledged, failed, last_failure) = Default::default();
         Self {
             case,
@@ -84,6 +86,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Failed writes show a disturbance, if none had failed by the time that it began.
+    pub fn sign(&self, early: Progress) -> Option<Sign> {
+        let failed = self.failed.get();
+        (early.failed == 0 && failed > 0).then_some(Sign::FailedWrites(failed))
+    }
+
     fn is_exhausted(&self) -> bool {
         self.acknowledged.borrow().len() as u64 >= MOST_ATTEMPTS
     }
@@ -94,7 +102,6 @@ impl<'a> Writer<'a> {
                 match self.write(index).await {
                     Ok(scope) => self.acknowledged.borrow_mut().push(scope),
                     Err(obstacle) => {
-                        self.failed.update(|failed| failed + 1);
                         self.last_failure.replace(Some(obstacle.reason));
                         tokio::time::sleep(PAUSE).await;
                     }
@@ -118,7 +125,18 @@ impl<'a> Writer<'a> {
             case.scope.set("unique", unique.as_str().into());
         }
         case.define(&self.vars)?;
-        case.help(&self.promise.write).await?;
+        let sent = case.send(&self.promise.write, &How::default()).await;
+        let has_failed = match &sent {
+            Ok(seen) => matches!(
+                seen.observation.class(),
+                None | Some(Class::Crashed | Class::Errored)
+            ),
+            Err(obstacle) => obstacle.cause == Cause::NoAnswer,
+        };
+        self.failed.update(|failed| failed + u64::from(has_failed));
+        let seen = sent?;
+        let mut last = self.promise.write.last().into_iter();
+        last.try_for_each(|step| case.require_success(step, &seen))?;
         Ok(case.scope)
     }
 
@@ -154,6 +172,11 @@ impl<'a> Writer<'a> {
             doubt,
             ..Audit::default()
         };
+        let runner = self.case.runner;
+        if runner.shared.services.is_down_for(runner) {
+            audit.doubt = Some("there is no service to look the writes up in".to_owned());
+            return audit;
+        }
         let marks: Vec<_> = writes.iter().map(|write| self.marks_of(write)).collect();
         let Some(displaced) = displaced(&marks, early) else {
             audit.doubt = Some("`survives` looks different writes up in the same way; use something that `write` captures, or a {{ unique }} that it sends".to_owned());
