@@ -224,6 +224,23 @@ fn a_service_that_stays_down_is_named_first_and_excuses_other_targets() {
     );
 }
 
+#[test]
+fn a_service_that_stays_down_is_not_asked_to_remove_every_write() {
+    let mock = switchable();
+    let writes = r#"
+        patience = "1s"
+        write = { put = "/{{ index }}", undo = { delete = "/{{ index }}" } }
+        survives = { get = "/{{ index }}" }
+    "#;
+    let run = run_spec(&mock.url(), &outage(writes));
+    run.exits(1).prints("`fencepost clean` tries again");
+    let removals = mock
+        .requests()
+        .into_iter()
+        .filter(|it| it.method == "DELETE");
+    assert_eq!(removals.count(), 1);
+}
+
 /// What a store does besides keeping notes.
 #[derive(Clone, Copy, PartialEq)]
 enum Store {

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use fencepost_evidence::Class;
-use fencepost_specs::Steps;
+use fencepost_specs::{Step, Steps};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use indexmap::IndexMap;
 
@@ -90,10 +90,8 @@ pub(crate) async fn settle_all(runner: &Runner<'_>) {
         let Some(debt) = runner.debts.owed.borrow().get(&id).cloned() else {
             continue;
         };
-        if let Some(note) = unanswered
-            .get(&debt.facts.what)
-            .filter(|_| must_wait(runner, &debt))
-        {
+        let sort = (debt.owner, debt.undo.steps.last().map(Step::summary));
+        if let Some(note) = unanswered.get(&sort).filter(|_| must_wait(runner, &debt)) {
             count(&runner.debts.left_behind, String::clone(note));
             continue;
         }
@@ -107,7 +105,7 @@ pub(crate) async fn settle_all(runner: &Runner<'_>) {
         if let Settlement::Postponed(note) = settlement {
             let note = format!("{note}; `fencepost clean` tries again");
             count(&runner.debts.left_behind, note.clone());
-            unanswered.insert(debt.facts.what, note);
+            unanswered.insert(sort, note);
         }
     }
     if runner.debts.owed.borrow().is_empty() {
