@@ -3,6 +3,7 @@
 //! Each part of a spec is read twice by the same code. At load it is checked, with whatever is
 //! constant filled in; when its turn comes it is read again with the captures made so far.
 
+mod draft;
 mod expect;
 mod hosts;
 mod load;
@@ -15,6 +16,7 @@ mod step;
 mod template;
 mod value;
 
+pub use draft::{Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft};
 pub use expect::{Clause, Expectation, Path, Statuses, Subject, Test};
 pub use hosts::{ForbiddenHost, Hosts};
 pub use load::{LoadOptions, Spec, Untested, load};

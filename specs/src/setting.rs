@@ -70,6 +70,15 @@ pub struct Start {
 }
 
 impl Setting {
+    /// The setting for requests to `hosts` that belong to no spec.
+    pub fn reaching(hosts: Hosts) -> Self {
+        Self {
+            hosts,
+            timeout: DEFAULT_TIMEOUT,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn none() -> Arc<Self> {
         static NONE: LazyLock<Arc<Setting>> = LazyLock::new(Arc::default);
         Arc::clone(&NONE)

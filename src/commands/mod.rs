@@ -5,6 +5,7 @@ mod clean;
 mod compare;
 mod completions;
 mod demo;
+mod init;
 mod plan;
 mod practice;
 mod report;
@@ -32,6 +33,8 @@ pub enum Command {
     Schema(schema::Arguments),
     /// Print a script that makes a shell complete fencepost's arguments
     Completions(completions::Arguments),
+    /// Write a first spec, or draft one from an OpenAPI document
+    Init(init::Arguments),
     /// Serve the practice app, a diary whose limits can be broken on purpose
     Practice(fencepost_practice::Options),
     /// Run the examples against the practice app, with a few faults planted
@@ -49,6 +52,7 @@ impl Command {
             Self::Compare(arguments) => compare::run(arguments),
             Self::Schema(arguments) => Ok(schema::run(&arguments)),
             Self::Completions(arguments) => Ok(completions::run(&arguments)),
+            Self::Init(arguments) => init::run(arguments).await,
             Self::Practice(options) => practice::run(options).await,
             Self::Demo(arguments) => demo::run(arguments).await,
         }

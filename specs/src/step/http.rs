@@ -84,6 +84,20 @@ pub(super) const FAMILY: Family = Family {
 };
 
 impl Request {
+    /// A plain GET of `url` that follows redirects.
+    pub fn get(url: &url::Url) -> Self {
+        Self {
+            method: "GET".to_owned(),
+            address: Address::of(url),
+            headers: Vec::new(),
+            body: None,
+            redirects: Redirects::Follow,
+            session: Session::None,
+            query: Fields::new(),
+            basic_password: None,
+        }
+    }
+
     fn read(verb: &'static str, table: &mut Table<'_>, reader: &mut Reader) -> Option<Self> {
         let address = table.required::<Address>(verb, reader);
         let query = fields(table.optional("query", reader));

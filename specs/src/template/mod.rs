@@ -175,6 +175,16 @@ impl Template {
     }
 }
 
+/// The source of a template that gives `text`, and that can stand next to any other.
+pub(crate) fn escape(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '{' => "{{ '{' }}".to_owned(),
+        MARK | '\u{fdd1}' => format!("{{{{ '\\u{:x}' }}}}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    text.chars().map(escaped).collect()
+}
+
 /// Whether `name` is there without being defined: `env` or a function.
 pub(crate) fn is_built_in(name: &str) -> bool {
     name == "env" || name.starts_with("env.") || JINJA.globals().any(|(global, _)| global == name)

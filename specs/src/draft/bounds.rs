@@ -1,0 +1,285 @@
+//! Turns a value's bounds into the keys of a limit, leaving out what would be a false alarm.
+
+use rust_decimal::Decimal;
+
+use super::{
+    DraftOptions,
+    fill::{Fill, Keys},
+    operation::{Operation, Place},
+    sample::{Nth, Sampler, format_of, unique_length},
+    schema::{Kind, Schema, Span},
+    sites::Site,
+};
+
+/// Servers refuse a request line or a header at about twice this, whatever the app would say.
+const LONGEST_IN_HEAD: u64 = 4000;
+const LONGEST_TEXT: u64 = 1_000_000;
+const LARGEST_FILE: u64 = 1 << 30;
+const MOST_ITEMS: u64 = 20_000;
+const MOST_FIELDS: u64 = 400;
+/// The bytes that one astral character takes in a URL.
+const WIDEST_ENCODED: u64 = 12;
+const LONGEST_EMAIL: u64 = 254;
+const LONGEST_URL: u64 = 2083;
+/// How many digits survive a float.
+const EXACT_DIGITS: u32 = 15;
+
+#[derive(Default)]
+pub(super) struct Bounds {
+    /// Empty if no bound is left to try.
+    pub keys: Keys,
+    /// Why the probe cannot run as it is drafted.
+    pub gaps: Vec<String>,
+    /// Why some of the bounds are not among the keys.
+    pub left_out: Vec<String>,
+    skip: Vec<&'static str>,
+}
+
+/// The numbers that a schema allows, with both ends inclusive.
+#[derive(Clone, Copy)]
+pub(super) struct Range {
+    pub min: Option<Decimal>,
+    pub max: Option<Decimal>,
+    step: Decimal,
+}
+
+impl Range {
+    /// None if no number fits.
+    pub fn of(schema: &Schema<'_>) -> Option<Self> {
+        let edges = || schema.minimum.into_iter().chain(schema.maximum);
+        let decimals = edges().map(|edge| edge.value.scale() + 1).fold(2, u32::max);
+        // Exclusive bounds such as ±1000 stand for a count of digits, with its own rule on decimals.
+        let counts_digits = schema.minimum.zip(schema.maximum).is_some_and(|(low, high)| {
+            low.is_exclusive && high.is_exclusive && low.value == -high.value && high.value >= Decimal::TEN && high.value.is_integer()
+        });
+        let step = match schema.multiple_of {
+            Some(step) if schema.kind == Kind::Number || step.is_integer() => step,
+            _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
+            _ => Decimal::new(1, decimals.min(EXACT_DIGITS)),
+        };
+        // The first multiple of the step that is not below `value`, or is above it.
+        let upward = |value: Decimal, is_exclusive: bool| {
+            let inside = value.checked_div(step)?.ceil().checked_mul(step)?;
+            let past = if is_exclusive && inside == value { step } else { Decimal::ZERO };
+            inside.checked_add(past)
+        };
+        let min = schema.minimum.and_then(|edge| upward(edge.value, edge.is_exclusive));
+        let max = schema.maximum.and_then(|edge| Some(-upward(-edge.value, edge.is_exclusive)?));
+        let [min, max] = [min, max].map(|end| end.map(|end| end.normalize()));
+        min.zip(max).is_none_or(|(min, max)| min <= max).then_some(Self { min, max, step })
+    }
+
+    pub fn holds(self, number: Decimal) -> bool {
+        self.min.is_none_or(|min| min <= number)
+            && self.max.is_none_or(|max| number <= max)
+            && number.checked_rem(self.step) == Some(Decimal::ZERO)
+    }
+
+    /// A number in the range: 1, or the nearest to it.
+    pub fn ordinary(self) -> Decimal {
+        let near_one = if self.holds(Decimal::ONE) { Decimal::ONE } else { self.step };
+        let capped = self.max.map_or(near_one, |max| max.min(near_one));
+        self.min.map_or(capped, |min| min.max(capped))
+    }
+}
+
+pub(super) fn of<'d>(site: &Site<'_, 'd>, operation: &Operation<'d>, options: &DraftOptions) -> Bounds {
+    let mut bounds = Bounds::default();
+    match site.schema.kind {
+        Kind::Integer | Kind::Number => bounds.number(&site.schema),
+        Kind::List => bounds.items(site, Sampler::new(operation.document, options)),
+        Kind::Text if site.schema.is_binary() => bounds.file(site),
+        Kind::Text => bounds.text(site, operation, options),
+        _ => bounds.left_out.push("no unit counts the properties of an object".to_owned()),
+    }
+    if site.is_ambiguous {
+        bounds.gaps.push("a value past the bound may fit another branch of its `anyOf` or `oneOf`".to_owned());
+    }
+    if !bounds.keys.iter().any(|(key, _)| key == "min" || key == "max") {
+        bounds.keys.clear();
+    } else if !bounds.skip.is_empty() {
+        bounds.skip.sort_unstable();
+        bounds.skip.dedup();
+        let variants = bounds.skip.drain(..).map(Fill::text).collect();
+        bounds.set("skip", Fill::List(variants));
+    }
+    bounds
+}
+
+impl Bounds {
+    fn set(&mut self, key: &str, value: Fill) {
+        self.keys.push((key.to_owned(), value));
+    }
+
+    /// Sets the ends that are practical to try. If neither is, both stay for the user to change.
+    fn ends(&mut self, ends: [Option<Decimal>; 2], objection: impl Fn(Decimal) -> Option<&'static str>) {
+        let has_practical = ends.iter().flatten().any(|end| objection(*end).is_none());
+        for (key, end) in ["min", "max"].into_iter().zip(ends) {
+            let Some(end) = end else { continue };
+            match objection(end).map(|objection| format!("its {key} of {end} {objection}")) {
+                Some(reason) if has_practical => self.left_out.push(reason),
+                reason => {
+                    self.gaps.extend(reason);
+                    self.set(key, Fill::token(end));
+                }
+            }
+        }
+    }
+
+    fn number(&mut self, schema: &Schema<'_>) {
+        let Some(range) = Range::of(schema) else {
+            return self.left_out.push("no number fits its bounds".to_owned());
+        };
+        self.ends([range.min, range.max], |end| {
+            let is_near = |bits: u32| (end.abs() - Decimal::from(1_u64 << bits)).abs() <= Decimal::ONE;
+            let steps = end.abs().checked_div(range.step);
+            let is_inexact = steps.is_none_or(|steps| steps >= Decimal::from(10_u64.pow(EXACT_DIGITS)));
+            (is_near(31) || is_near(32) || is_inexact).then_some("looks like the end of a number type rather than a promise")
+        });
+        self.set("unit", Fill::text("number"));
+        if range.step != Decimal::ONE {
+            self.set("step", Fill::token(range.step));
+        }
+    }
+
+    fn sizes(&mut self, site: &Site<'_, '_>, mut span: Span, most: u64, unit: &str) {
+        if span.max.is_some_and(|max| max < span.min.max(1)) {
+            return self.left_out.push("no value fits its bounds, or only an empty one".to_owned());
+        }
+        // Outside JSON an empty value is no value, which an optional field allows.
+        let place = site.input.place;
+        let is_text = !matches!(place, Place::Json(_));
+        if span.min > 0 && (is_text && !site.is_required() || place == Place::Path) {
+            self.skip.push("far");
+            if span.min == 1 {
+                span.min = 0;
+                self.left_out.push("below its min of 1 the value is empty, which counts as leaving it out".to_owned());
+            }
+        }
+        let ends = [Some(span.min).filter(|min| *min > 0), span.max];
+        self.ends(ends.map(|end| end.map(Decimal::from)), |end| {
+            (end > most.into()).then_some("is more than a server is likely to take there")
+        });
+        self.set("unit", Fill::text(unit));
+    }
+
+    fn file(&mut self, site: &Site<'_, '_>) {
+        self.sizes(site, site.schema.length, LARGEST_FILE, "bytes");
+        if !matches!(site.input.place, Place::Multipart | Place::Raw(_)) {
+            self.gaps.push("only a multipart or a raw body can carry a file".to_owned());
+        }
+    }
+
+    fn items<'d>(&mut self, site: &Site<'_, 'd>, mut sampler: Sampler<'_, 'd>) {
+        let schema = &site.schema;
+        let most = match site.input.place {
+            Place::Json(_) => MOST_ITEMS,
+            Place::Form => MOST_FIELDS,
+            _ => MOST_FIELDS / 10,
+        };
+        self.sizes(site, schema.count, most, "items");
+        let item = sampler.item_of(schema);
+        let needed = schema.count.max.unwrap_or(schema.count.min).saturating_add(1);
+        if !schema.tuple.is_empty() {
+            self.gaps.push("each of its places has a schema of its own".to_owned());
+        } else if schema.has_unique_items && !can_differ(&item, needed) {
+            self.gaps.push(format!("it takes {needed} items that all differ"));
+        }
+        if schema.has_unique_items {
+            self.skip.push("far");
+        }
+        let mut value = sampler.value(&item, site.field, Nth::Indexed);
+        if item.is_binary() {
+            value = super::request::file(value);
+        }
+        self.set("item", value);
+        self.gaps.extend(sampler.gaps);
+    }
+
+    fn text(&mut self, site: &Site<'_, '_>, operation: &Operation<'_>, options: &DraftOptions) {
+        let (schema, place) = (&site.schema, site.input.place);
+        let mut span = schema.length;
+        let mut most = if place.is_body() { LONGEST_TEXT } else { LONGEST_IN_HEAD };
+        let longest = span.max.unwrap_or(span.min);
+        match place {
+            Place::Header | Place::Cookie => self.skip.extend(["wide", "newlines"]),
+            _ if longest.saturating_mul(WIDEST_ENCODED) > most => self.skip.push("wide"),
+            _ => {}
+        }
+        if place == Place::Path {
+            self.skip.push("newlines");
+        }
+        if let Some(pattern) = schema.patterns.first() {
+            self.gaps.push(format!("it must match the pattern `{pattern:.200}`; give it an `alphabet` or a `shape` that does"));
+        }
+
+        let (stamp, stamp_length) = match unique_length(options) {
+            length if span.holds(length + 25) || span.min > length => ("{{ unique }}", length),
+            _ => ("{{ random(6) }}", 6),
+        };
+        let mut filler = Keys::new();
+        let mut shape = |shape: String| filler.push(("shape".to_owned(), Fill::Template(shape)));
+        // The size of the smallest value that the shape makes.
+        let smallest = match format_of(schema, site.field) {
+            // Before the `@` only 64 characters are allowed, and between two dots 63.
+            "email" => {
+                most = LONGEST_EMAIL;
+                shape(format!("{stamp}@a{{{{ pad }}}}a.example.com"));
+                filler.push(("alphabet".to_owned(), Fill::text(format!("{}.", "a".repeat(40)))));
+                stamp_length + 15
+            }
+            "uri" => {
+                most = LONGEST_URL;
+                shape(format!("https://example.com/{stamp}{{{{ pad }}}}"));
+                stamp_length + 20
+            }
+            "password" => {
+                filler.push(("alphabet".to_owned(), Fill::text("Pw9!xk4#Tq")));
+                0
+            }
+            "" if operation.writes() && place.is_body() => {
+                // What is stored may have to be unique, and the good value is sent twice.
+                if span.min == 0 && stamp_length > 6 || span.min > stamp_length {
+                    shape(format!("{stamp}{{{{ pad }}}}"));
+                } else {
+                    let length = (span.nearest(16) * 2 / 3).clamp(1, 8);
+                    shape(format!("{{{{ random({length})[:n] }}}}{{{{ pad }}}}"));
+                    filler.push(("good".to_owned(), Fill::token(span.nearest(length + 4))));
+                }
+                0
+            }
+            "" => 0,
+            format => {
+                self.gaps.push(format!("it must be in the format `{format}`; give it a `shape` that is"));
+                0
+            }
+        };
+        if smallest > 0 {
+            self.skip.extend(["wide", "newlines"]);
+            if span.max.is_some_and(|max| max <= smallest) {
+                self.gaps.push("its max is too small for the drafted `shape`".to_owned());
+            } else if (1..=smallest).contains(&span.min) {
+                span.min = 0;
+                self.left_out.push(format!("its min of {} is shorter than the values that fit its format", schema.length.min));
+            }
+        }
+        self.sizes(site, span, most, "chars");
+        self.keys.append(&mut filler);
+    }
+}
+
+/// Whether the sampler makes `count` different values of `item`.
+fn can_differ(item: &Schema<'_>, count: u64) -> bool {
+    let is_free = item.choices.is_empty() && item.branches.is_empty() && item.multiple_of.is_none();
+    is_free
+        && match item.kind {
+            Kind::Text => {
+                let is_unique = ["", "email", "uri", "hostname"].contains(&item.format);
+                is_unique && item.patterns.is_empty() && item.length.nearest(6) >= 6
+            }
+            Kind::Integer | Kind::Number => Range::of(item).is_some_and(|range| {
+                range.max.is_none_or(|max| max - range.ordinary() >= count.into())
+            }),
+            _ => false,
+        }
+}

@@ -1,0 +1,171 @@
+//! A parsed OpenAPI document, its references, and the allowance that bounds the work done on it.
+
+use std::{cell::Cell, collections::HashSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value as Json;
+use url::Url;
+
+use super::{DraftError, DraftOptions, LARGEST_DOCUMENT};
+use crate::LoadOptions;
+
+/// Units of work, each about one look at a schema.
+const OPERATION_ALLOWANCE: usize = 50_000;
+const DOCUMENT_ALLOWANCE: usize = 2_000_000;
+const LONGEST_CHAIN: usize = 32;
+/// No name, pattern or example that is longer than this is copied into a draft.
+pub(super) const LONGEST_TEXT: usize = 1000;
+
+pub(super) struct Document {
+    pub root: Json,
+    /// The names of its schemas, in lower case.
+    models: HashSet<String>,
+    spent: Cell<usize>,
+    spent_before: Cell<usize>,
+}
+
+/// Where the requests go.
+pub(super) struct Server {
+    pub url: Option<Url>,
+    /// What goes before every path. A relative server is kept here, where `--url` leaves it alone.
+    pub base: String,
+}
+
+impl Document {
+    pub fn parse(text: &str) -> Result<Self, DraftError> {
+        if text.len() as u64 > LARGEST_DOCUMENT {
+            return Err(DraftError::TooLarge);
+        }
+        // JSON is YAML too, so one parser reads both.
+        let options = serde_saphyr::options! {
+            budget: serde_saphyr::budget! {
+                max_nodes: 1_000_000,
+                max_events: 2_000_000,
+                enforce_alias_anchor_ratio: false,
+            },
+            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
+            strict_booleans: true,
+            with_snippet: false,
+        };
+        let root: Json = serde_saphyr::from_str_with_options(text, options)
+            .map_err(|error| DraftError::Syntax(error.to_string()))?;
+        let version = |key: &str| Some(root.get(key)?.to_string().replace('"', ""));
+        match (version("openapi"), version("swagger")) {
+            (Some(version), _) if version.split('.').next() == Some("3") => {}
+            (Some(version), _) => return Err(DraftError::Version(format!("OpenAPI {version:.20}"))),
+            (_, Some(version)) => return Err(DraftError::Version(format!("Swagger {version:.20}"))),
+            (None, None) => return Err(DraftError::NotOpenApi),
+        }
+        let models = entries(&root["components"]["schemas"]).map(|(name, _)| name.to_lowercase());
+        Ok(Self {
+            models: models.collect(),
+            root,
+            spent: Cell::default(),
+            spent_before: Cell::default(),
+        })
+    }
+
+    pub fn title(&self) -> &str {
+        text(&self.root["info"]["title"]).unwrap_or("an API")
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = (&str, &Json)> {
+        entries(&self.root["paths"]).filter(|(path, _)| !path.starts_with("x-"))
+    }
+
+    /// Whether a schema is called `name`, so that a field of that name may well refer to one.
+    pub fn has_model(&self, name: &str) -> bool {
+        self.models.contains(&name.to_lowercase().replace('_', ""))
+    }
+
+    pub fn server(&self, options: &DraftOptions) -> Server {
+        let server = &self.root["servers"][0];
+        let mut written = text(&server["url"]).unwrap_or_default().to_owned();
+        for (name, variable) in entries(&server["variables"]) {
+            if written.len() <= LONGEST_TEXT {
+                let default = text(&variable["default"]).unwrap_or_default();
+                written = written.replace(&format!("{{{name}}}"), default);
+            }
+        }
+        let origin = options.fetched_from.as_ref();
+        let placeholder = Url::parse("http://localhost").ok();
+        let resolved = (origin.or(placeholder.as_ref()))
+            .and_then(|from| from.join(&written).ok())
+            .filter(|_| !written.is_empty());
+        let target = |url: &str| LoadOptions::parse_url(url).ok();
+        let (url, base) = if written.contains("//") {
+            (resolved.and_then(|url| target(url.as_str())), String::new())
+        } else {
+            (
+                origin.and_then(|url| target(&url.origin().ascii_serialization())),
+                resolved.map_or_else(String::new, |url| url.path().trim_end_matches('/').into()),
+            )
+        };
+        Server {
+            url: options.url.clone().or(url),
+            base,
+        }
+    }
+
+    /// What `reference` points at. Nothing outside the document is ever opened.
+    pub fn target(&self, reference: &Json) -> Option<&Json> {
+        let pointer = percent_decode_str(text(reference)?.strip_prefix('#')?);
+        self.root.pointer(&pointer.decode_utf8().ok()?)
+    }
+
+    /// `node`, or the end of its chain of references.
+    pub fn resolve<'d>(&'d self, mut node: &'d Json) -> Option<&'d Json> {
+        for _ in 0..LONGEST_CHAIN {
+            match node.get("$ref") {
+                Some(reference) => node = self.target(reference)?,
+                None => return Some(node),
+            }
+        }
+        None
+    }
+
+    pub fn spend(&self, units: usize) {
+        self.spent.set(self.spent.get().saturating_add(units));
+    }
+
+    /// Whether the current operation has used up its allowance.
+    pub fn is_spent(&self) -> bool {
+        self.spent.get() > OPERATION_ALLOWANCE
+    }
+
+    /// Starts on another operation.
+    pub fn renew_allowance(&self) -> Result<(), DraftError> {
+        let total = self.spent_before.get().saturating_add(self.spent.take());
+        self.spent_before.set(total);
+        match total {
+            ..=DOCUMENT_ALLOWANCE => Ok(()),
+            _ => Err(DraftError::Expands),
+        }
+    }
+
+    /// The members of a list, for as long as the allowance lasts.
+    pub fn members<'d>(&'d self, node: &'d Json) -> impl Iterator<Item = &'d Json> {
+        let members = node.as_array().into_iter().flatten();
+        members.take_while(|_| self.affords(1))
+    }
+
+    /// The entries of an object, for as long as the allowance lasts.
+    pub fn entries<'d>(&'d self, node: &'d Json) -> impl Iterator<Item = (&'d str, &'d Json)> {
+        entries(node).take_while(|(name, _)| self.affords(1 + name.len() / 32))
+    }
+
+    fn affords(&self, units: usize) -> bool {
+        self.spend(units);
+        !self.is_spent()
+    }
+}
+
+fn entries(node: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    let entries = node.as_object().into_iter().flatten();
+    entries.map(|(name, value)| (name.as_str(), value))
+}
+
+/// `node`, if it is text that is short enough to be copied.
+pub(super) fn text(node: &Json) -> Option<&str> {
+    node.as_str().filter(|text| text.len() <= LONGEST_TEXT)
+}

@@ -1,0 +1,311 @@
+//! Makes valid values for the parts of a request that are not under test.
+
+use indexmap::IndexSet;
+use regex::RegexBuilder;
+use rust_decimal::Decimal;
+use serde_json::Value as Json;
+
+use super::{
+    DraftOptions,
+    bounds::Range,
+    document::{Document, LONGEST_TEXT, text},
+    fill::{Fill, Keys},
+    operation::unfollowed,
+    schema::{self, Kind, Schema},
+};
+
+const DEEPEST: usize = 16;
+const MOST_MEMBERS: u64 = 100;
+const LONGEST_RANDOM: u64 = 1 << 20;
+/// What follows the tester's name in `unique`, at its shortest and at its longest.
+const UNIQUE_ENDINGS: [&str; 2] = ["-a1b2c3d4-1", "-z9zzzzzz-99999"];
+/// The endings of names whose values are often kept unique. For those, an example would collide.
+const IDENTIFYING: [&str; 7] = ["name", "email", "slug", "title", "login", "handle", "sku"];
+/// The definition of the variable `password`, which most rules on passwords accept.
+pub(super) const PASSWORD: &str = "Pw9!{{ random(12) }}";
+
+/// Which of several members of a list is being made, so that they differ.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Nth {
+    #[default]
+    Only,
+    Fixed(u64),
+    /// The one that `index` names when the spec runs.
+    Indexed,
+}
+
+pub(super) struct Sampler<'s, 'd> {
+    document: &'d Document,
+    options: &'s DraftOptions,
+    depth: usize,
+    /// What had to be guessed.
+    pub gaps: IndexSet<String>,
+}
+
+/// The most characters that `unique` takes.
+pub(super) fn unique_length(options: &DraftOptions) -> u64 {
+    (options.tester.len() + UNIQUE_ENDINGS[1].len()) as u64
+}
+
+/// Whether a value of this name is the id of a record.
+pub(super) fn names_an_id(name: &str) -> bool {
+    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
+    ["id", "ids", "pk", "uuid"].contains(&last_word.as_str())
+        || ["Id", "Ids", "ID"].iter().any(|ending| name.ends_with(ending))
+}
+
+pub(super) fn must_exist(name: &str) -> String {
+    format!("`{name}` must be the id of something that exists")
+}
+
+/// The format of a text, going by its name where the schema gives none.
+pub(super) fn format_of<'d>(schema: &Schema<'d>, name: &str) -> &'d str {
+    let name = name.to_lowercase();
+    match schema.format {
+        "" if name.ends_with("email") => "email",
+        "" if name.contains("password") => "password",
+        "idn-email" => "email",
+        "url" | "iri" | "uri-reference" => "uri",
+        "text" | "string" | "textarea" | "markdown" | "html" => "",
+        format => format,
+    }
+}
+
+impl<'s, 'd> Sampler<'s, 'd> {
+    pub fn new(document: &'d Document, options: &'s DraftOptions) -> Self {
+        Self { document, options, depth: 0, gaps: IndexSet::new() }
+    }
+
+    /// Notes a gap, and gives what stands in it until the user fills it.
+    pub fn gap(&mut self, reason: String) -> Fill {
+        self.gaps.insert(reason);
+        Fill::text("FILL IN")
+    }
+
+    pub fn value(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
+        self.document.spend(1 + name.len() / 32);
+        if self.depth > DEEPEST || self.document.is_spent() {
+            return self.gap(format!("`{name}` is required inside itself, or nested too deep"));
+        }
+        if let Some(reference) = schema.broken_reference {
+            return self.gap(unfollowed(reference));
+        }
+        self.depth += 1;
+        let value = match schema.kind {
+            _ if !schema.choices.is_empty() => self.choice(schema, name, nth),
+            _ if !schema.branches.is_empty() => self.branch(schema, name, nth),
+            Kind::Object => Fill::Table(self.properties(schema, None, nth)),
+            Kind::List => Fill::List(self.members(schema, name, None)),
+            _ if schema.is_binary() => self.random(schema, name),
+            _ => self.scalar(schema, name, nth),
+        };
+        self.depth -= 1;
+        value
+    }
+
+    /// The properties that an object needs, with `given` among them.
+    pub fn properties(&mut self, schema: &Schema<'d>, given: Option<(&str, Fill)>, nth: Nth) -> Keys {
+        let tag = schema.tag.map(|(key, _)| key);
+        let mut names: IndexSet<&str> = schema.required.iter().copied().chain(tag).collect();
+        names.extend(given.as_ref().map(|(key, _)| *key));
+        let missing = schema.property_count.min.saturating_sub(names.len() as u64);
+        let spare = schema.properties.keys().filter(|name| !names.contains(*name));
+        names.extend(spare.take(missing as usize).copied().collect::<Vec<_>>());
+        self.document.spend(names.len());
+
+        let mut keys = Keys::new();
+        for name in names.into_iter().take_while(|_| !self.document.is_spent()) {
+            let property = schema.property(self.document, name);
+            let value = match (&given, schema.tag) {
+                (Some((key, value)), _) if *key == name || confirms(name, key) || confirms(key, name) => value.clone(),
+                _ if property.is_read_only => continue,
+                (_, Some((key, tag))) if key == name && property.choices.len() != 1 => Fill::text(tag),
+                _ => self.value(&property, name, nth),
+            };
+            keys.push((name.to_owned(), value));
+        }
+        keys
+    }
+
+    /// The members that a list needs, starting with `given`.
+    pub fn members(&mut self, schema: &Schema<'d>, name: &str, given: Option<Fill>) -> Vec<Fill> {
+        if !schema.tuple.is_empty() {
+            let places = schema.tuple.iter().map(|node| Schema::of(self.document, &[node]));
+            let places: Vec<_> = places.collect();
+            let members = places.iter().map(|place| self.value(place, name, Nth::Only));
+            return members.chain(given).collect();
+        }
+        let item = schema.item(self.document);
+        // An empty list of objects ends a cycle, and needs no guesses.
+        let count = schema.count.nearest(u64::from(!matches!(item.kind, Kind::Object | Kind::Any | Kind::List)));
+        if count > MOST_MEMBERS {
+            return vec![self.gap(format!("`{name}` needs at least {count} items"))];
+        }
+        let mut members = Vec::from_iter(given);
+        for position in members.len() as u64..count {
+            let nth = if count > 1 { Nth::Fixed(position) } else { Nth::Only };
+            members.push(self.value(&item, name, nth));
+        }
+        members
+    }
+
+    pub fn item_of(&self, list: &Schema<'d>) -> Schema<'d> {
+        list.item(self.document)
+    }
+
+    /// The first of the schema's examples that it really allows.
+    pub fn example(&self, schema: &Schema<'d>) -> Option<Fill> {
+        let is_valid = |example: &Json| match (schema.kind, example) {
+            (Kind::Text | Kind::Any, Json::String(text)) => !text.is_empty() && self.allows(schema, text),
+            (Kind::Integer | Kind::Number, _) => (schema::number(example).zip(Range::of(schema)))
+                .is_some_and(|(number, range)| range.holds(number)),
+            (Kind::Boolean | Kind::Any, Json::Bool(_)) | (Kind::Any, Json::Number(_)) => true,
+            _ => false,
+        };
+        let mut examples = schema.examples.iter().take_while(|_| !self.document.is_spent());
+        examples.find(|example| is_valid(example)).and_then(|example| literal(example))
+    }
+
+    fn choice(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
+        let position = if let Nth::Fixed(position) = nth { position as usize } else { 0 };
+        let choices: Vec<_> = schema.choices.iter().filter_map(|choice| literal(choice)).collect();
+        self.document.spend(choices.len());
+        (choices.into_iter().cycle().nth(position))
+            .unwrap_or_else(|| self.gap(format!("`{name}` must be one of its `enum`")))
+    }
+
+    /// A value of the first branch that needs no guess, or else of the last.
+    fn branch(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
+        let earlier = std::mem::take(&mut self.gaps);
+        let mut value = Fill::text("");
+        for branch in schema.branches.iter().take_while(|_| !self.document.is_spent()) {
+            self.gaps.clear();
+            value = self.value(&schema.branch(self.document, branch), name, nth);
+            if self.gaps.is_empty() {
+                break;
+            }
+        }
+        self.gaps = earlier.into_iter().chain(self.gaps.drain(..)).collect();
+        value
+    }
+
+    fn scalar(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
+        let example = self.example(schema);
+        let lower = name.to_lowercase();
+        let could_be_key = schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
+        let names_a_model = self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
+        // A bare `id` is the record's own, and a header's is a mere label.
+        let is_reference = names_an_id(name) && lower != "id" && !name.contains('-') || could_be_key && names_a_model;
+        if is_reference {
+            return example.unwrap_or_else(|| self.gap(must_exist(name)));
+        }
+        match schema.kind {
+            Kind::Boolean => example.unwrap_or(Fill::token(true)),
+            Kind::Integer | Kind::Number => (example.filter(|_| matches!(nth, Nth::Only)))
+                .unwrap_or_else(|| self.number(schema, name, nth)),
+            _ => {
+                let must_differ = !matches!(nth, Nth::Only) || IDENTIFYING.iter().any(|ending| lower.ends_with(ending));
+                let made = self.text(schema, name, nth);
+                let value = if must_differ { made.or(example) } else { example.or(made) };
+                value.unwrap_or_else(|| match schema.patterns.first() {
+                    Some(pattern) => self.gap(format!("`{name}` must match the pattern `{pattern:.200}`")),
+                    None => self.gap(format!("`{name}` needs a value in the format `{}`", schema.format)),
+                })
+            }
+        }
+    }
+
+    fn number(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
+        let Some(range) = Range::of(schema) else {
+            return self.gap(format!("no number fits the bounds of `{name}`"));
+        };
+        let whole = range.ordinary();
+        let room = range.max.filter(|_| schema.multiple_of.is_none()).map(|max| (max - whole).floor() + Decimal::ONE);
+        match (nth, room) {
+            _ if schema.multiple_of.is_some() => Fill::token(whole),
+            (Nth::Only, _) => Fill::token(whole),
+            (Nth::Fixed(position), room) => {
+                let offset = room.and_then(|room| Decimal::from(position).checked_rem(room));
+                Fill::token(whole + offset.unwrap_or(position.into()))
+            }
+            (Nth::Indexed, Some(room)) => Fill::expression(format_args!("{whole} + index % {room}")),
+            (Nth::Indexed, None) => Fill::expression(format_args!("{whole} + index")),
+        }
+    }
+
+    /// Text that fits the schema's format, length and patterns, if an ordinary one does.
+    fn text(&self, schema: &Schema<'d>, name: &str, nth: Nth) -> Option<Fill> {
+        let (unique, counted) = match nth {
+            Nth::Only => ("{{ unique }}".to_owned(), ""),
+            Nth::Fixed(position) => (format!("{{{{ unique }}}}-{position}"), "-99"),
+            Nth::Indexed => ("{{ unique }}-{{ index }}".to_owned(), "-99999"),
+        };
+        let around_unique = |before: &str, after: &str| {
+            let instance = |ending| format!("{before}{}{ending}{counted}{after}", self.options.tester);
+            let fits = UNIQUE_ENDINGS.iter().all(|ending| self.allows(schema, &instance(ending)));
+            fits.then(|| Fill::Template(format!("{before}{unique}{after}")))
+        };
+        let like = |instance: &str, template: &str| self.allows(schema, instance).then(|| Fill::Template(template.to_owned()));
+        let random = || {
+            let length = Some(schema.length.nearest(12)).filter(|length| *length <= LONGEST_RANDOM)?;
+            let instance = |start: &str| start.chars().cycle().take(length as usize).collect::<String>();
+            let fits = schema.patterns.is_empty() || ["a1bcdefgh", "z92345678"].iter().all(|start| self.allows(schema, &instance(start)));
+            fits.then(|| Fill::expression(format_args!("random({length})")))
+        };
+        match format_of(schema, name) {
+            "email" => around_unique("", "@example.com").or_else(|| like("a1b2c3@example.com", "{{ random(6) }}@example.com")),
+            "uri" => around_unique("https://example.com/", ""),
+            "hostname" | "idn-hostname" => around_unique("", ".example.com"),
+            "password" => like("Pw9!a1b2c3d4e5f6", "{{ password }}").or_else(random),
+            "" => around_unique("", "").or_else(random),
+            format => fixed_sample(format).filter(|text| self.allows(schema, text)).map(Fill::text),
+        }
+    }
+
+    fn random(&mut self, schema: &Schema<'d>, name: &str) -> Fill {
+        match schema.length.nearest(12) {
+            length @ ..=LONGEST_RANDOM => Fill::expression(format_args!("random({length})")),
+            length => self.gap(format!("`{name}` needs at least {length} bytes")),
+        }
+    }
+
+    fn allows(&self, schema: &Schema<'d>, text: &str) -> bool {
+        let matches = |pattern: &&str| {
+            self.document.spend(20);
+            let is_affordable = pattern.len() <= LONGEST_TEXT && !self.document.is_spent();
+            is_affordable && (RegexBuilder::new(pattern).size_limit(1 << 18).build()).is_ok_and(|regex| regex.is_match(text))
+        };
+        self.document.spend(1);
+        text.len() <= LONGEST_TEXT && schema.length.holds(text.chars().count() as u64) && schema.patterns.iter().all(matches)
+    }
+}
+
+/// Whether the field `name` repeats `other`, as `password_confirm` repeats `password`.
+fn confirms(name: &str, other: &str) -> bool {
+    let (name, other) = (name.to_lowercase(), other.to_lowercase());
+    let rest = name.replacen(other.trim_end_matches('1'), "", 1);
+    rest != name && ["2", "re", "confirm", "confirmation", "repeat", "again"].contains(&rest.trim_matches(['_', '-'])) && other.contains("password")
+}
+
+fn fixed_sample(format: &str) -> Option<&'static str> {
+    Some(match format {
+        "date" => "2024-01-15",
+        "date-time" => "2024-01-15T12:00:00Z",
+        "time" => "12:00:00",
+        "duration" => "P1D",
+        "uuid" | "uuid4" => "3f2b8c1e-7d4a-4e6b-9c5d-1a2b3c4d5e6f",
+        "ipv4" | "ipvanyaddress" => "192.0.2.1",
+        "ipv6" => "2001:db8::1",
+        "byte" | "base64" => "c2FtcGxl",
+        "decimal" | "int32" | "int64" => "1",
+        _ => return None,
+    })
+}
+
+fn literal(node: &Json) -> Option<Fill> {
+    match node {
+        Json::Bool(flag) => Some(Fill::token(flag)),
+        Json::Number(_) => schema::number(node).map(Fill::token),
+        _ => text(node).map(Fill::text),
+    }
+}

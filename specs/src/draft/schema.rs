@@ -1,0 +1,275 @@
+//! A schema with its `$ref`, `allOf` and nullable `anyOf` folded in.
+
+use std::{collections::HashSet, ptr};
+
+use indexmap::{IndexMap, IndexSet};
+use rust_decimal::Decimal;
+use serde_json::Value as Json;
+
+use super::document::{Document, LONGEST_TEXT, text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Kind {
+    #[default]
+    Any,
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    List,
+    Object,
+}
+
+/// An end of a range of numbers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub value: Decimal,
+    pub is_exclusive: bool,
+}
+
+/// The least and the most that a length or a count may be.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Span {
+    pub min: u64,
+    pub max: Option<u64>,
+}
+
+/// The nodes that all apply to one value.
+pub(super) type Parts<'d> = Vec<&'d Json>;
+
+#[derive(Clone, Default)]
+pub(super) struct Schema<'d> {
+    pub kind: Kind,
+    pub format: &'d str,
+    pub length: Span,
+    pub count: Span,
+    pub property_count: Span,
+    pub minimum: Option<Edge>,
+    pub maximum: Option<Edge>,
+    pub multiple_of: Option<Decimal>,
+    pub patterns: Vec<&'d str>,
+    /// From `enum` or `const`.
+    pub choices: Parts<'d>,
+    /// Examples and defaults, the most specific first.
+    pub examples: Parts<'d>,
+    pub properties: IndexMap<&'d str, Parts<'d>>,
+    pub required: IndexSet<&'d str>,
+    pub other_properties: Parts<'d>,
+    pub items: Parts<'d>,
+    pub tuple: Parts<'d>,
+    pub has_unique_items: bool,
+    pub is_read_only: bool,
+    /// The members of a union, apart from null and blank.
+    pub branches: Parts<'d>,
+    /// The property that tells the branches apart, and its value in this branch.
+    pub discriminator: Option<&'d Json>,
+    pub tag: Option<(&'d str, &'d str)>,
+    /// A `$ref` that could not be followed.
+    pub broken_reference: Option<&'d str>,
+    absorbed: HashSet<*const Json>,
+}
+
+impl<'d> Schema<'d> {
+    pub fn of(document: &'d Document, parts: &[&'d Json]) -> Self {
+        let mut schema = Self::default();
+        schema.absorb(document, parts);
+        schema
+    }
+
+    /// The schema of a property, which inherits its share of the object's examples.
+    pub fn property(&self, document: &'d Document, name: &str) -> Self {
+        let parts = self.properties.get(name).unwrap_or(&self.other_properties);
+        let mut property = Self::of(document, parts);
+        document.spend(self.examples.len());
+        let inherited = self.examples.iter().filter_map(|example| example.get(name));
+        property.examples.extend(inherited);
+        property
+    }
+
+    pub fn item(&self, document: &'d Document) -> Self {
+        let mut item = Self::of(document, &self.items);
+        document.spend(self.examples.len());
+        let inherited = self.examples.iter().filter_map(|example| example.get(0));
+        item.examples.extend(inherited);
+        item
+    }
+
+    /// This schema, narrowed to one of its branches.
+    pub fn branch(&self, document: &'d Document, branch: &'d Json) -> Self {
+        document.spend(self.absorbed.len() + self.properties.len() + self.branches.len());
+        let mut narrowed = self.clone();
+        narrowed.branches.clear();
+        if let (Some(discriminator), Some(reference)) = (self.discriminator, text(&branch["$ref"])) {
+            let mapped = (document.entries(&discriminator["mapping"]))
+                .find_map(|(tag, target)| (target == reference).then_some(tag));
+            let tag = mapped.or(reference.rsplit('/').next());
+            narrowed.tag = text(&discriminator["propertyName"]).zip(tag);
+        }
+        narrowed.absorb(document, &[branch]);
+        narrowed
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.format == "binary"
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.kind, Kind::Integer | Kind::Number)
+    }
+
+    /// A work list rather than recursion, and each node once, so that cycles and chains end.
+    fn absorb(&mut self, document: &'d Document, parts: &[&'d Json]) {
+        let mut pending: Vec<_> = parts.iter().rev().copied().collect();
+        while let Some(node) = pending.pop().filter(|_| !document.is_spent()) {
+            document.spend(1);
+            if !self.absorbed.insert(ptr::from_ref(node)) {
+                continue;
+            }
+            if let Some(reference) = node.get("$ref") {
+                match document.target(reference) {
+                    Some(target) => pending.push(target),
+                    None => self.broken_reference = text(reference).or(Some("")),
+                }
+            }
+            pending.extend(document.members(&node["allOf"]));
+            for union in ["anyOf", "oneOf"] {
+                let branches: Vec<_> = (document.members(&node[union]))
+                    .filter(|branch| !document.resolve(branch).is_some_and(is_nothing))
+                    .collect();
+                match branches[..] {
+                    [] => {}
+                    [only] => pending.push(only),
+                    _ => self.branches = branches,
+                }
+            }
+            self.absorb_value_keywords(document, node);
+            self.absorb_container_keywords(document, node);
+        }
+        if self.kind == Kind::Any {
+            self.kind = self.implied_kind();
+        }
+    }
+
+    fn absorb_value_keywords(&mut self, document: &'d Document, node: &'d Json) {
+        let mut types = document.members(&node["type"]).chain([&node["type"]]);
+        if let Some(kind) = types.find_map(kind_named)
+            && (self.kind, kind) != (Kind::Integer, Kind::Number)
+        {
+            self.kind = kind;
+        }
+        let is_file = node.get("contentEncoding").is_none()
+            && text(&node["contentMediaType"]).is_some_and(|media| !media.contains("json"));
+        let encoded = node.get("contentEncoding").map(|_| "byte");
+        if let Some(format) = text(&node["format"]).or(is_file.then_some("binary")).or(encoded) {
+            self.format = format;
+        }
+        self.length.narrow(&node["minLength"], &node["maxLength"]);
+        let lows = edges(&node["minimum"], &node["exclusiveMinimum"]).chain(self.minimum);
+        self.minimum = lows.max_by_key(|edge| (edge.value, edge.is_exclusive));
+        let highs = edges(&node["maximum"], &node["exclusiveMaximum"]).chain(self.maximum);
+        self.maximum = highs.min_by_key(|edge| (edge.value, !edge.is_exclusive));
+        let multiple = number(&node["multipleOf"]).filter(|step| *step > Decimal::ZERO);
+        self.multiple_of = self.multiple_of.max(multiple);
+        self.patterns.extend(node["pattern"].as_str());
+        if self.choices.is_empty() {
+            let choices = node.get("const").into_iter();
+            self.choices = choices.chain(document.members(&node["enum"])).collect();
+        }
+        self.examples.extend(node.get("example"));
+        self.examples.extend(document.members(&node["examples"]));
+        self.examples.extend(node.get("default"));
+        self.is_read_only |= node["readOnly"] == true;
+    }
+
+    fn absorb_container_keywords(&mut self, document: &'d Document, node: &'d Json) {
+        self.count.narrow(&node["minItems"], &node["maxItems"]);
+        (self.property_count).narrow(&node["minProperties"], &node["maxProperties"]);
+        for (name, property) in document.entries(&node["properties"]) {
+            if name.len() <= LONGEST_TEXT {
+                self.properties.entry(name).or_default().push(property);
+            }
+        }
+        (self.required).extend(document.members(&node["required"]).filter_map(text));
+        let schema_at = |key: &str| node.get(key).filter(|schema| schema.is_object());
+        (self.other_properties).extend(schema_at("additionalProperties"));
+        self.items.extend(schema_at("items"));
+        self.tuple.extend(document.members(&node["prefixItems"]));
+        self.has_unique_items |= node["uniqueItems"] == true;
+        self.discriminator = self.discriminator.or(node.get("discriminator"));
+    }
+
+    fn implied_kind(&self) -> Kind {
+        if !self.branches.is_empty() {
+            Kind::Any
+        } else if !self.properties.is_empty() {
+            Kind::Object
+        } else if !self.items.is_empty() || self.count.is_bounded() {
+            Kind::List
+        } else if self.length.is_bounded() || self.is_binary() {
+            Kind::Text
+        } else if self.minimum.or(self.maximum).is_some() {
+            Kind::Number
+        } else {
+            Kind::Any
+        }
+    }
+}
+
+impl Span {
+    pub fn is_bounded(self) -> bool {
+        self.min > 0 || self.max.is_some()
+    }
+
+    pub fn holds(self, size: u64) -> bool {
+        size >= self.min && self.max.is_none_or(|max| size <= max)
+    }
+
+    /// The size within the span that is nearest to `wanted`.
+    pub fn nearest(self, wanted: u64) -> u64 {
+        wanted.min(self.max.unwrap_or(u64::MAX)).max(self.min)
+    }
+
+    fn narrow(&mut self, min: &Json, max: &Json) {
+        let size = |node: &Json| node.as_u64().or(node.as_f64().map(|size| size as u64));
+        self.min = self.min.max(size(min).unwrap_or_default());
+        self.max = self.max.into_iter().chain(size(max)).min();
+    }
+}
+
+/// Whether a branch only adds null or the empty text to a union.
+fn is_nothing(branch: &Json) -> bool {
+    let is_empty = |value: &Json| value.is_null() || value == "";
+    let is_null_type = branch.get("type").is_some_and(|name| name.is_null() || name == "null");
+    let choices = branch["enum"].as_array().filter(|choices| choices.len() <= 2);
+    is_null_type || branch["maxLength"] == 0 || choices.is_some_and(|all| all.iter().all(is_empty))
+}
+
+fn kind_named(name: &Json) -> Option<Kind> {
+    Some(match name.as_str()? {
+        "string" => Kind::Text,
+        "integer" => Kind::Integer,
+        "number" => Kind::Number,
+        "boolean" => Kind::Boolean,
+        "array" => Kind::List,
+        "object" => Kind::Object,
+        _ => return None,
+    })
+}
+
+/// In 3.0 `exclusive` is a flag on the bound, and in 3.1 it is a bound of its own.
+fn edges(bound: &Json, exclusive: &Json) -> impl Iterator<Item = Edge> {
+    let edge = |node, is_exclusive| number(node).map(|value| Edge { value, is_exclusive });
+    [edge(bound, exclusive == true), edge(exclusive, true)].into_iter().flatten()
+}
+
+/// A number, cut to a size at which sums of a few cannot overflow.
+pub(super) fn number(node: &Json) -> Option<Decimal> {
+    const LARGEST: f64 = 1e20;
+    let rough = node.as_f64()?;
+    let written = match node.as_i64() {
+        Some(whole) => whole.to_string(),
+        None => rough.clamp(-LARGEST, LARGEST).to_string(),
+    };
+    let exact = Decimal::from_str_exact(&written).unwrap_or_default();
+    Some(exact.normalize())
+}

@@ -1,0 +1,73 @@
+//! The credentials that an operation asks for, as variables.
+
+use serde_json::Value as Json;
+
+use super::{
+    document::text,
+    fill::Fill,
+    operation::{Operation, Place},
+};
+
+/// One credential of a request. The most convenient comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Credential<'d> {
+    Bearer,
+    /// `Authorization: <word> <token>`.
+    Token(&'d str),
+    Key(Place<'d>, &'d str),
+    Basic,
+}
+
+/// The easiest set of credentials that `operation` takes. It is empty if it takes none.
+pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<Credential<'d>> {
+    let document = operation.document;
+    let schemes = &document.root["components"]["securitySchemes"];
+    let requirements = operation.node.get("security").unwrap_or(&document.root["security"]);
+    let sets = document.members(requirements).filter_map(|requirement| {
+        let names = document.entries(requirement);
+        names.map(|(name, _)| Credential::of(document.resolve(&schemes[name])?)).collect()
+    });
+    sets.min().unwrap_or_default()
+}
+
+impl<'d> Credential<'d> {
+    fn of(scheme: &'d Json) -> Option<Self> {
+        let is = |key: &str, word: &str| text(&scheme[key]).is_some_and(|found| found.eq_ignore_ascii_case(word));
+        let name = || text(&scheme["name"]);
+        Some(match text(&scheme["type"])? {
+            "http" if is("scheme", "basic") => Self::Basic,
+            "http" | "oauth2" | "openIdConnect" => Self::Bearer,
+            // drf-spectacular gives the word only in prose: `with required prefix "Token"`.
+            "apiKey" if is("name", "authorization") => {
+                let prefix = text(&scheme["description"]).and_then(|prose| prose.split_once("prefix \"")?.1.split_once('"'));
+                prefix.map_or(Self::Key(Place::Header, "Authorization"), |(word, _)| Self::Token(word))
+            }
+            "apiKey" if is("in", "query") => Self::Key(Place::Query, name()?),
+            "apiKey" if is("in", "cookie") => Self::Key(Place::Cookie, name()?),
+            "apiKey" => Self::Key(Place::Header, name()?),
+            _ => return None,
+        })
+    }
+
+    /// The variable that the user gives it in.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::Bearer | Self::Token(_) => "token",
+            Self::Key(Place::Cookie, _) => "session_key",
+            Self::Key(..) => "api_key",
+            Self::Basic => "basic_secret",
+        }
+    }
+
+    /// Its value in a request. Without the variable it is empty, so that the spec still loads.
+    pub fn value(self) -> Fill {
+        let given = match self {
+            Self::Basic => Fill::expression(format_args!("{} | default(':')", self.variable())),
+            _ => Fill::expression(format_args!("{} | default('')", self.variable())),
+        };
+        match self {
+            Self::Token(word) => Fill::Template(Fill::List(vec![Fill::text(word), given]).to_template(" ")),
+            _ => given,
+        }
+    }
+}

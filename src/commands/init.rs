@@ -1,0 +1,118 @@
+//! `fencepost init`.
+
+use std::{
+    fs::{self, File},
+    io::{Read, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, bail, ensure};
+use clap::Args;
+use fencepost_drivers::{Clients, Drivers, Manner};
+use fencepost_evidence::{Extent, Outcome};
+use fencepost_specs::{Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request, Setting, draft};
+use url::Url;
+
+use crate::{exit::Exit, terminal};
+
+const STARTER: &str = include_str!("starter.toml");
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The file to write; it must not exist yet
+    spec: PathBuf,
+    /// Draft a limit for every bounded value in this OpenAPI 3 document, in JSON or YAML
+    #[arg(long, value_name = "FILE_OR_URL")]
+    openapi: Option<PathBuf>,
+    /// The target to write into the draft, instead of the document's server
+    #[arg(long, value_parser = LoadOptions::parse_url, requires = "openapi")]
+    url: Option<Url>,
+    /// Allow the document to be fetched from a host other than loopback
+    #[arg(long = "allow-host", value_name = "HOST", requires = "openapi")]
+    hosts: Vec<String>,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
+    let spec = &arguments.spec;
+    let name = spec.display().to_string();
+    ensure!(spec.symlink_metadata().is_err(), "{name} exists already, and init never overwrites a file");
+    let command = format!("fencepost run {}", shlex::try_quote(&name)?);
+    let Some(source) = &arguments.openapi else {
+        create(spec, STARTER)?;
+        say(&format!("Wrote {name}. To try it, start `fencepost practice`, then: {command}"));
+        return Ok(Exit::Passed);
+    };
+
+    let address = source.to_str().and_then(|source| Url::parse(source).ok());
+    let (text, fetched_from) = match address.filter(|url| ["http", "https"].contains(&url.scheme())) {
+        Some(url) => (fetch(&url, Hosts::allowing(arguments.hosts)).await, Some(url)),
+        None => (read(source), None),
+    };
+    let options = DraftOptions {
+        tester: spec.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        url: arguments.url,
+        fetched_from,
+    };
+    let draft = text
+        .and_then(|text| Ok(draft(&text, &options)?))
+        .with_context(|| format!("cannot draft from {}", source.display()))?;
+    create(spec, &draft.text)?;
+    describe(&draft, &name, command);
+    Ok(Exit::Passed)
+}
+
+fn read(path: &Path) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_DOCUMENT + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= LARGEST_DOCUMENT, DraftError::TooLarge);
+    String::from_utf8(bytes).context("it is not UTF-8")
+}
+
+/// The HTTP driver checks the host of every redirect too.
+async fn fetch(url: &Url, hosts: Hosts) -> anyhow::Result<String> {
+    hosts.check(url)?;
+    let setting = Arc::new(Setting::reaching(hosts));
+    let manner = Manner { timeout: setting.timeout, ..Manner::default() };
+    let request = Action::Http(Box::new(Request::get(url)));
+    match Drivers::new(&setting, &Clients::default()).perform(&request, &manner).await.outcome {
+        Outcome::NoAnswer(_, reason) | Outcome::NotSent(reason) => bail!(reason),
+        Outcome::Answer(answer) => match answer.status.unwrap_or_default() {
+            200 if answer.extent == Extent::Whole => Ok(answer.text),
+            200 => bail!(DraftError::TooLarge),
+            status @ (401 | 403) => bail!("the server answered {status}; download the document, and name the file"),
+            status => bail!("the server answered {status}"),
+        },
+    }
+}
+
+fn create(path: &Path, text: &str) -> anyhow::Result<()> {
+    fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn describe(draft: &Draft, name: &str, mut command: String) {
+    say(&format!("Wrote {name}: {} ready to run, {} listed as [[untested]].", draft.limits, draft.untested));
+    if !draft.leave_data.is_empty() {
+        say("\nThese probes create or change data that the draft does not know how to remove:");
+        draft.leave_data.iter().for_each(|probe| say(&format!("  {probe}")));
+    }
+    match &draft.url {
+        None => command += " --url URL",
+        Some(url) if Hosts::is_loopback(url) => {}
+        Some(_) => command += " --allow-host HOST",
+    }
+    for variable in &draft.credentials {
+        command += &format!(" --var {variable}=…");
+    }
+    say("\nNext:");
+    say(&format!("  {command}"));
+}
+
+/// Prints `text`, of which only a leading line break is layout.
+fn say(text: &str) {
+    let line = text.trim_start_matches('\n');
+    let gap = if line.len() < text.len() { "\n" } else { "" };
+    terminal::print(&format!("{gap}{}", terminal::plain(line)));
+}
