@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod grade;
 mod signals;
 mod terminal;
 

@@ -9,6 +9,7 @@ mod command;
 #[cfg_attr(not(feature = "desktop"), path = "desktop/absent.rs")]
 mod desktop;
 mod docker;
+mod errand;
 mod http;
 mod process;
 mod started;
@@ -31,6 +32,7 @@ pub use capture::hash;
 pub use change::Change;
 use change::Changes;
 pub use docker::{ContainerLog, DockerDriver};
+pub use errand::Errand;
 pub use http::{Clients, Cookies, Gate, encoded_body};
 pub use process::Process;
 pub use started::StartedTarget;

@@ -4,6 +4,7 @@
 
 mod cleanup;
 mod finding;
+mod guards;
 mod judge;
 mod kinds;
 mod plan;
@@ -13,6 +14,7 @@ mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
 pub use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Showing};
+pub use guards::{Fate, GuardOptions, Removal, remove_guards};
 pub use plan::{Plan, PlanError, Planned, Selection};
 pub use running::RunOptions;
 pub use team::{Finished, Outcome, run};

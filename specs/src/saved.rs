@@ -152,6 +152,7 @@ impl Setting {
             commands: crate::Commands::Allowed,
             defaults: restore_node(&saved["defaults"])?,
             library: restore_node(&saved["steps"])?,
+            ..Self::default()
         })
     }
 }

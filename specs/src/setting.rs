@@ -9,7 +9,7 @@ use std::{
 use url::Url;
 
 use crate::{
-    Command, Hosts, Problem, Scope, Steps,
+    Command, Hosts, Problem, Relocation, Scope, Steps,
     read::{Node, Read, Reader},
 };
 
@@ -30,6 +30,12 @@ pub struct Setting {
     pub hosts: Hosts,
     /// How to start the target, if that is fencepost's job.
     pub start: Option<Start>,
+    /// The app's source, which `fencepost guards` copies.
+    pub source: PathBuf,
+    /// What builds that copy.
+    pub build: Option<Command>,
+    /// Set when the spec runs against such a copy.
+    pub(crate) relocation: Option<Relocation>,
     pub(crate) commands: Commands,
     /// The `bearer` and `headers` of `[target]`.
     pub(crate) defaults: Node,

@@ -11,7 +11,10 @@ use anyhow::{Context, bail, ensure};
 use clap::Args;
 use fencepost_drivers::{Clients, Drivers, Manner};
 use fencepost_evidence::{Extent, Outcome};
-use fencepost_specs::{Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request, Setting, draft};
+use fencepost_specs::{
+    Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request,
+    Setting, draft,
+};
 use url::Url;
 
 use crate::{exit::Exit, terminal};
@@ -36,21 +39,34 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let spec = &arguments.spec;
     let name = spec.display().to_string();
-    ensure!(spec.symlink_metadata().is_err(), "{name} exists already, and init never overwrites a file");
+    ensure!(
+        spec.symlink_metadata().is_err(),
+        "{name} exists already, and init never overwrites a file"
+    );
     let command = format!("fencepost run {}", shlex::try_quote(&name)?);
     let Some(source) = &arguments.openapi else {
         create(spec, STARTER)?;
-        say(&format!("Wrote {name}. To try it, start `fencepost practice`, then: {command}"));
+        say(&format!(
+            "Wrote {name}. To try it, start `fencepost practice`, then: {command}"
+        ));
         return Ok(Exit::Passed);
     };
 
     let address = source.to_str().and_then(|source| Url::parse(source).ok());
-    let (text, fetched_from) = match address.filter(|url| ["http", "https"].contains(&url.scheme())) {
-        Some(url) => (fetch(&url, Hosts::allowing(arguments.hosts)).await, Some(url)),
+    let (text, fetched_from) = match address.filter(|url| ["http", "https"].contains(&url.scheme()))
+    {
+        Some(url) => (
+            fetch(&url, Hosts::allowing(arguments.hosts)).await,
+            Some(url),
+        ),
         None => (read(source), None),
     };
     let options = DraftOptions {
-        tester: spec.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        tester: spec
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
         url: arguments.url,
         fetched_from,
     };
@@ -64,7 +80,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 
 fn read(path: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_DOCUMENT + 1).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(LARGEST_DOCUMENT + 1)
+        .read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_DOCUMENT, DraftError::TooLarge);
     String::from_utf8(bytes).context("it is not UTF-8")
 }
@@ -73,14 +91,23 @@ fn read(path: &Path) -> anyhow::Result<String> {
 async fn fetch(url: &Url, hosts: Hosts) -> anyhow::Result<String> {
     hosts.check(url)?;
     let setting = Arc::new(Setting::reaching(hosts));
-    let manner = Manner { timeout: setting.timeout, ..Manner::default() };
+    let manner = Manner {
+        timeout: setting.timeout,
+        ..Manner::default()
+    };
     let request = Action::Http(Box::new(Request::get(url)));
-    match Drivers::new(&setting, &Clients::default()).perform(&request, &manner).await.outcome {
+    match Drivers::new(&setting, &Clients::default())
+        .perform(&request, &manner)
+        .await
+        .outcome
+    {
         Outcome::NoAnswer(_, reason) | Outcome::NotSent(reason) => bail!(reason),
         Outcome::Answer(answer) => match answer.status.unwrap_or_default() {
             200 if answer.extent == Extent::Whole => Ok(answer.text),
             200 => bail!(DraftError::TooLarge),
-            status @ (401 | 403) => bail!("the server answered {status}; download the document, and name the file"),
+            status @ (401 | 403) => {
+                bail!("the server answered {status}; download the document, and name the file")
+            }
             status => bail!("the server answered {status}"),
         },
     }
@@ -93,10 +120,16 @@ fn create(path: &Path, text: &str) -> anyhow::Result<()> {
 }
 
 fn describe(draft: &Draft, name: &str, mut command: String) {
-    say(&format!("Wrote {name}: {} ready to run, {} listed as [[untested]].", draft.limits, draft.untested));
+    say(&format!(
+        "Wrote {name}: {} ready to run, {} listed as [[untested]].",
+        draft.limits, draft.untested
+    ));
     if !draft.leave_data.is_empty() {
         say("\nThese probes create or change data that the draft does not know how to remove:");
-        draft.leave_data.iter().for_each(|probe| say(&format!("  {probe}")));
+        draft
+            .leave_data
+            .iter()
+            .for_each(|probe| say(&format!("  {probe}")));
     }
     match &draft.url {
         None => command += " --url URL",

@@ -5,6 +5,8 @@ mod clean;
 mod compare;
 mod completions;
 mod demo;
+mod grade;
+mod guards;
 mod init;
 mod plan;
 mod practice;
@@ -35,6 +37,10 @@ pub enum Command {
     Completions(completions::Arguments),
     /// Write a first spec, or draft one from an OpenAPI document
     Init(init::Arguments),
+    /// Remove each guard from a copy of the app, and require a fail
+    Guards(guards::Arguments),
+    /// Check a student's script against the practice app, or list the exercises
+    Grade(grade::Arguments),
     /// Serve the practice app, a diary whose limits can be broken on purpose
     Practice(fencepost_practice::Options),
     /// Run the examples against the practice app, with a few faults planted
@@ -53,6 +59,8 @@ impl Command {
             Self::Schema(arguments) => Ok(schema::run(&arguments)),
             Self::Completions(arguments) => Ok(completions::run(&arguments)),
             Self::Init(arguments) => init::run(arguments).await,
+            Self::Guards(arguments) => guards::run(arguments).await,
+            Self::Grade(arguments) => grade::run(arguments).await,
             Self::Practice(options) => practice::run(options).await,
             Self::Demo(arguments) => demo::run(arguments).await,
         }

@@ -38,7 +38,7 @@ pub struct SpecArguments {
     pub no_commands: bool,
 }
 
-fn assignment(written: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(written: &str) -> Result<(String, String), &'static str> {
     let (name, value) = written
         .split_once('=')
         .filter(|(name, _)| !name.is_empty())
@@ -65,6 +65,7 @@ impl SpecArguments {
             } else {
                 Commands::Allowed
             },
+            relocation: None,
         };
         Ok(fencepost_specs::load(&self.paths, &options).map_err(Problems)?)
     }
@@ -76,9 +77,14 @@ impl SpecArguments {
             phases: self.phases.clone(),
             shard: self.shard,
         };
-        Plan::new(run, specs, &selection).map_err(|error| match error {
-            PlanError::Specs(problems) => Problems(problems).into(),
-            other => other.into(),
-        })
+        Plan::new(run, specs, &selection).map_err(refusal)
+    }
+}
+
+/// `error`, in the form that shows a spec's problems with their lines.
+pub fn refusal(error: PlanError) -> anyhow::Error {
+    match error {
+        PlanError::Specs(problems) => Problems(problems).into(),
+        other => other.into(),
     }
 }

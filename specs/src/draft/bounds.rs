@@ -49,9 +49,16 @@ impl Range {
         let edges = || schema.minimum.into_iter().chain(schema.maximum);
         let decimals = edges().map(|edge| edge.value.scale() + 1).fold(2, u32::max);
         // Exclusive bounds such as ±1000 stand for a count of digits, with its own rule on decimals.
-        let counts_digits = schema.minimum.zip(schema.maximum).is_some_and(|(low, high)| {
-            low.is_exclusive && high.is_exclusive && low.value == -high.value && high.value >= Decimal::TEN && high.value.is_integer()
-        });
+        let counts_digits = schema
+            .minimum
+            .zip(schema.maximum)
+            .is_some_and(|(low, high)| {
+                low.is_exclusive
+                    && high.is_exclusive
+                    && low.value == -high.value
+                    && high.value >= Decimal::TEN
+                    && high.value.is_integer()
+            });
         let step = match schema.multiple_of {
             Some(step) if schema.kind == Kind::Number || step.is_integer() => step,
             _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
@@ -60,13 +67,23 @@ impl Range {
         // The first multiple of the step that is not below `value`, or is above it.
         let upward = |value: Decimal, is_exclusive: bool| {
             let inside = value.checked_div(step)?.ceil().checked_mul(step)?;
-            let past = if is_exclusive && inside == value { step } else { Decimal::ZERO };
+            let past = if is_exclusive && inside == value {
+                step
+            } else {
+                Decimal::ZERO
+            };
             inside.checked_add(past)
         };
-        let min = schema.minimum.and_then(|edge| upward(edge.value, edge.is_exclusive));
-        let max = schema.maximum.and_then(|edge| Some(-upward(-edge.value, edge.is_exclusive)?));
+        let min = schema
+            .minimum
+            .and_then(|edge| upward(edge.value, edge.is_exclusive));
+        let max = schema
+            .maximum
+            .and_then(|edge| Some(-upward(-edge.value, edge.is_exclusive)?));
         let [min, max] = [min, max].map(|end| end.map(|end| end.normalize()));
-        min.zip(max).is_none_or(|(min, max)| min <= max).then_some(Self { min, max, step })
+        min.zip(max)
+            .is_none_or(|(min, max)| min <= max)
+            .then_some(Self { min, max, step })
     }
 
     pub fn holds(self, number: Decimal) -> bool {
@@ -77,25 +94,41 @@ impl Range {
 
     /// A number in the range: 1, or the nearest to it.
     pub fn ordinary(self) -> Decimal {
-        let near_one = if self.holds(Decimal::ONE) { Decimal::ONE } else { self.step };
+        let near_one = if self.holds(Decimal::ONE) {
+            Decimal::ONE
+        } else {
+            self.step
+        };
         let capped = self.max.map_or(near_one, |max| max.min(near_one));
         self.min.map_or(capped, |min| min.max(capped))
     }
 }
 
-pub(super) fn of<'d>(site: &Site<'_, 'd>, operation: &Operation<'d>, options: &DraftOptions) -> Bounds {
+pub(super) fn of<'d>(
+    site: &Site<'_, 'd>,
+    operation: &Operation<'d>,
+    options: &DraftOptions,
+) -> Bounds {
     let mut bounds = Bounds::default();
     match site.schema.kind {
         Kind::Integer | Kind::Number => bounds.number(&site.schema),
         Kind::List => bounds.items(site, Sampler::new(operation.document, options)),
         Kind::Text if site.schema.is_binary() => bounds.file(site),
         Kind::Text => bounds.text(site, operation, options),
-        _ => bounds.left_out.push("no unit counts the properties of an object".to_owned()),
+        _ => bounds
+            .left_out
+            .push("no unit counts the properties of an object".to_owned()),
     }
     if site.is_ambiguous {
-        bounds.gaps.push("a value past the bound may fit another branch of its `anyOf` or `oneOf`".to_owned());
+        bounds.gaps.push(
+            "a value past the bound may fit another branch of its `anyOf` or `oneOf`".to_owned(),
+        );
     }
-    if !bounds.keys.iter().any(|(key, _)| key == "min" || key == "max") {
+    if !bounds
+        .keys
+        .iter()
+        .any(|(key, _)| key == "min" || key == "max")
+    {
         bounds.keys.clear();
     } else if !bounds.skip.is_empty() {
         bounds.skip.sort_unstable();
@@ -112,7 +145,11 @@ impl Bounds {
     }
 
     /// Sets the ends that are practical to try. If neither is, both stay for the user to change.
-    fn ends(&mut self, ends: [Option<Decimal>; 2], objection: impl Fn(Decimal) -> Option<&'static str>) {
+    fn ends(
+        &mut self,
+        ends: [Option<Decimal>; 2],
+        objection: impl Fn(Decimal) -> Option<&'static str>,
+    ) {
         let has_practical = ends.iter().flatten().any(|end| objection(*end).is_none());
         for (key, end) in ["min", "max"].into_iter().zip(ends) {
             let Some(end) = end else { continue };
@@ -131,10 +168,13 @@ impl Bounds {
             return self.left_out.push("no number fits its bounds".to_owned());
         };
         self.ends([range.min, range.max], |end| {
-            let is_near = |bits: u32| (end.abs() - Decimal::from(1_u64 << bits)).abs() <= Decimal::ONE;
+            let is_near =
+                |bits: u32| (end.abs() - Decimal::from(1_u64 << bits)).abs() <= Decimal::ONE;
             let steps = end.abs().checked_div(range.step);
-            let is_inexact = steps.is_none_or(|steps| steps >= Decimal::from(10_u64.pow(EXACT_DIGITS)));
-            (is_near(31) || is_near(32) || is_inexact).then_some("looks like the end of a number type rather than a promise")
+            let is_inexact =
+                steps.is_none_or(|steps| steps >= Decimal::from(10_u64.pow(EXACT_DIGITS)));
+            (is_near(31) || is_near(32) || is_inexact)
+                .then_some("looks like the end of a number type rather than a promise")
         });
         self.set("unit", Fill::text("number"));
         if range.step != Decimal::ONE {
@@ -144,7 +184,9 @@ impl Bounds {
 
     fn sizes(&mut self, site: &Site<'_, '_>, mut span: Span, most: u64, unit: &str) {
         if span.max.is_some_and(|max| max < span.min.max(1)) {
-            return self.left_out.push("no value fits its bounds, or only an empty one".to_owned());
+            return self
+                .left_out
+                .push("no value fits its bounds, or only an empty one".to_owned());
         }
         // Outside JSON an empty value is no value, which an optional field allows.
         let place = site.input.place;
@@ -153,7 +195,10 @@ impl Bounds {
             self.skip.push("far");
             if span.min == 1 {
                 span.min = 0;
-                self.left_out.push("below its min of 1 the value is empty, which counts as leaving it out".to_owned());
+                self.left_out.push(
+                    "below its min of 1 the value is empty, which counts as leaving it out"
+                        .to_owned(),
+                );
             }
         }
         let ends = [Some(span.min).filter(|min| *min > 0), span.max];
@@ -166,7 +211,8 @@ impl Bounds {
     fn file(&mut self, site: &Site<'_, '_>) {
         self.sizes(site, site.schema.length, LARGEST_FILE, "bytes");
         if !matches!(site.input.place, Place::Multipart | Place::Raw(_)) {
-            self.gaps.push("only a multipart or a raw body can carry a file".to_owned());
+            self.gaps
+                .push("only a multipart or a raw body can carry a file".to_owned());
         }
     }
 
@@ -179,11 +225,17 @@ impl Bounds {
         };
         self.sizes(site, schema.count, most, "items");
         let item = sampler.item_of(schema);
-        let needed = schema.count.max.unwrap_or(schema.count.min).saturating_add(1);
+        let needed = schema
+            .count
+            .max
+            .unwrap_or(schema.count.min)
+            .saturating_add(1);
         if !schema.tuple.is_empty() {
-            self.gaps.push("each of its places has a schema of its own".to_owned());
+            self.gaps
+                .push("each of its places has a schema of its own".to_owned());
         } else if schema.has_unique_items && !can_differ(&item, needed) {
-            self.gaps.push(format!("it takes {needed} items that all differ"));
+            self.gaps
+                .push(format!("it takes {needed} items that all differ"));
         }
         if schema.has_unique_items {
             self.skip.push("far");
@@ -199,7 +251,11 @@ impl Bounds {
     fn text(&mut self, site: &Site<'_, '_>, operation: &Operation<'_>, options: &DraftOptions) {
         let (schema, place) = (&site.schema, site.input.place);
         let mut span = schema.length;
-        let mut most = if place.is_body() { LONGEST_TEXT } else { LONGEST_IN_HEAD };
+        let mut most = if place.is_body() {
+            LONGEST_TEXT
+        } else {
+            LONGEST_IN_HEAD
+        };
         let longest = span.max.unwrap_or(span.min);
         match place {
             Place::Header | Place::Cookie => self.skip.extend(["wide", "newlines"]),
@@ -225,7 +281,10 @@ impl Bounds {
             "email" => {
                 most = LONGEST_EMAIL;
                 shape(format!("{stamp}@a{{{{ pad }}}}a.example.com"));
-                filler.push(("alphabet".to_owned(), Fill::text(format!("{}.", "a".repeat(40)))));
+                filler.push((
+                    "alphabet".to_owned(),
+                    Fill::text(format!("{}.", "a".repeat(40))),
+                ));
                 stamp_length + 15
             }
             "uri" => {
@@ -250,17 +309,23 @@ impl Bounds {
             }
             "" => 0,
             format => {
-                self.gaps.push(format!("it must be in the format `{format}`; give it a `shape` that is"));
+                self.gaps.push(format!(
+                    "it must be in the format `{format}`; give it a `shape` that is"
+                ));
                 0
             }
         };
         if smallest > 0 {
             self.skip.extend(["wide", "newlines"]);
             if span.max.is_some_and(|max| max <= smallest) {
-                self.gaps.push("its max is too small for the drafted `shape`".to_owned());
+                self.gaps
+                    .push("its max is too small for the drafted `shape`".to_owned());
             } else if (1..=smallest).contains(&span.min) {
                 span.min = 0;
-                self.left_out.push(format!("its min of {} is shorter than the values that fit its format", schema.length.min));
+                self.left_out.push(format!(
+                    "its min of {} is shorter than the values that fit its format",
+                    schema.length.min
+                ));
             }
         }
         self.sizes(site, span, most, "chars");
@@ -278,7 +343,9 @@ fn can_differ(item: &Schema<'_>, count: u64) -> bool {
                 is_unique && item.patterns.is_empty() && item.length.nearest(6) >= 6
             }
             Kind::Integer | Kind::Number => Range::of(item).is_some_and(|range| {
-                range.max.is_none_or(|max| max - range.ordinary() >= count.into())
+                range
+                    .max
+                    .is_none_or(|max| max - range.ordinary() >= count.into())
             }),
             _ => false,
         }

@@ -52,8 +52,12 @@ impl Document {
         let version = |key: &str| Some(root.get(key)?.to_string().replace('"', ""));
         match (version("openapi"), version("swagger")) {
             (Some(version), _) if version.split('.').next() == Some("3") => {}
-            (Some(version), _) => return Err(DraftError::Version(format!("OpenAPI {version:.20}"))),
-            (_, Some(version)) => return Err(DraftError::Version(format!("Swagger {version:.20}"))),
+            (Some(version), _) => {
+                return Err(DraftError::Version(format!("OpenAPI {version:.20}")));
+            }
+            (_, Some(version)) => {
+                return Err(DraftError::Version(format!("Swagger {version:.20}")));
+            }
             (None, None) => return Err(DraftError::NotOpenApi),
         }
         let models = entries(&root["components"]["schemas"]).map(|(name, _)| name.to_lowercase());

@@ -78,7 +78,9 @@ impl Display for Fill {
             Self::Token(token) => f.write_str(token),
             Self::List(members) => write!(f, "[{}]", members.iter().format(", ")),
             Self::Table(entries) if entries.is_empty() => f.write_str("{}"),
-            Self::Table(entries) => write!(f, "{{ {} }}", entries.iter().map(assignment).join(", ")),
+            Self::Table(entries) => {
+                write!(f, "{{ {} }}", entries.iter().map(assignment).join(", "))
+            }
         }
     }
 }

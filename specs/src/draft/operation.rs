@@ -12,7 +12,13 @@ use super::{
 
 pub(super) const METHODS: [&str; 7] = ["get", "post", "put", "patch", "head", "options", "delete"];
 /// Headers that OpenAPI describes elsewhere, or that belong to the connection.
-const RESERVED_HEADERS: [&str; 5] = ["accept", "content-type", "authorization", "content-length", "host"];
+const RESERVED_HEADERS: [&str; 5] = [
+    "accept",
+    "content-type",
+    "authorization",
+    "content-length",
+    "host",
+];
 
 pub(super) struct Operation<'d> {
     pub document: &'d Document,
@@ -56,9 +62,22 @@ impl Place<'_> {
 }
 
 impl<'d> Operation<'d> {
-    pub fn read(document: &'d Document, method: &'static str, path: &'d str, item: &'d Json) -> Option<Self> {
+    pub fn read(
+        document: &'d Document,
+        method: &'static str,
+        path: &'d str,
+        item: &'d Json,
+    ) -> Option<Self> {
         let node = item.get(method).filter(|node| node.is_object())?;
-        let mut operation = Self { document, method, path, item, node, inputs: Vec::new(), unread: Vec::new() };
+        let mut operation = Self {
+            document,
+            method,
+            path,
+            item,
+            node,
+            inputs: Vec::new(),
+            unread: Vec::new(),
+        };
         operation.read_parameters();
         operation.read_body();
         Some(operation)
@@ -78,7 +97,8 @@ impl<'d> Operation<'d> {
     fn resolve(&mut self, node: &'d Json) -> Option<&'d Json> {
         let resolved = self.document.resolve(node);
         if resolved.is_none() {
-            self.unread.push(unfollowed(text(&node["$ref"]).unwrap_or_default()));
+            self.unread
+                .push(unfollowed(text(&node["$ref"]).unwrap_or_default()));
         }
         resolved
     }
@@ -100,7 +120,9 @@ impl<'d> Operation<'d> {
             let place = match place {
                 "path" => Place::Path,
                 "query" => Place::Query,
-                "header" if !RESERVED_HEADERS.contains(&name.to_lowercase().as_str()) => Place::Header,
+                "header" if !RESERVED_HEADERS.contains(&name.to_lowercase().as_str()) => {
+                    Place::Header
+                }
                 "cookie" => Place::Cookie,
                 _ => continue,
             };
@@ -112,7 +134,8 @@ impl<'d> Operation<'d> {
                 (_, explode) => explode.map(|_| ","),
             };
             if parameter.get("content").is_some() {
-                self.unread.push(format!("`{name}` is a document inside a parameter"));
+                self.unread
+                    .push(format!("`{name}` is a document inside a parameter"));
             }
             self.inputs.push(Input {
                 name,
@@ -126,30 +149,35 @@ impl<'d> Operation<'d> {
 
     fn read_body(&mut self) {
         let document = self.document;
-        let Some(body) = self.resolve(&self.node["requestBody"]) else { return };
-        let offers = document.entries(&body["content"]).map(|(media_type, content)| {
-            let essence = media_type.split(';').next().unwrap_or_default().trim();
-            let place = match essence {
-                "application/x-www-form-urlencoded" => Place::Form,
-                "multipart/form-data" => Place::Multipart,
-                "application/json" | "application/*+json" | "*/*" => Place::Json(""),
-                _ if essence.ends_with("json") => Place::Json(media_type),
-                _ => Place::Raw(media_type),
-            };
-            Input {
-                name: "body",
-                place,
-                // Servers that call a body optional often refuse a request without one.
-                is_required: body["required"] == true || self.writes(),
-                separator: None,
-                schema: schema_with_examples(document, content),
-            }
-        });
+        let Some(body) = self.resolve(&self.node["requestBody"]) else {
+            return;
+        };
+        let offers = document
+            .entries(&body["content"])
+            .map(|(media_type, content)| {
+                let essence = media_type.split(';').next().unwrap_or_default().trim();
+                let place = match essence {
+                    "application/x-www-form-urlencoded" => Place::Form,
+                    "multipart/form-data" => Place::Multipart,
+                    "application/json" | "application/*+json" | "*/*" => Place::Json(""),
+                    _ if essence.ends_with("json") => Place::Json(media_type),
+                    _ => Place::Raw(media_type),
+                };
+                Input {
+                    name: "body",
+                    place,
+                    // Servers that call a body optional often refuse a request without one.
+                    is_required: body["required"] == true || self.writes(),
+                    separator: None,
+                    schema: schema_with_examples(document, content),
+                }
+            });
         // Some generators list every encoding for one schema, though only multipart carries a file.
         let takes_file = |input: &Input<'d>| {
             let is_file = |field: Schema<'d>| field.is_binary() || field.item(document).is_binary();
             let mut names = input.schema.properties.keys();
-            input.place == Place::Multipart && names.any(|name| is_file(input.schema.property(document, name)))
+            input.place == Place::Multipart
+                && names.any(|name| is_file(input.schema.property(document, name)))
         };
         let chosen = offers.min_by_key(|input| (!takes_file(input), input.place));
         self.inputs.extend(chosen);
@@ -161,7 +189,9 @@ fn schema_with_examples<'d>(document: &'d Document, owner: &'d Json) -> Schema<'
     let mut schema = Schema::of(document, &[&owner["schema"]]);
     let named = (document.entries(&owner["examples"]))
         .filter_map(|(_, example)| document.resolve(example)?.get("value"));
-    schema.examples.splice(..0, owner.get("example").into_iter().chain(named));
+    schema
+        .examples
+        .splice(..0, owner.get("example").into_iter().chain(named));
     schema
 }
 

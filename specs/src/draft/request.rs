@@ -48,19 +48,32 @@ struct Parts {
     rest: Keys,
 }
 
-pub(super) fn probe<'d>(operation: &Operation<'d>, site: &Site<'_, 'd>, bounds: Bounds, base: &str, options: &DraftOptions) -> Probe {
+pub(super) fn probe<'d>(
+    operation: &Operation<'d>,
+    site: &Site<'_, 'd>,
+    bounds: Bounds,
+    base: &str,
+    options: &DraftOptions,
+) -> Probe {
     let mut sampler = Sampler::new(operation.document, options);
     sampler.gaps.extend(bounds.gaps);
     let mut keys = bounds.keys;
     keys.extend(answers(operation, site, &mut sampler));
-    if operation.node.get("servers").or(operation.item.get("servers")).is_some() {
+    if operation
+        .node
+        .get("servers")
+        .or(operation.item.get("servers"))
+        .is_some()
+    {
         sampler.gap("it has a server of its own; write its whole address".to_owned());
     }
 
     let credentials = credentials(operation);
     let signed = || {
         let mut parts = Parts::default();
-        credentials.iter().for_each(|credential| parts.sign_in(*credential));
+        credentials
+            .iter()
+            .for_each(|credential| parts.sign_in(*credential));
         parts
     };
     let mut parts = signed();
@@ -78,14 +91,21 @@ pub(super) fn probe<'d>(operation: &Operation<'d>, site: &Site<'_, 'd>, bounds: 
     let undo = (operation.method == "post")
         .then(|| undo::keys_for(operation, &address, &signed().into_keys()))
         .flatten();
-    let footprint = if operation.writes() && undo.is_none() { Footprint::Data } else { Footprint::Nothing };
+    let footprint = if operation.writes() && undo.is_none() {
+        Footprint::Data
+    } else {
+        Footprint::Nothing
+    };
     let verb = vec![(operation.method.to_owned(), Fill::Template(address))];
     Probe {
         keys,
         send: [verb, parts.into_keys(), undo.unwrap_or_default()].concat(),
         gaps: sampler.gaps.into_iter().collect(),
         footprint,
-        variables: credentials.iter().map(|credential| credential.variable()).collect(),
+        variables: credentials
+            .iter()
+            .map(|credential| credential.variable())
+            .collect(),
         needs_bearer: credentials.contains(&Credential::Bearer),
     }
 }
@@ -93,13 +113,20 @@ pub(super) fn probe<'d>(operation: &Operation<'d>, site: &Site<'_, 'd>, bounds: 
 /// The `accepted` and `refused` of a probe, where the defaults would misread the operation.
 fn answers(operation: &Operation<'_>, site: &Site<'_, '_>, sampler: &mut Sampler<'_, '_>) -> Keys {
     let statuses: Vec<_> = operation.responses().map(|(status, _)| status).collect();
-    let mut accepted: Vec<_> = statuses.iter().copied().filter(|status| [301, 302, 303].contains(status)).collect();
-    let is_id = names_an_id(site.field) && site.schema.kind != Kind::List && !site.field.contains('-');
+    let mut accepted: Vec<_> = statuses
+        .iter()
+        .copied()
+        .filter(|status| [301, 302, 303].contains(status))
+        .collect();
+    let is_id =
+        names_an_id(site.field) && site.schema.kind != Kind::List && !site.field.contains('-');
     let validates = statuses.contains(&422) || statuses.contains(&400);
     match site.input.place {
         // A path within its bounds may name nothing. That 404 still differs from a refusal.
         Place::Path if validates && !operation.writes() => accepted.push(404),
-        Place::Path if is_id || ["put", "patch"].contains(&operation.method) => drop(sampler.gap(must_exist(site.field))),
+        Place::Path if is_id || ["put", "patch"].contains(&operation.method) => {
+            drop(sampler.gap(must_exist(site.field)))
+        }
         Place::Path if validates => accepted.push(404),
         Place::Path => {
             let refusals = [400, 404, 414, 422].map(Fill::token).into();
@@ -113,35 +140,59 @@ fn answers(operation: &Operation<'_>, site: &Site<'_, '_>, sampler: &mut Sampler
     if accepted.is_empty() {
         return Keys::new();
     }
-    let statuses = [Fill::text("2xx")].into_iter().chain(accepted.into_iter().map(Fill::token));
-    keys([("accepted", Fill::table([("status", Fill::List(statuses.collect()))]))])
+    let statuses = [Fill::text("2xx")]
+        .into_iter()
+        .chain(accepted.into_iter().map(Fill::token));
+    keys([(
+        "accepted",
+        Fill::table([("status", Fill::List(statuses.collect()))]),
+    )])
 }
 
 /// `value`, inside the containers that lead to it.
 fn around_value<'d>(site: &Site<'_, 'd>, sampler: &mut Sampler<'_, 'd>) -> Fill {
     let value = match site.input.separator {
-        Some(separator) if site.schema.kind == Kind::List => Fill::expression(format_args!("value | join('{separator}')")),
+        Some(separator) if site.schema.kind == Kind::List => {
+            Fill::expression(format_args!("value | join('{separator}')"))
+        }
         _ => Fill::expression("value"),
     };
-    if site.schema.kind == Kind::List && matches!(site.input.place, Place::Header | Place::Cookie | Place::Path) {
+    if site.schema.kind == Kind::List
+        && matches!(
+            site.input.place,
+            Place::Header | Place::Cookie | Place::Path
+        )
+    {
         sampler.gap("servers disagree on how a list is written there".to_owned());
     }
-    site.route.iter().rev().fold(value, |inner, hop| match hop.key {
-        Some(key) => Fill::Table(sampler.properties(&hop.container, Some((key, inner)), Nth::Only)),
-        None => Fill::List(sampler.members(&hop.container, site.field, Some(inner))),
-    })
+    site.route
+        .iter()
+        .rev()
+        .fold(value, |inner, hop| match hop.key {
+            Some(key) => {
+                Fill::Table(sampler.properties(&hop.container, Some((key, inner)), Nth::Only))
+            }
+            None => Fill::List(sampler.members(&hop.container, site.field, Some(inner))),
+        })
 }
 
 /// A path parameter that is not under test. Most name a record, which no sample would find.
-fn path_value<'d>(operation: &Operation<'d>, input: &Input<'d>, sampler: &mut Sampler<'_, 'd>) -> Fill {
+fn path_value<'d>(
+    operation: &Operation<'d>,
+    input: &Input<'d>,
+    sampler: &mut Sampler<'_, 'd>,
+) -> Fill {
     let schema = &input.schema;
-    let is_ranged = schema.is_numeric() && schema.maximum.is_some() || schema.format.starts_with("date");
+    let is_ranged =
+        schema.is_numeric() && schema.maximum.is_some() || schema.format.starts_with("date");
     // A PUT or a PATCH would overwrite the record that an example names.
     let overwrites = ["put", "patch"].contains(&operation.method);
     match sampler.example(schema) {
         _ if !schema.choices.is_empty() => sampler.value(schema, input.name, Nth::Only),
         Some(example) if !overwrites => example,
-        _ if is_ranged && !overwrites && !names_an_id(input.name) => sampler.value(schema, input.name, Nth::Only),
+        _ if is_ranged && !overwrites && !names_an_id(input.name) => {
+            sampler.value(schema, input.name, Nth::Only)
+        }
         _ => sampler.gap(must_exist(input.name)),
     }
 }
@@ -156,7 +207,10 @@ fn address(path: &str, values: &Keys, sampler: &mut Sampler<'_, '_>) -> String {
     while let Some((before, inside)) = rest.split_once('{')
         && let Some((name, after)) = inside.split_once('}')
     {
-        let value = values.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
+        let value = values
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone());
         address += &escape(before);
         address += &match value.unwrap_or_else(|| sampler.gap(must_exist(name))) {
             Fill::Text(text) => Text::from(text).percent_encoded().to_string(),
@@ -165,7 +219,10 @@ fn address(path: &str, values: &Keys, sampler: &mut Sampler<'_, '_>) -> String {
         placed.push(name);
         rest = after;
     }
-    if let Some((name, _)) = values.iter().find(|(name, _)| !placed.contains(&name.as_str())) {
+    if let Some((name, _)) = values
+        .iter()
+        .find(|(name, _)| !placed.contains(&name.as_str()))
+    {
         sampler.gap(format!("its path has no place for `{name}`"));
     }
     address + &escape(rest)
@@ -173,7 +230,10 @@ fn address(path: &str, values: &Keys, sampler: &mut Sampler<'_, '_>) -> String {
 
 /// A file of a multipart body.
 pub(super) fn file(content: Fill) -> Fill {
-    Fill::table([("name", Fill::Template("{{ unique }}.bin".to_owned())), ("content", content)])
+    Fill::table([
+        ("name", Fill::Template("{{ unique }}.bin".to_owned())),
+        ("content", content),
+    ])
 }
 
 impl Parts {
@@ -189,19 +249,32 @@ impl Parts {
         keys.push((name.to_owned(), credential.value()));
     }
 
-    fn add<'d>(&mut self, operation: &Operation<'d>, input: &Input<'d>, value: Fill, sampler: &mut Sampler<'_, 'd>) {
+    fn add<'d>(
+        &mut self,
+        operation: &Operation<'d>,
+        input: &Input<'d>,
+        value: Fill,
+        sampler: &mut Sampler<'_, 'd>,
+    ) {
         let is_nested = |value: &Fill| match value {
-            Fill::List(members) => members.iter().any(|member| matches!(member, Fill::List(_) | Fill::Table(_))),
+            Fill::List(members) => members
+                .iter()
+                .any(|member| matches!(member, Fill::List(_) | Fill::Table(_))),
             other => matches!(other, Fill::Table(_)),
         };
         let is_flat = match (&value, input.place) {
             (_, Place::Json(_)) => true,
-            (Fill::Table(fields), Place::Form | Place::Multipart) => !fields.iter().any(|(_, field)| is_nested(field)),
+            (Fill::Table(fields), Place::Form | Place::Multipart) => {
+                !fields.iter().any(|(_, field)| is_nested(field))
+            }
             (_, Place::Form | Place::Multipart) => false,
             (value, _) => !is_nested(value),
         };
         if !is_flat {
-            sampler.gap(format!("the document does not say how to write the structure of `{}` there", input.name));
+            sampler.gap(format!(
+                "the document does not say how to write the structure of `{}` there",
+                input.name
+            ));
         }
         let value = match (value, input.separator) {
             (list @ Fill::List(_), Some(separator)) => Fill::Template(list.to_template(separator)),
@@ -214,9 +287,17 @@ impl Parts {
             Place::Cookie => (&mut self.cookies, input.name),
             Place::Json(media_type) | Place::Raw(media_type) => {
                 if !media_type.is_empty() {
-                    self.headers.push(("Content-Type".to_owned(), Fill::text(media_type)));
+                    self.headers
+                        .push(("Content-Type".to_owned(), Fill::text(media_type)));
                 }
-                (&mut self.rest, if input.place == Place::Raw(media_type) { "body" } else { "json" })
+                (
+                    &mut self.rest,
+                    if input.place == Place::Raw(media_type) {
+                        "body"
+                    } else {
+                        "json"
+                    },
+                )
             }
             Place::Form => (&mut self.rest, "form"),
             Place::Multipart => return self.add_multipart(operation, &input.schema, value),
@@ -233,7 +314,9 @@ impl Parts {
             // Unless told otherwise, drf-spectacular describes an upload as the URL that it gets.
             let is_file = field.is_binary() || field.format == "uri" && !field.length.is_bounded();
             match value {
-                Fill::List(members) if has_files => files.push((name, Fill::List(members.into_iter().map(file).collect()))),
+                Fill::List(members) if has_files => {
+                    files.push((name, Fill::List(members.into_iter().map(file).collect())))
+                }
                 value if has_files => files.push((name, value)),
                 value if is_file => files.push((name, file(value))),
                 value => form.push((name, value)),
@@ -247,13 +330,25 @@ impl Parts {
 
     fn into_keys(mut self) -> Keys {
         if !self.cookies.is_empty() {
-            let mut pairs = (self.cookies.iter()).map(|(name, value)| format!("{}={}", escape(name), value.to_template(",")));
-            self.headers.push(("Cookie".to_owned(), Fill::Template(pairs.join("; "))));
+            let mut pairs = (self.cookies.iter())
+                .map(|(name, value)| format!("{}={}", escape(name), value.to_template(",")));
+            self.headers
+                .push(("Cookie".to_owned(), Fill::Template(pairs.join("; "))));
         }
         let tables = [("query", self.query), ("headers", self.headers)].into_iter();
         // A parameter may repeat a credential. The later one stays, as it may be under test.
-        let last_of_each = |keys: Keys| keys.into_iter().collect::<indexmap::IndexMap<_, _>>().into_iter().collect::<Keys>();
+        let last_of_each = |keys: Keys| {
+            keys.into_iter()
+                .collect::<indexmap::IndexMap<_, _>>()
+                .into_iter()
+                .collect::<Keys>()
+        };
         let tables = tables.filter(|(_, keys)| !keys.is_empty());
-        last_of_each(tables.map(|(key, keys)| (key.to_owned(), Fill::Table(last_of_each(keys)))).chain(self.rest).collect())
+        last_of_each(
+            tables
+                .map(|(key, keys)| (key.to_owned(), Fill::Table(last_of_each(keys))))
+                .chain(self.rest)
+                .collect(),
+        )
     }
 }

@@ -49,9 +49,15 @@ pub(super) fn unique_length(options: &DraftOptions) -> u64 {
 
 /// Whether a value of this name is the id of a record.
 pub(super) fn names_an_id(name: &str) -> bool {
-    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
+    let last_word = name
+        .rsplit(['_', '-'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
     ["id", "ids", "pk", "uuid"].contains(&last_word.as_str())
-        || ["Id", "Ids", "ID"].iter().any(|ending| name.ends_with(ending))
+        || ["Id", "Ids", "ID"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 pub(super) fn must_exist(name: &str) -> String {
@@ -73,7 +79,12 @@ pub(super) fn format_of<'d>(schema: &Schema<'d>, name: &str) -> &'d str {
 
 impl<'s, 'd> Sampler<'s, 'd> {
     pub fn new(document: &'d Document, options: &'s DraftOptions) -> Self {
-        Self { document, options, depth: 0, gaps: IndexSet::new() }
+        Self {
+            document,
+            options,
+            depth: 0,
+            gaps: IndexSet::new(),
+        }
     }
 
     /// Notes a gap, and gives what stands in it until the user fills it.
@@ -85,7 +96,9 @@ impl<'s, 'd> Sampler<'s, 'd> {
     pub fn value(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
         self.document.spend(1 + name.len() / 32);
         if self.depth > DEEPEST || self.document.is_spent() {
-            return self.gap(format!("`{name}` is required inside itself, or nested too deep"));
+            return self.gap(format!(
+                "`{name}` is required inside itself, or nested too deep"
+            ));
         }
         if let Some(reference) = schema.broken_reference {
             return self.gap(unfollowed(reference));
@@ -104,12 +117,20 @@ impl<'s, 'd> Sampler<'s, 'd> {
     }
 
     /// The properties that an object needs, with `given` among them.
-    pub fn properties(&mut self, schema: &Schema<'d>, given: Option<(&str, Fill)>, nth: Nth) -> Keys {
+    pub fn properties(
+        &mut self,
+        schema: &Schema<'d>,
+        given: Option<(&str, Fill)>,
+        nth: Nth,
+    ) -> Keys {
         let tag = schema.tag.map(|(key, _)| key);
         let mut names: IndexSet<&str> = schema.required.iter().copied().chain(tag).collect();
         names.extend(given.as_ref().map(|(key, _)| *key));
         let missing = schema.property_count.min.saturating_sub(names.len() as u64);
-        let spare = schema.properties.keys().filter(|name| !names.contains(*name));
+        let spare = schema
+            .properties
+            .keys()
+            .filter(|name| !names.contains(*name));
         names.extend(spare.take(missing as usize).copied().collect::<Vec<_>>());
         self.document.spend(names.len());
 
@@ -117,9 +138,15 @@ impl<'s, 'd> Sampler<'s, 'd> {
         for name in names.into_iter().take_while(|_| !self.document.is_spent()) {
             let property = schema.property(self.document, name);
             let value = match (&given, schema.tag) {
-                (Some((key, value)), _) if *key == name || confirms(name, key) || confirms(key, name) => value.clone(),
+                (Some((key, value)), _)
+                    if *key == name || confirms(name, key) || confirms(key, name) =>
+                {
+                    value.clone()
+                }
                 _ if property.is_read_only => continue,
-                (_, Some((key, tag))) if key == name && property.choices.len() != 1 => Fill::text(tag),
+                (_, Some((key, tag))) if key == name && property.choices.len() != 1 => {
+                    Fill::text(tag)
+                }
                 _ => self.value(&property, name, nth),
             };
             keys.push((name.to_owned(), value));
@@ -130,20 +157,32 @@ impl<'s, 'd> Sampler<'s, 'd> {
     /// The members that a list needs, starting with `given`.
     pub fn members(&mut self, schema: &Schema<'d>, name: &str, given: Option<Fill>) -> Vec<Fill> {
         if !schema.tuple.is_empty() {
-            let places = schema.tuple.iter().map(|node| Schema::of(self.document, &[node]));
+            let places = schema
+                .tuple
+                .iter()
+                .map(|node| Schema::of(self.document, &[node]));
             let places: Vec<_> = places.collect();
-            let members = places.iter().map(|place| self.value(place, name, Nth::Only));
+            let members = places
+                .iter()
+                .map(|place| self.value(place, name, Nth::Only));
             return members.chain(given).collect();
         }
         let item = schema.item(self.document);
         // An empty list of objects ends a cycle, and needs no guesses.
-        let count = schema.count.nearest(u64::from(!matches!(item.kind, Kind::Object | Kind::Any | Kind::List)));
+        let count = schema.count.nearest(u64::from(!matches!(
+            item.kind,
+            Kind::Object | Kind::Any | Kind::List
+        )));
         if count > MOST_MEMBERS {
             return vec![self.gap(format!("`{name}` needs at least {count} items"))];
         }
         let mut members = Vec::from_iter(given);
         for position in members.len() as u64..count {
-            let nth = if count > 1 { Nth::Fixed(position) } else { Nth::Only };
+            let nth = if count > 1 {
+                Nth::Fixed(position)
+            } else {
+                Nth::Only
+            };
             members.push(self.value(&item, name, nth));
         }
         members
@@ -156,19 +195,34 @@ impl<'s, 'd> Sampler<'s, 'd> {
     /// The first of the schema's examples that it really allows.
     pub fn example(&self, schema: &Schema<'d>) -> Option<Fill> {
         let is_valid = |example: &Json| match (schema.kind, example) {
-            (Kind::Text | Kind::Any, Json::String(text)) => !text.is_empty() && self.allows(schema, text),
+            (Kind::Text | Kind::Any, Json::String(text)) => {
+                !text.is_empty() && self.allows(schema, text)
+            }
             (Kind::Integer | Kind::Number, _) => (schema::number(example).zip(Range::of(schema)))
                 .is_some_and(|(number, range)| range.holds(number)),
             (Kind::Boolean | Kind::Any, Json::Bool(_)) | (Kind::Any, Json::Number(_)) => true,
             _ => false,
         };
-        let mut examples = schema.examples.iter().take_while(|_| !self.document.is_spent());
-        examples.find(|example| is_valid(example)).and_then(|example| literal(example))
+        let mut examples = schema
+            .examples
+            .iter()
+            .take_while(|_| !self.document.is_spent());
+        examples
+            .find(|example| is_valid(example))
+            .and_then(|example| literal(example))
     }
 
     fn choice(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
-        let position = if let Nth::Fixed(position) = nth { position as usize } else { 0 };
-        let choices: Vec<_> = schema.choices.iter().filter_map(|choice| literal(choice)).collect();
+        let position = if let Nth::Fixed(position) = nth {
+            position as usize
+        } else {
+            0
+        };
+        let choices: Vec<_> = schema
+            .choices
+            .iter()
+            .filter_map(|choice| literal(choice))
+            .collect();
         self.document.spend(choices.len());
         (choices.into_iter().cycle().nth(position))
             .unwrap_or_else(|| self.gap(format!("`{name}` must be one of its `enum`")))
@@ -178,7 +232,11 @@ impl<'s, 'd> Sampler<'s, 'd> {
     fn branch(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
         let earlier = std::mem::take(&mut self.gaps);
         let mut value = Fill::text("");
-        for branch in schema.branches.iter().take_while(|_| !self.document.is_spent()) {
+        for branch in schema
+            .branches
+            .iter()
+            .take_while(|_| !self.document.is_spent())
+        {
             self.gaps.clear();
             value = self.value(&schema.branch(self.document, branch), name, nth);
             if self.gaps.is_empty() {
@@ -192,10 +250,13 @@ impl<'s, 'd> Sampler<'s, 'd> {
     fn scalar(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
         let example = self.example(schema);
         let lower = name.to_lowercase();
-        let could_be_key = schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
-        let names_a_model = self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
+        let could_be_key =
+            schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
+        let names_a_model =
+            self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
         // A bare `id` is the record's own, and a header's is a mere label.
-        let is_reference = names_an_id(name) && lower != "id" && !name.contains('-') || could_be_key && names_a_model;
+        let is_reference = names_an_id(name) && lower != "id" && !name.contains('-')
+            || could_be_key && names_a_model;
         if is_reference {
             return example.unwrap_or_else(|| self.gap(must_exist(name)));
         }
@@ -204,12 +265,22 @@ impl<'s, 'd> Sampler<'s, 'd> {
             Kind::Integer | Kind::Number => (example.filter(|_| matches!(nth, Nth::Only)))
                 .unwrap_or_else(|| self.number(schema, name, nth)),
             _ => {
-                let must_differ = !matches!(nth, Nth::Only) || IDENTIFYING.iter().any(|ending| lower.ends_with(ending));
+                let must_differ = !matches!(nth, Nth::Only)
+                    || IDENTIFYING.iter().any(|ending| lower.ends_with(ending));
                 let made = self.text(schema, name, nth);
-                let value = if must_differ { made.or(example) } else { example.or(made) };
+                let value = if must_differ {
+                    made.or(example)
+                } else {
+                    example.or(made)
+                };
                 value.unwrap_or_else(|| match schema.patterns.first() {
-                    Some(pattern) => self.gap(format!("`{name}` must match the pattern `{pattern:.200}`")),
-                    None => self.gap(format!("`{name}` needs a value in the format `{}`", schema.format)),
+                    Some(pattern) => {
+                        self.gap(format!("`{name}` must match the pattern `{pattern:.200}`"))
+                    }
+                    None => self.gap(format!(
+                        "`{name}` needs a value in the format `{}`",
+                        schema.format
+                    )),
                 })
             }
         }
@@ -220,7 +291,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
             return self.gap(format!("no number fits the bounds of `{name}`"));
         };
         let whole = range.ordinary();
-        let room = range.max.filter(|_| schema.multiple_of.is_none()).map(|max| (max - whole).floor() + Decimal::ONE);
+        let room = range
+            .max
+            .filter(|_| schema.multiple_of.is_none())
+            .map(|max| (max - whole).floor() + Decimal::ONE);
         match (nth, room) {
             _ if schema.multiple_of.is_some() => Fill::token(whole),
             (Nth::Only, _) => Fill::token(whole),
@@ -228,7 +302,9 @@ impl<'s, 'd> Sampler<'s, 'd> {
                 let offset = room.and_then(|room| Decimal::from(position).checked_rem(room));
                 Fill::token(whole + offset.unwrap_or(position.into()))
             }
-            (Nth::Indexed, Some(room)) => Fill::expression(format_args!("{whole} + index % {room}")),
+            (Nth::Indexed, Some(room)) => {
+                Fill::expression(format_args!("{whole} + index % {room}"))
+            }
             (Nth::Indexed, None) => Fill::expression(format_args!("{whole} + index")),
         }
     }
@@ -241,24 +317,43 @@ impl<'s, 'd> Sampler<'s, 'd> {
             Nth::Indexed => ("{{ unique }}-{{ index }}".to_owned(), "-99999"),
         };
         let around_unique = |before: &str, after: &str| {
-            let instance = |ending| format!("{before}{}{ending}{counted}{after}", self.options.tester);
-            let fits = UNIQUE_ENDINGS.iter().all(|ending| self.allows(schema, &instance(ending)));
+            let instance =
+                |ending| format!("{before}{}{ending}{counted}{after}", self.options.tester);
+            let fits = UNIQUE_ENDINGS
+                .iter()
+                .all(|ending| self.allows(schema, &instance(ending)));
             fits.then(|| Fill::Template(format!("{before}{unique}{after}")))
         };
-        let like = |instance: &str, template: &str| self.allows(schema, instance).then(|| Fill::Template(template.to_owned()));
+        let like = |instance: &str, template: &str| {
+            self.allows(schema, instance)
+                .then(|| Fill::Template(template.to_owned()))
+        };
         let random = || {
-            let length = Some(schema.length.nearest(12)).filter(|length| *length <= LONGEST_RANDOM)?;
-            let instance = |start: &str| start.chars().cycle().take(length as usize).collect::<String>();
-            let fits = schema.patterns.is_empty() || ["a1bcdefgh", "z92345678"].iter().all(|start| self.allows(schema, &instance(start)));
+            let length =
+                Some(schema.length.nearest(12)).filter(|length| *length <= LONGEST_RANDOM)?;
+            let instance = |start: &str| {
+                start
+                    .chars()
+                    .cycle()
+                    .take(length as usize)
+                    .collect::<String>()
+            };
+            let fits = schema.patterns.is_empty()
+                || ["a1bcdefgh", "z92345678"]
+                    .iter()
+                    .all(|start| self.allows(schema, &instance(start)));
             fits.then(|| Fill::expression(format_args!("random({length})")))
         };
         match format_of(schema, name) {
-            "email" => around_unique("", "@example.com").or_else(|| like("a1b2c3@example.com", "{{ random(6) }}@example.com")),
+            "email" => around_unique("", "@example.com")
+                .or_else(|| like("a1b2c3@example.com", "{{ random(6) }}@example.com")),
             "uri" => around_unique("https://example.com/", ""),
             "hostname" | "idn-hostname" => around_unique("", ".example.com"),
             "password" => like("Pw9!a1b2c3d4e5f6", "{{ password }}").or_else(random),
             "" => around_unique("", "").or_else(random),
-            format => fixed_sample(format).filter(|text| self.allows(schema, text)).map(Fill::text),
+            format => fixed_sample(format)
+                .filter(|text| self.allows(schema, text))
+                .map(Fill::text),
         }
     }
 
@@ -273,10 +368,14 @@ impl<'s, 'd> Sampler<'s, 'd> {
         let matches = |pattern: &&str| {
             self.document.spend(20);
             let is_affordable = pattern.len() <= LONGEST_TEXT && !self.document.is_spent();
-            is_affordable && (RegexBuilder::new(pattern).size_limit(1 << 18).build()).is_ok_and(|regex| regex.is_match(text))
+            is_affordable
+                && (RegexBuilder::new(pattern).size_limit(1 << 18).build())
+                    .is_ok_and(|regex| regex.is_match(text))
         };
         self.document.spend(1);
-        text.len() <= LONGEST_TEXT && schema.length.holds(text.chars().count() as u64) && schema.patterns.iter().all(matches)
+        text.len() <= LONGEST_TEXT
+            && schema.length.holds(text.chars().count() as u64)
+            && schema.patterns.iter().all(matches)
     }
 }
 
@@ -284,7 +383,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
 fn confirms(name: &str, other: &str) -> bool {
     let (name, other) = (name.to_lowercase(), other.to_lowercase());
     let rest = name.replacen(other.trim_end_matches('1'), "", 1);
-    rest != name && ["2", "re", "confirm", "confirmation", "repeat", "again"].contains(&rest.trim_matches(['_', '-'])) && other.contains("password")
+    rest != name
+        && ["2", "re", "confirm", "confirmation", "repeat", "again"]
+            .contains(&rest.trim_matches(['_', '-']))
+        && other.contains("password")
 }
 
 fn fixed_sample(format: &str) -> Option<&'static str> {

@@ -99,7 +99,8 @@ impl<'d> Schema<'d> {
         document.spend(self.absorbed.len() + self.properties.len() + self.branches.len());
         let mut narrowed = self.clone();
         narrowed.branches.clear();
-        if let (Some(discriminator), Some(reference)) = (self.discriminator, text(&branch["$ref"])) {
+        if let (Some(discriminator), Some(reference)) = (self.discriminator, text(&branch["$ref"]))
+        {
             let mapped = (document.entries(&discriminator["mapping"]))
                 .find_map(|(tag, target)| (target == reference).then_some(tag));
             let tag = mapped.or(reference.rsplit('/').next());
@@ -160,7 +161,10 @@ impl<'d> Schema<'d> {
         let is_file = node.get("contentEncoding").is_none()
             && text(&node["contentMediaType"]).is_some_and(|media| !media.contains("json"));
         let encoded = node.get("contentEncoding").map(|_| "byte");
-        if let Some(format) = text(&node["format"]).or(is_file.then_some("binary")).or(encoded) {
+        if let Some(format) = text(&node["format"])
+            .or(is_file.then_some("binary"))
+            .or(encoded)
+        {
             self.format = format;
         }
         self.length.narrow(&node["minLength"], &node["maxLength"]);
@@ -239,8 +243,12 @@ impl Span {
 /// Whether a branch only adds null or the empty text to a union.
 fn is_nothing(branch: &Json) -> bool {
     let is_empty = |value: &Json| value.is_null() || value == "";
-    let is_null_type = branch.get("type").is_some_and(|name| name.is_null() || name == "null");
-    let choices = branch["enum"].as_array().filter(|choices| choices.len() <= 2);
+    let is_null_type = branch
+        .get("type")
+        .is_some_and(|name| name.is_null() || name == "null");
+    let choices = branch["enum"]
+        .as_array()
+        .filter(|choices| choices.len() <= 2);
     is_null_type || branch["maxLength"] == 0 || choices.is_some_and(|all| all.iter().all(is_empty))
 }
 
@@ -258,8 +266,15 @@ fn kind_named(name: &Json) -> Option<Kind> {
 
 /// In 3.0 `exclusive` is a flag on the bound, and in 3.1 it is a bound of its own.
 fn edges(bound: &Json, exclusive: &Json) -> impl Iterator<Item = Edge> {
-    let edge = |node, is_exclusive| number(node).map(|value| Edge { value, is_exclusive });
-    [edge(bound, exclusive == true), edge(exclusive, true)].into_iter().flatten()
+    let edge = |node, is_exclusive| {
+        number(node).map(|value| Edge {
+            value,
+            is_exclusive,
+        })
+    };
+    [edge(bound, exclusive == true), edge(exclusive, true)]
+        .into_iter()
+        .flatten()
 }
 
 /// A number, cut to a size at which sums of a few cannot overflow.

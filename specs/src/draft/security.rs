@@ -22,25 +22,35 @@ pub(super) enum Credential<'d> {
 pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<Credential<'d>> {
     let document = operation.document;
     let schemes = &document.root["components"]["securitySchemes"];
-    let requirements = operation.node.get("security").unwrap_or(&document.root["security"]);
+    let requirements = operation
+        .node
+        .get("security")
+        .unwrap_or(&document.root["security"]);
     let sets = document.members(requirements).filter_map(|requirement| {
         let names = document.entries(requirement);
-        names.map(|(name, _)| Credential::of(document.resolve(&schemes[name])?)).collect()
+        names
+            .map(|(name, _)| Credential::of(document.resolve(&schemes[name])?))
+            .collect()
     });
     sets.min().unwrap_or_default()
 }
 
 impl<'d> Credential<'d> {
     fn of(scheme: &'d Json) -> Option<Self> {
-        let is = |key: &str, word: &str| text(&scheme[key]).is_some_and(|found| found.eq_ignore_ascii_case(word));
+        let is = |key: &str, word: &str| {
+            text(&scheme[key]).is_some_and(|found| found.eq_ignore_ascii_case(word))
+        };
         let name = || text(&scheme["name"]);
         Some(match text(&scheme["type"])? {
             "http" if is("scheme", "basic") => Self::Basic,
             "http" | "oauth2" | "openIdConnect" => Self::Bearer,
             // drf-spectacular gives the word only in prose: `with required prefix "Token"`.
             "apiKey" if is("name", "authorization") => {
-                let prefix = text(&scheme["description"]).and_then(|prose| prose.split_once("prefix \"")?.1.split_once('"'));
-                prefix.map_or(Self::Key(Place::Header, "Authorization"), |(word, _)| Self::Token(word))
+                let prefix = text(&scheme["description"])
+                    .and_then(|prose| prose.split_once("prefix \"")?.1.split_once('"'));
+                prefix.map_or(Self::Key(Place::Header, "Authorization"), |(word, _)| {
+                    Self::Token(word)
+                })
             }
             "apiKey" if is("in", "query") => Self::Key(Place::Query, name()?),
             "apiKey" if is("in", "cookie") => Self::Key(Place::Cookie, name()?),
@@ -66,7 +76,9 @@ impl<'d> Credential<'d> {
             _ => Fill::expression(format_args!("{} | default('')", self.variable())),
         };
         match self {
-            Self::Token(word) => Fill::Template(Fill::List(vec![Fill::text(word), given]).to_template(" ")),
+            Self::Token(word) => {
+                Fill::Template(Fill::List(vec![Fill::text(word), given]).to_template(" "))
+            }
             _ => given,
         }
     }

@@ -56,7 +56,9 @@ pub(super) fn search<'o, 'd>(operation: &'o Operation<'d>) -> Found<'o, 'd> {
     let mut pending: VecDeque<_> = operation.inputs.iter().map(Site::of).collect();
     let mut visits = pending.len();
     while let Some(site) = pending.pop_front() {
-        found.unread.extend(site.schema.broken_reference.map(unfollowed));
+        found
+            .unread
+            .extend(site.schema.broken_reference.map(unfollowed));
         if site.schema.is_read_only || !site.schema.choices.is_empty() {
             continue;
         }
@@ -86,13 +88,22 @@ impl<'o, 'd> Site<'o, 'd> {
             _ => input.name.to_owned(),
         };
         let schema = Rc::new(input.schema.clone());
-        Self { input, name, field: input.name, route: Vec::new(), schema, is_ambiguous: false }
+        Self {
+            input,
+            name,
+            field: input.name,
+            route: Vec::new(),
+            schema,
+            is_ambiguous: false,
+        }
     }
 
     /// Whether a request without this value is refused.
     pub fn is_required(&self) -> bool {
         match self.route.last() {
-            Some(hop) => hop.key.is_some_and(|key| hop.container.required.contains(key)),
+            Some(hop) => hop
+                .key
+                .is_some_and(|key| hop.container.required.contains(key)),
             None => self.input.is_required,
         }
     }
@@ -114,9 +125,15 @@ impl<'o, 'd> Site<'o, 'd> {
         if !schema.branches.is_empty() {
             return self.branches(document);
         }
-        let named = schema.properties.iter().map(|(key, parts)| (Some(*key), parts));
+        let named = schema
+            .properties
+            .iter()
+            .map(|(key, parts)| (Some(*key), parts));
         named
-            .chain([(Some(ANY_KEY), &schema.other_properties), (None, &schema.items)])
+            .chain([
+                (Some(ANY_KEY), &schema.other_properties),
+                (None, &schema.items),
+            ])
             .take_while(|_| !document.is_spent())
             .filter_map(|(key, parts)| self.enter(document, key, parts.first()?))
             .collect()
@@ -130,12 +147,25 @@ impl<'o, 'd> Site<'o, 'd> {
             Some(key) if self.route.is_empty() && self.input.place.is_body() => {
                 (key.to_owned(), self.schema.property(document, key))
             }
-            Some(key) => (format!("{}.{key}", self.name), self.schema.property(document, key)),
+            Some(key) => (
+                format!("{}.{key}", self.name),
+                self.schema.property(document, key),
+            ),
             None => (format!("{}[]", self.name), self.schema.item(document)),
         };
         let mut route = self.route.clone();
-        route.push(Hop { container: Rc::clone(&self.schema), key, node });
-        Some(Self { name, field: key.unwrap_or(self.field), route, schema: Rc::new(schema), ..*self })
+        route.push(Hop {
+            container: Rc::clone(&self.schema),
+            key,
+            node,
+        });
+        Some(Self {
+            name,
+            field: key.unwrap_or(self.field),
+            route,
+            schema: Rc::new(schema),
+            ..*self
+        })
     }
 
     fn branches(&self, document: &'d Document) -> Vec<Self> {
@@ -146,12 +176,14 @@ impl<'o, 'd> Site<'o, 'd> {
         // Outside JSON everything is text, so a value does not show which branch it is meant for.
         let is_typed = matches!(self.input.place, Place::Json(_));
         let overlap = |ours: &Schema<'_>, theirs: &Schema<'_>| {
-            let is_alike = [ours.kind, Kind::Any].contains(&theirs.kind) || ours.is_numeric() && theirs.is_numeric();
+            let is_alike = [ours.kind, Kind::Any].contains(&theirs.kind)
+                || ours.is_numeric() && theirs.is_numeric();
             !is_typed || is_alike && ours.tag.is_none()
         };
         let narrowed = |branch: &Rc<Schema<'d>>| Self {
             is_ambiguous: self.is_ambiguous
-                || (branches.iter()).any(|other| !Rc::ptr_eq(branch, other) && overlap(branch, other)),
+                || (branches.iter())
+                    .any(|other| !Rc::ptr_eq(branch, other) && overlap(branch, other)),
             schema: Rc::clone(branch),
             ..self.clone()
         };

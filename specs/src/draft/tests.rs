@@ -23,13 +23,21 @@ fn loaded(document: &Json) -> Spec {
     let path = folder.path().join("draft.toml");
     std::fs::write(&path, &draft.text).unwrap();
     let specs = crate::load(&[path], &LoadOptions::default());
-    let spec = specs.unwrap_or_else(|problems| panic!("{problems:?}\n{}", draft.text)).remove(0);
-    assert_eq!((spec.probes.len(), spec.untested.len()), (draft.limits, draft.untested));
+    let spec = specs
+        .unwrap_or_else(|problems| panic!("{problems:?}\n{}", draft.text))
+        .remove(0);
+    assert_eq!(
+        (spec.probes.len(), spec.untested.len()),
+        (draft.limits, draft.untested)
+    );
     spec
 }
 
 fn with_field(field: &Json) -> Spec {
-    loaded(&document(&json!({ "properties": { "x": field } }), &json!({})))
+    loaded(&document(
+        &json!({ "properties": { "x": field } }),
+        &json!({}),
+    ))
 }
 
 #[track_caller]
@@ -44,39 +52,84 @@ fn limit(spec: &Spec) -> Box<Limit> {
 fn sent(spec: &Spec) -> Json {
     let mut scope = spec.scope.clone();
     scope.set("value", Value::number(7));
-    let Action::Http(request) = limit(spec).send.last().unwrap().render(&scope).unwrap() else { panic!("not HTTP") };
-    let Some(Body::Json(body)) = request.body else { panic!("not JSON") };
+    let Action::Http(request) = limit(spec).send.last().unwrap().render(&scope).unwrap() else {
+        panic!("not HTTP")
+    };
+    let Some(Body::Json(body)) = request.body else {
+        panic!("not JSON")
+    };
     serde_json::from_slice(&body.to_json_text().to_bytes()).unwrap()
 }
 
 #[test]
 fn bounds_become_inclusive_in_either_version() {
     for (field, expected) in [
-        (json!({ "type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 10.0 }), "1 9"),
-        (json!({ "type": "integer", "minimum": 0, "exclusiveMinimum": true, "maximum": 9.5 }), "1 9"),
-        (json!({ "type": "number", "exclusiveMinimum": 0, "maximum": 0.25 }), "0.001 0.25"),
-        (json!({ "type": "integer", "minimum": 1, "maximum": 19, "multipleOf": 5 }), "5 15"),
-        (json!({ "anyOf": [{ "type": "null" }, { "minLength": 2, "maxLength": 5 }] }), "2 5"),
-        (json!({ "allOf": [{ "minItems": 1, "maxItems": 9 }, { "minItems": 2, "maxItems": 12 }] }), "2 9"),
+        (
+            json!({ "type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 10.0 }),
+            "1 9",
+        ),
+        (
+            json!({ "type": "integer", "minimum": 0, "exclusiveMinimum": true, "maximum": 9.5 }),
+            "1 9",
+        ),
+        (
+            json!({ "type": "number", "exclusiveMinimum": 0, "maximum": 0.25 }),
+            "0.001 0.25",
+        ),
+        (
+            json!({ "type": "integer", "minimum": 1, "maximum": 19, "multipleOf": 5 }),
+            "5 15",
+        ),
+        (
+            json!({ "anyOf": [{ "type": "null" }, { "minLength": 2, "maxLength": 5 }] }),
+            "2 5",
+        ),
+        (
+            json!({ "allOf": [{ "minItems": 1, "maxItems": 9 }, { "minItems": 2, "maxItems": 12 }] }),
+            "2 9",
+        ),
     ] {
         let limit = limit(&with_field(&field));
-        assert_eq!(format!("{} {}", limit.min.unwrap(), limit.max.unwrap()), expected, "{field}");
+        assert_eq!(
+            format!("{} {}", limit.min.unwrap(), limit.max.unwrap()),
+            expected,
+            "{field}"
+        );
     }
 }
 
 #[test]
 fn what_would_be_a_guess_is_untested_with_its_reason() {
     for (field, reason) in [
-        (json!({ "type": "integer", "maximum": 2_147_483_647 }), "2147483647"),
-        (json!({ "type": "string", "maxLength": 5, "pattern": "^[A-Z]+$" }), "^[A-Z]+$"),
-        (json!({ "anyOf": [{ "maxLength": 5 }, { "type": "string" }] }), "another branch"),
+        (
+            json!({ "type": "integer", "maximum": 2_147_483_647 }),
+            "2147483647",
+        ),
+        (
+            json!({ "type": "string", "maxLength": 5, "pattern": "^[A-Z]+$" }),
+            "^[A-Z]+$",
+        ),
+        (
+            json!({ "anyOf": [{ "maxLength": 5 }, { "type": "string" }] }),
+            "another branch",
+        ),
         (json!({ "$ref": "other.yaml#/Thing" }), "other.yaml"),
-        (json!({ "maxItems": 5, "uniqueItems": true, "items": { "enum": [1, 2] } }), "all differ"),
-        (json!({ "maxItems": 5, "items": { "required": ["owner_id"], "type": "object" } }), "exists"),
+        (
+            json!({ "maxItems": 5, "uniqueItems": true, "items": { "enum": [1, 2] } }),
+            "all differ",
+        ),
+        (
+            json!({ "maxItems": 5, "items": { "required": ["owner_id"], "type": "object" } }),
+            "exists",
+        ),
     ] {
         let spec = with_field(&field);
         assert!(spec.probes.is_empty(), "{field}");
-        assert!(spec.untested[0].reason.contains(reason), "{:?}", spec.untested);
+        assert!(
+            spec.untested[0].reason.contains(reason),
+            "{:?}",
+            spec.untested
+        );
     }
 }
 
@@ -91,8 +144,14 @@ fn required_fields_get_valid_values() {
         "zip": { "type": "string", "pattern": "^\\d{5}$", "examples": ["12345"] },
     });
     let required = ["id", "size", "day", "count", "zip"];
-    let spec = loaded(&document(&json!({ "properties": properties, "required": required }), &json!({})));
-    assert_eq!(sent(&spec), json!({ "size": "s", "day": "2024-01-15", "count": 5, "zip": "12345", "x": 7 }));
+    let spec = loaded(&document(
+        &json!({ "properties": properties, "required": required }),
+        &json!({}),
+    ));
+    assert_eq!(
+        sent(&spec),
+        json!({ "size": "s", "day": "2024-01-15", "count": 5, "zip": "12345", "x": 7 })
+    );
 }
 
 #[test]
@@ -102,7 +161,11 @@ fn cycles_end() {
     let optional = json!({ "Node": { "allOf": [node], "properties": properties } });
     assert_eq!(loaded(&document(&node, &optional)).probes.len(), 2);
     let required = json!({ "Node": { "properties": properties, "required": ["next"] } });
-    assert!(loaded(&document(&node, &required)).untested[0].reason.contains("inside itself"));
+    assert!(
+        loaded(&document(&node, &required)).untested[0]
+            .reason
+            .contains("inside itself")
+    );
 }
 
 #[test]
@@ -121,34 +184,80 @@ fn a_schema_that_doubles_at_each_level_is_cut_short() {
 fn yaml_aliases_that_multiply_are_refused() {
     let levels = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
     let text = format!("openapi: 3.0.0\na0: &a0 x\n{}", levels.collect::<String>());
-    assert!(matches!(draft(&text, &DraftOptions::default()), Err(DraftError::Syntax(_))));
+    assert!(matches!(
+        draft(&text, &DraftOptions::default()),
+        Err(DraftError::Syntax(_))
+    ));
 }
 
 #[test]
 fn json_escapes_of_astral_characters_are_read() {
     let text = r#"{"openapi":"3.1.0","info":{"title":"\ud83e\udd80\/"}}"#;
-    assert!(draft(text, &DraftOptions::default()).unwrap().text.contains("🦀/"));
+    assert!(
+        draft(text, &DraftOptions::default())
+            .unwrap()
+            .text
+            .contains("🦀/")
+    );
 }
 
 fn unruly_text() -> impl Strategy<Value = String> {
-    let pieces = ["{{ env.HOME }}", "{", "}", "{% raw %}", "\"", "'", "\\", "\n", "\r", "\0", "\u{7f}", "#", "\u{fdd0}", "\u{fdd1}", "\n[[setup]]\nrun = ['true']\n", "é"];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..6).prop_map(|pieces| pieces.concat())
+    let pieces = [
+        "{{ env.HOME }}",
+        "{",
+        "}",
+        "{% raw %}",
+        "\"",
+        "'",
+        "\\",
+        "\n",
+        "\r",
+        "\0",
+        "\u{7f}",
+        "#",
+        "\u{fdd0}",
+        "\u{fdd1}",
+        "\n[[setup]]\nrun = ['true']\n",
+        "é",
+    ];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..6)
+        .prop_map(|pieces| pieces.concat())
 }
 
 fn any_schema() -> impl Strategy<Value = Json> {
-    let bounds = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems", "example"];
-    let numbers = [0.0, 1.0, 2.0, 0.3, -5.0, 40.0, 5000.0, 1e-30, 1e-14, 4e9, 1e19, -1e300];
-    let bound = (prop::sample::select(bounds.to_vec()), prop::sample::select(numbers.to_vec()));
+    let bounds = [
+        "minimum",
+        "maximum",
+        "exclusiveMinimum",
+        "exclusiveMaximum",
+        "multipleOf",
+        "minLength",
+        "maxLength",
+        "minItems",
+        "maxItems",
+        "example",
+    ];
+    let numbers = [
+        0.0, 1.0, 2.0, 0.3, -5.0, 40.0, 5000.0, 1e-30, 1e-14, 4e9, 1e19, -1e300,
+    ];
+    let bound = (
+        prop::sample::select(bounds.to_vec()),
+        prop::sample::select(numbers.to_vec()),
+    );
     let kinds = prop::sample::select(vec!["string", "integer", "number", "array", "?"]);
     let formats = prop::sample::select(vec!["", "", "email", "uri", "binary", "date"]);
-    let leaf = (prop::collection::vec(bound, 0..6), kinds, formats).prop_map(|(bounds, kind, format)| {
-        let mut schema = json!({ "type": kind, "format": format });
-        bounds.into_iter().for_each(|(key, number)| schema[key] = json!(number));
-        schema
-    });
+    let leaf =
+        (prop::collection::vec(bound, 0..6), kinds, formats).prop_map(|(bounds, kind, format)| {
+            let mut schema = json!({ "type": kind, "format": format });
+            bounds
+                .into_iter()
+                .for_each(|(key, number)| schema[key] = json!(number));
+            schema
+        });
     leaf.prop_recursive(3, 8, 2, |inner| {
         prop_oneof![
-            (inner.clone(), inner.clone()).prop_map(|(a, b)| json!({ "properties": { "a": a, "b": b }, "required": ["a"] })),
+            (inner.clone(), inner.clone())
+                .prop_map(|(a, b)| json!({ "properties": { "a": a, "b": b }, "required": ["a"] })),
             (inner.clone(), inner.clone()).prop_map(|(a, b)| json!({ "anyOf": [a, b] })),
             inner.prop_map(|item| json!({ "items": item, "minItems": 2 })),
         ]

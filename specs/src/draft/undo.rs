@@ -14,28 +14,43 @@ use super::{
 pub(super) fn keys_for(post: &Operation<'_>, address: &str, sign_in: &Keys) -> Option<Keys> {
     let document = post.document;
     let collection = post.path.trim_end_matches('/');
-    let (path, item, (parameter, ending)) = document.entries(&document.root["paths"]).find_map(|(path, item)| {
-        let rest = path.strip_prefix(collection)?.strip_prefix("/{")?.split_once('}')?;
-        (["", "/"].contains(&rest.1) && item.get("delete").is_some()).then_some((path, item, rest))
-    })?;
+    let (path, item, (parameter, ending)) =
+        document
+            .entries(&document.root["paths"])
+            .find_map(|(path, item)| {
+                let rest = path
+                    .strip_prefix(collection)?
+                    .strip_prefix("/{")?
+                    .split_once('}')?;
+                (["", "/"].contains(&rest.1) && item.get("delete").is_some())
+                    .then_some((path, item, rest))
+            })?;
     let created = created(post, document)?;
     let id = [parameter, "id"].into_iter().find(|name| {
-        name.chars().all(|c| c.is_ascii_alphabetic() || c == '_') && created.properties.contains_key(name)
+        name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
+            && created.properties.contains_key(name)
     })?;
     // An id that the request itself chooses may name a record that was there before.
     let is_chosen = post.inputs.iter().any(|input| {
-        input.schema.properties.contains_key(id) && !input.schema.property(document, id).is_read_only
+        input.schema.properties.contains_key(id)
+            && !input.schema.property(document, id).is_read_only
     });
     let step = |method: &'static str| {
         let operation = Operation::read(document, method, path, item)?;
         let mut inputs = operation.inputs.iter();
         let needs_more = inputs.any(|input| input.is_required && input.place != Place::Path);
-        let address = format!("{}/{{{{ created }}}}{ending}", address.trim_end_matches('/'));
+        let address = format!(
+            "{}/{{{{ created }}}}{ending}",
+            address.trim_end_matches('/')
+        );
         let step = [keys([(method, Fill::Template(address))]), sign_in.clone()].concat();
         (!needs_more && credentials(&operation) == credentials(post)).then_some(step)
     };
     let mut undo = keys([
-        ("capture", Fill::table([("created", Fill::text(format!("$.{id}")))])),
+        (
+            "capture",
+            Fill::table([("created", Fill::text(format!("$.{id}")))]),
+        ),
         ("undo", Fill::Table(step("delete").filter(|_| !is_chosen)?)),
     ]);
     if let Some(mut gone) = step("get") {
@@ -48,8 +63,12 @@ pub(super) fn keys_for(post: &Operation<'_>, address: &str, sign_in: &Keys) -> O
 
 /// The schema of the answer to a POST that succeeds.
 fn created<'d>(post: &Operation<'d>, document: &'d Document) -> Option<Schema<'d>> {
-    let (_, response) = post.responses().find(|(status, _)| [200, 201].contains(status))?;
+    let (_, response) = post
+        .responses()
+        .find(|(status, _)| [200, 201].contains(status))?;
     let content = &document.resolve(response)?["content"];
-    let (_, json) = document.entries(content).find(|(media_type, _)| media_type.contains("json"))?;
+    let (_, json) = document
+        .entries(content)
+        .find(|(media_type, _)| media_type.contains("json"))?;
     Some(Schema::of(document, &[&json["schema"]]))
 }

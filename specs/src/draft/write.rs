@@ -38,13 +38,21 @@ impl Writer {
         if probe.footprint == Footprint::Data {
             text += "# Creates or changes data, and has no `undo`.\n";
         }
-        text += &section("[[limit]]", &[keys([("name", Fill::text(&name))]), probe.keys].concat());
+        text += &section(
+            "[[limit]]",
+            &[keys([("name", Fill::text(&name))]), probe.keys].concat(),
+        );
         text += &send(probe.send);
         self.variables.extend(probe.variables);
         self.needs_bearer |= probe.needs_bearer;
         if !probe.gaps.is_empty() {
             self.add_untested(&name, &probe.gaps.join("; "))?;
-            return self.add(&text.lines().map(|line| format!("# {line}\n")).collect::<String>());
+            return self.add(
+                &text
+                    .lines()
+                    .map(|line| format!("# {line}\n"))
+                    .collect::<String>(),
+            );
         }
         self.draft.limits += 1;
         (self.draft.leave_data).extend((probe.footprint == Footprint::Data).then_some(name));
@@ -52,7 +60,10 @@ impl Writer {
     }
 
     pub fn finish(mut self, title: &str, url: Option<Url>) -> Draft {
-        let mut notes = vec![format!("Drafted from the OpenAPI document of {}.", one_line(title))];
+        let mut notes = vec![format!(
+            "Drafted from the OpenAPI document of {}.",
+            one_line(title)
+        )];
         if url.is_none() {
             notes.push("The document names no server, so run it with --url.".to_owned());
         }
@@ -63,13 +74,23 @@ impl Writer {
             notes.push("Some probes leave data behind. Run it on a copy of the app, or add `undo` to them.".to_owned());
         }
         if self.draft.untested > 0 {
-            notes.push("To finish an [[untested]] entry, replace it with the commented probe below it.".to_owned());
+            notes.push(
+                "To finish an [[untested]] entry, replace it with the commented probe below it."
+                    .to_owned(),
+            );
         }
         let mut text: String = notes.iter().map(|note| format!("# {note}\n")).collect();
 
-        let address = url.iter().map(|url| ("url", Fill::text(url.as_str().trim_end_matches('/'))));
-        let bearer = self.needs_bearer.then(|| ("bearer", Credential::Bearer.value()));
-        let target: Keys = address.chain(bearer).map(|(key, value)| (key.to_owned(), value)).collect();
+        let address = url
+            .iter()
+            .map(|url| ("url", Fill::text(url.as_str().trim_end_matches('/'))));
+        let bearer = self
+            .needs_bearer
+            .then(|| ("bearer", Credential::Bearer.value()));
+        let target: Keys = address
+            .chain(bearer)
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect();
         if !target.is_empty() {
             text += &format!("\n{}", section("[target]", &target));
         }
@@ -79,7 +100,8 @@ impl Writer {
         }
         if self.entries.is_empty() {
             // An empty entry list cannot be past the limit on a draft's size.
-            self.add_untested("limits", "the document bounds no value of any request").ok();
+            self.add_untested("limits", "the document bounds no value of any request")
+                .ok();
         }
         Draft {
             text: text + &self.entries,
@@ -91,7 +113,10 @@ impl Writer {
 
     fn add_untested(&mut self, name: &str, reason: &str) -> Result<(), DraftError> {
         self.draft.untested += 1;
-        let entry = keys([("name", Fill::text(name)), ("reason", Fill::text(one_line(reason)))]);
+        let entry = keys([
+            ("name", Fill::text(name)),
+            ("reason", Fill::text(one_line(reason))),
+        ]);
         self.add(&section("[[untested]]", &entry))
     }
 
@@ -121,7 +146,10 @@ fn section(header: &str, keys: &Keys) -> String {
 }
 
 fn send(keys: Keys) -> String {
-    let lines: String = keys.iter().map(|key| format!("  {},\n", assignment(key))).collect();
+    let lines: String = keys
+        .iter()
+        .map(|key| format!("  {},\n", assignment(key)))
+        .collect();
     if lines.len() > LINE {
         format!("send = {{\n{lines}}}\n")
     } else {
@@ -131,6 +159,7 @@ fn send(keys: Keys) -> String {
 
 /// `text` without what would end a comment, or disguise it in an editor.
 fn one_line(text: &str) -> String {
-    let is_unruly = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unruly =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace(is_unruly, " ")
 }

@@ -9,7 +9,8 @@ use itertools::Itertools;
 use url::Url;
 
 use crate::{
-    Commands, Hosts, Location, Probe, Problem, Scope, Setting, Steps, Uses, Value, Vars,
+    Commands, Hosts, Location, Probe, Problem, Relocation, Scope, Setting, Steps, Uses, Value,
+    Vars,
     probe::KINDS,
     read::{Content, Node, Read, Reader, Table},
 };
@@ -31,6 +32,8 @@ pub struct LoadOptions {
     pub hosts: Hosts,
     /// Whether programs may be run.
     pub commands: Commands,
+    /// The copy of the app in which programs run, instead of the original.
+    pub relocation: Option<Relocation>,
 }
 
 /// One tester.
@@ -156,6 +159,10 @@ impl Spec {
         let folder = std::path::absolute(file)
             .unwrap_or_else(|_| file.to_owned())
             .with_file_name("");
+        let folder = match &options.relocation {
+            Some(copy) => copy.path(&folder.canonicalize().unwrap_or(folder)),
+            None => folder,
+        };
         let target = layers.merged("target", &mut reader.problems);
         match ports.of(&target, &folder, options) {
             Ok(port) => port

@@ -61,11 +61,18 @@ pub(super) fn read(
     reader: &mut Reader,
 ) {
     Table::read(target, "[target]", reader, |table, reader| {
+        // `start` and `build` are read before the setting is whole, and need this part of it.
+        Arc::make_mut(&mut reader.setting).relocation = options.relocation.clone();
         let written_url = table
             .node("url")
             .filter(|_| options.url.is_none())
             .and_then(|url| Url::read(url, reader));
         let start = read_start(table, &folder, reader).filter(|_| options.url.is_none());
+        let build = read_program("build", table, &folder, reader);
+        if let Some(node) = table.node.get("build") {
+            options.commands.check(node, "build", reader);
+        }
+        let source: String = table.optional("source", reader).unwrap_or_default();
         if let Some(node) = table.node.get("start") {
             options.commands.check(node, "start", reader);
         }
@@ -103,6 +110,9 @@ pub(super) fn read(
             trust: read_trust(table, reader),
             hosts: options.hosts.clone(),
             start,
+            source: folder.join(source),
+            build,
+            relocation: options.relocation.clone(),
             commands: options.commands,
             defaults: target.with_entries(
                 target
@@ -152,16 +162,27 @@ pub(super) fn check_started(target: &Node, probes: &[Probe], reader: &mut Reader
     }
 }
 
-fn read_start(table: &mut Table<'_>, folder: &Path, reader: &mut Reader) -> Option<Start> {
+/// The program under `key`, which runs in the spec's folder with the target's `env`.
+fn read_program(
+    key: &'static str,
+    table: &mut Table<'_>,
+    folder: &Path,
+    reader: &mut Reader,
+) -> Option<Command> {
     let Pairs(env) = table.optional("env", reader).unwrap_or_default();
-    let Argv(argv) = table.optional("start", reader)?;
+    let Argv(argv) = table.optional(key, reader)?;
+    let command = Command {
+        argv,
+        stdin: None,
+        env,
+        cwd: folder.to_owned(),
+    };
+    Some(command.relocated(reader.setting.relocation.as_ref()))
+}
+
+fn read_start(table: &mut Table<'_>, folder: &Path, reader: &mut Reader) -> Option<Start> {
     Some(Start {
-        command: Command {
-            argv,
-            stdin: None,
-            env,
-            cwd: folder.to_owned(),
-        },
+        command: read_program("start", table, folder, reader)?,
         scope: reader.scope.clone(),
         ready: table.node.get("ready").cloned(),
     })

@@ -4,6 +4,7 @@ mod alike;
 mod answers;
 mod budget;
 mod check;
+mod guard;
 mod input;
 mod limit;
 mod outage;
@@ -18,6 +19,7 @@ pub use alike::Alike;
 pub use answers::Answers;
 pub use budget::{Budget, Race};
 pub use check::{Check, Control};
+pub use guard::Guard;
 pub use input::Input;
 pub use limit::{Filler, Limit, Over, Unit, Variant};
 pub use outage::{Durability, Outage, WRITE_NAMES};
@@ -72,6 +74,8 @@ pub struct Probe {
     pub phase: Phase,
     /// What it touches.
     pub uses: Uses,
+    /// The edits to the app that should make it fail.
+    pub guards: Vec<Guard>,
     /// The promise, if reading it needs nothing that the set-up captures.
     pub at_load: Option<Promise>,
     kind: &'static Kind,
@@ -128,6 +132,7 @@ impl Probe {
                 let name = table.required_node("name").and_then(|name| reader.now::<String>(name));
                 let severity = table.node("severity").and_then(|severity| reader.now(severity)).unwrap_or_default();
                 let asked: Option<Phase> = table.node("phase").and_then(|phase| reader.now(phase));
+                let guards = table.node("guard").and_then(|guard| reader.now(guard)).unwrap_or_default();
                 let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
                 let uses = std::mem::take(&mut reader.uses).following(&reader.setup_uses);
                 let spending = uses.spends.first().map(|_| Phase::Security);
@@ -137,7 +142,7 @@ impl Probe {
                         .help("leave `phase` out");
                 }
                 let setting = Arc::clone(&reader.setting);
-                Some(Self { name: name?, severity, phase: asked.unwrap_or(earliest), uses, at_load, kind, node: node.clone(), setting })
+                Some(Self { name: name?, severity, phase: asked.unwrap_or(earliest), uses, guards, at_load, kind, node: node.clone(), setting })
             })
         })
     }
@@ -146,7 +151,7 @@ impl Probe {
     pub fn render(&self, scope: &Scope) -> Result<(Prelude, Promise), Problem> {
         self.setting.render(scope, &self.node, |node, reader| {
             Table::read(node, self.kind.key, reader, |table, reader| {
-                table.allow(&["name", "severity", "phase"]);
+                table.allow(&["name", "severity", "phase", "guard"]);
                 read_promise(self.kind, table, reader)
             })
         })

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use url::Url;
+
 use super::{Action, Driver, Family, Reach};
 use crate::{
-    Phase, Text,
+    Phase, Relocation, Text,
     read::{Content, Node, Pairs, Read, Reader, Table},
 };
 
@@ -36,6 +38,40 @@ pub(super) const FAMILY: Family = Family {
 };
 
 impl Command {
+    /// A command that the user typed. It gets `url` in `BASE_URL`, and wherever a word has `{url}`.
+    pub fn from_words(words: &[String], url: Option<&Url>, cwd: PathBuf) -> Self {
+        let url = url.map(|url| url.as_str().trim_end_matches('/'));
+        let filled = |word: &String| word.replace("{url}", url.unwrap_or("{url}")).into();
+        Self {
+            argv: words.iter().map(filled).collect(),
+            stdin: None,
+            env: Vec::from_iter(url.map(|url| ("BASE_URL".to_owned(), url.into()))),
+            cwd,
+        }
+    }
+
+    /// The command as it runs on a copy of the app, if there is one.
+    pub fn relocated(self, relocation: Option<&Relocation>) -> Self {
+        let Some(copy) = relocation else { return self };
+        let env = self
+            .env
+            .into_iter()
+            .map(|(name, value)| (name, copy.word(value)));
+        // Installed packages are linked rather than copied, and Python would write its cache there.
+        let no_cache = ("PYTHONDONTWRITEBYTECODE".to_owned(), "1".into());
+        let is_original = copy.covers(&self.cwd) && !self.cwd.starts_with(&copy.root);
+        Self {
+            argv: self.argv.into_iter().map(|word| copy.word(word)).collect(),
+            stdin: self.stdin,
+            env: env.chain([no_cache]).collect(),
+            cwd: if is_original {
+                copy.path(&self.cwd)
+            } else {
+                self.cwd
+            },
+        }
+    }
+
     /// Reads the argv list under `verb`, with `env` and `cwd`.
     pub(super) fn read(
         verb: &'static str,
@@ -45,12 +81,13 @@ impl Command {
         let argv = table.required::<Argv>(verb, reader);
         let Pairs(env) = table.optional("env", reader).unwrap_or_default();
         let cwd: String = table.optional("cwd", reader).unwrap_or_default();
-        Some(Self {
+        let command = Self {
             argv: argv?.0,
             stdin: None,
             env,
             cwd: reader.setting.folder.join(cwd),
-        })
+        };
+        Some(command.relocated(reader.setting.relocation.as_ref()))
     }
 }
 
