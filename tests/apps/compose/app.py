@@ -77,4 +77,6 @@ def add_note():
 
 @app.get("/notes/<int:number>")
 def read_note(number):
-    return dict(query("SELECT id, text FROM notes WHERE id = :id", id=number) or abort(404))
+    return dict(
+        query("SELECT id, text FROM notes WHERE id = :id", id=number) or abort(404)
+    )
