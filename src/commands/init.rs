@@ -125,7 +125,9 @@ fn describe(draft: &Draft, name: &str, mut command: String) {
         draft.limits, draft.untested
     ));
     if !draft.leave_data.is_empty() {
-        say("\nThese probes create or change data that the draft does not know how to remove:");
+        terminal::print(
+            "\nThese probes create or change data that the draft does not know how to remove:",
+        );
         draft
             .leave_data
             .iter()
@@ -139,13 +141,11 @@ fn describe(draft: &Draft, name: &str, mut command: String) {
     for variable in &draft.credentials {
         command += &format!(" --var {variable}=…");
     }
-    say("\nNext:");
+    terminal::print("\nNext:");
     say(&format!("  {command}"));
 }
 
-/// Prints `text`, of which only a leading line break is layout.
-fn say(text: &str) {
-    let line = text.trim_start_matches('\n');
-    let gap = if line.len() < text.len() { "\n" } else { "" };
-    terminal::print(&format!("{gap}{}", terminal::plain(line)));
+/// Prints a line that holds names from the document or the command line.
+fn say(line: &str) {
+    terminal::print(&terminal::plain(line));
 }

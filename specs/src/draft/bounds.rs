@@ -4,8 +4,10 @@ use rust_decimal::Decimal;
 
 use super::{
     DraftOptions,
+    document::Document,
     fill::{Fill, Keys},
     operation::{Operation, Place},
+    range::{EXACT_DIGITS, Range},
     sample::{Nth, Sampler, format_of, unique_length},
     schema::{Kind, Schema, Span},
     sites::Site,
@@ -21,8 +23,6 @@ const MOST_FIELDS: u64 = 400;
 const WIDEST_ENCODED: u64 = 12;
 const LONGEST_EMAIL: u64 = 254;
 const LONGEST_URL: u64 = 2083;
-/// How many digits survive a float.
-const EXACT_DIGITS: u32 = 15;
 
 #[derive(Default)]
 pub(super) struct Bounds {
@@ -35,75 +35,6 @@ pub(super) struct Bounds {
     skip: Vec<&'static str>,
 }
 
-/// The numbers that a schema allows, with both ends inclusive.
-#[derive(Clone, Copy)]
-pub(super) struct Range {
-    pub min: Option<Decimal>,
-    pub max: Option<Decimal>,
-    step: Decimal,
-}
-
-impl Range {
-    /// None if no number fits.
-    pub fn of(schema: &Schema<'_>) -> Option<Self> {
-        let edges = || schema.minimum.into_iter().chain(schema.maximum);
-        let decimals = edges().map(|edge| edge.value.scale() + 1).fold(2, u32::max);
-        // Exclusive bounds such as ±1000 stand for a count of digits, with its own rule on decimals.
-        let counts_digits = schema
-            .minimum
-            .zip(schema.maximum)
-            .is_some_and(|(low, high)| {
-                low.is_exclusive
-                    && high.is_exclusive
-                    && low.value == -high.value
-                    && high.value >= Decimal::TEN
-                    && high.value.is_integer()
-            });
-        let step = match schema.multiple_of {
-            Some(step) if schema.kind == Kind::Number || step.is_integer() => step,
-            _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
-            _ => Decimal::new(1, decimals.min(EXACT_DIGITS)),
-        };
-        // The first multiple of the step that is not below `value`, or is above it.
-        let upward = |value: Decimal, is_exclusive: bool| {
-            let inside = value.checked_div(step)?.ceil().checked_mul(step)?;
-            let past = if is_exclusive && inside == value {
-                step
-            } else {
-                Decimal::ZERO
-            };
-            inside.checked_add(past)
-        };
-        let min = schema
-            .minimum
-            .and_then(|edge| upward(edge.value, edge.is_exclusive));
-        let max = schema
-            .maximum
-            .and_then(|edge| Some(-upward(-edge.value, edge.is_exclusive)?));
-        let [min, max] = [min, max].map(|end| end.map(|end| end.normalize()));
-        min.zip(max)
-            .is_none_or(|(min, max)| min <= max)
-            .then_some(Self { min, max, step })
-    }
-
-    pub fn holds(self, number: Decimal) -> bool {
-        self.min.is_none_or(|min| min <= number)
-            && self.max.is_none_or(|max| number <= max)
-            && number.checked_rem(self.step) == Some(Decimal::ZERO)
-    }
-
-    /// A number in the range: 1, or the nearest to it.
-    pub fn ordinary(self) -> Decimal {
-        let near_one = if self.holds(Decimal::ONE) {
-            Decimal::ONE
-        } else {
-            self.step
-        };
-        let capped = self.max.map_or(near_one, |max| max.min(near_one));
-        self.min.map_or(capped, |min| min.max(capped))
-    }
-}
-
 pub(super) fn of<'d>(
     site: &Site<'_, 'd>,
     operation: &Operation<'d>,
@@ -112,7 +43,7 @@ pub(super) fn of<'d>(
     let mut bounds = Bounds::default();
     match site.schema.kind {
         Kind::Integer | Kind::Number => bounds.number(&site.schema),
-        Kind::List => bounds.items(site, Sampler::new(operation.document, options)),
+        Kind::List => bounds.items(site, operation.document, options),
         Kind::Text if site.schema.is_binary() => bounds.file(site),
         Kind::Text => bounds.text(site, operation, options),
         _ => bounds
@@ -216,7 +147,7 @@ impl Bounds {
         }
     }
 
-    fn items<'d>(&mut self, site: &Site<'_, 'd>, mut sampler: Sampler<'_, 'd>) {
+    fn items<'d>(&mut self, site: &Site<'_, 'd>, document: &'d Document, options: &DraftOptions) {
         let schema = &site.schema;
         let most = match site.input.place {
             Place::Json(_) => MOST_ITEMS,
@@ -224,7 +155,7 @@ impl Bounds {
             _ => MOST_FIELDS / 10,
         };
         self.sizes(site, schema.count, most, "items");
-        let item = sampler.item_of(schema);
+        let (item, mut sampler) = (schema.item(document), Sampler::new(document, options));
         let needed = schema
             .count
             .max
@@ -242,7 +173,7 @@ impl Bounds {
         }
         let mut value = sampler.value(&item, site.field, Nth::Indexed);
         if item.is_binary() {
-            value = super::request::file(value);
+            value = Fill::file(value);
         }
         self.set("item", value);
         self.gaps.extend(sampler.gaps);

@@ -1,6 +1,9 @@
 //! A parsed OpenAPI document, its references, and the allowance that bounds the work done on it.
 
-use std::{cell::Cell, collections::HashSet};
+use std::{
+    cell::Cell,
+    collections::{HashMap, HashSet},
+};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
@@ -20,6 +23,8 @@ pub(super) struct Document {
     pub root: Json,
     /// The names of its schemas, in lower case.
     models: HashSet<String>,
+    /// For a collection such as `/books`, the path that deletes one of its members.
+    deletable: HashMap<String, String>,
     spent: Cell<usize>,
     spent_before: Cell<usize>,
 }
@@ -36,7 +41,7 @@ impl Document {
         if text.len() as u64 > LARGEST_DOCUMENT {
             return Err(DraftError::TooLarge);
         }
-        // JSON is YAML too, so one parser reads both.
+
         let options = serde_saphyr::options! {
             budget: serde_saphyr::budget! {
                 max_nodes: 1_000_000,
@@ -44,10 +49,13 @@ impl Document {
                 enforce_alias_anchor_ratio: false,
             },
             duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
+            non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
             strict_booleans: true,
             with_snippet: false,
         };
-        let root: Json = serde_saphyr::from_str_with_options(text, options)
+        // JSON is nearly YAML, but may hold control characters that YAML forbids.
+        let root: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .or_else(|_| serde_saphyr::from_str_with_options(text, options))
             .map_err(|error| DraftError::Syntax(error.to_string()))?;
         let version = |key: &str| Some(root.get(key)?.to_string().replace('"', ""));
         match (version("openapi"), version("swagger")) {
@@ -61,8 +69,18 @@ impl Document {
             (None, None) => return Err(DraftError::NotOpenApi),
         }
         let models = entries(&root["components"]["schemas"]).map(|(name, _)| name.to_lowercase());
+        let deletable = entries(&root["paths"]).filter_map(|(path, item)| {
+            let (collection, _) = path
+                .strip_suffix('/')
+                .unwrap_or(path)
+                .strip_suffix('}')?
+                .rsplit_once("/{")?;
+            item.get("delete")
+                .map(|_| (collection.to_owned(), path.to_owned()))
+        });
         Ok(Self {
             models: models.collect(),
+            deletable: deletable.collect(),
             root,
             spent: Cell::default(),
             spent_before: Cell::default(),
@@ -80,6 +98,12 @@ impl Document {
     /// Whether a schema is called `name`, so that a field of that name may well refer to one.
     pub fn has_model(&self, name: &str) -> bool {
         self.models.contains(&name.to_lowercase().replace('_', ""))
+    }
+
+    /// The path and path item that delete a member of `collection`.
+    pub fn member_of(&self, collection: &str) -> Option<(&str, &Json)> {
+        let path = self.deletable.get(collection)?;
+        Some((path, &self.root["paths"][path]))
     }
 
     pub fn server(&self, options: &DraftOptions) -> Server {

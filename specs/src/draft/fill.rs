@@ -40,6 +40,12 @@ impl Fill {
         Self::Table(keys(entries))
     }
 
+    /// A file of a multipart body.
+    pub fn file(content: Self) -> Self {
+        let name = Self::Template("{{ unique }}.bin".to_owned());
+        Self::table([("name", name), ("content", content)])
+    }
+
     /// The value as a stretch of a longer template, with a list's members joined by `separator`.
     pub fn to_template(&self, separator: &str) -> String {
         match self {

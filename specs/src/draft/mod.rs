@@ -8,6 +8,7 @@ mod bounds;
 mod document;
 mod fill;
 mod operation;
+mod range;
 mod request;
 mod sample;
 mod schema;

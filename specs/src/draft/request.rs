@@ -132,6 +132,10 @@ fn answers(operation: &Operation<'_>, site: &Site<'_, '_>, sampler: &mut Sampler
             let refusals = [400, 404, 414, 422].map(Fill::token).into();
             return keys([("refused", Fill::table([("status", Fill::List(refusals))]))]);
         }
+        // So may a page number or an id in a query.
+        Place::Query if !operation.writes() && (is_id || validates && statuses.contains(&404)) => {
+            accepted.push(404)
+        }
         place if place.is_body() && is_id && site.schema.is_numeric() && site.field != "id" => {
             sampler.gap(must_exist(site.field));
         }
@@ -228,14 +232,6 @@ fn address(path: &str, values: &Keys, sampler: &mut Sampler<'_, '_>) -> String {
     address + &escape(rest)
 }
 
-/// A file of a multipart body.
-pub(super) fn file(content: Fill) -> Fill {
-    Fill::table([
-        ("name", Fill::Template("{{ unique }}.bin".to_owned())),
-        ("content", content),
-    ])
-}
-
 impl Parts {
     fn sign_in(&mut self, credential: Credential<'_>) {
         let (keys, name) = match credential {
@@ -243,7 +239,7 @@ impl Parts {
             Credential::Basic => (&mut self.rest, "basic"),
             Credential::Token(_) => (&mut self.headers, "Authorization"),
             Credential::Key(Place::Query, name) => (&mut self.query, name),
-            Credential::Key(Place::Cookie, name) => (&mut self.cookies, name),
+            Credential::Cookie(name) => (&mut self.cookies, name),
             Credential::Key(_, name) => (&mut self.headers, name),
         };
         keys.push((name.to_owned(), credential.value()));
@@ -314,11 +310,12 @@ impl Parts {
             // Unless told otherwise, drf-spectacular describes an upload as the URL that it gets.
             let is_file = field.is_binary() || field.format == "uri" && !field.length.is_bounded();
             match value {
-                Fill::List(members) if has_files => {
-                    files.push((name, Fill::List(members.into_iter().map(file).collect())))
-                }
+                Fill::List(members) if has_files => files.push((
+                    name,
+                    Fill::List(members.into_iter().map(Fill::file).collect()),
+                )),
                 value if has_files => files.push((name, value)),
-                value if is_file => files.push((name, file(value))),
+                value if is_file => files.push((name, Fill::file(value))),
                 value => form.push((name, value)),
             }
         }

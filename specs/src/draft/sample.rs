@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use super::{
     DraftOptions,
-    bounds::Range,
     document::{Document, LONGEST_TEXT, text},
     fill::{Fill, Keys},
     operation::unfollowed,
+    range::Range,
     schema::{self, Kind, Schema},
 };
 
@@ -186,10 +186,6 @@ impl<'s, 'd> Sampler<'s, 'd> {
             members.push(self.value(&item, name, nth));
         }
         members
-    }
-
-    pub fn item_of(&self, list: &Schema<'d>) -> Schema<'d> {
-        list.item(self.document)
     }
 
     /// The first of the schema's examples that it really allows.

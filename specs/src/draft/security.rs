@@ -16,6 +16,8 @@ pub(super) enum Credential<'d> {
     Token(&'d str),
     Key(Place<'d>, &'d str),
     Basic,
+    /// Last, since a session usually wants a CSRF token too.
+    Cookie(&'d str),
 }
 
 /// The easiest set of credentials that `operation` takes. It is empty if it takes none.
@@ -53,7 +55,7 @@ impl<'d> Credential<'d> {
                 })
             }
             "apiKey" if is("in", "query") => Self::Key(Place::Query, name()?),
-            "apiKey" if is("in", "cookie") => Self::Key(Place::Cookie, name()?),
+            "apiKey" if is("in", "cookie") => Self::Cookie(name()?),
             "apiKey" => Self::Key(Place::Header, name()?),
             _ => return None,
         })
@@ -63,7 +65,7 @@ impl<'d> Credential<'d> {
     pub fn variable(self) -> &'static str {
         match self {
             Self::Bearer | Self::Token(_) => "token",
-            Self::Key(Place::Cookie, _) => "session_key",
+            Self::Cookie(_) => "session_key",
             Self::Key(..) => "api_key",
             Self::Basic => "basic_secret",
         }

@@ -201,6 +201,33 @@ fn json_escapes_of_astral_characters_are_read() {
     );
 }
 
+#[test]
+fn what_each_format_allows_is_read() {
+    for text in [
+        "\u{feff}{\"openapi\": \"3.1.0\", \"x\": \"\u{7f}\"}",
+        "openapi: 3.0\nx: .inf",
+    ] {
+        assert_eq!(draft(text, &DraftOptions::default()).unwrap().untested, 1);
+    }
+}
+
+#[test]
+fn an_api_with_many_paths_is_drafted_whole() {
+    let mut document = document(
+        &json!({ "properties": { "x": { "maximum": 9 } } }),
+        &json!({}),
+    );
+    for n in 1..2500 {
+        document["paths"][format!("/{n}")] = document["paths"]["/things"].clone();
+    }
+    assert_eq!(
+        draft(&document.to_string(), &DraftOptions::default())
+            .unwrap()
+            .limits,
+        2500
+    );
+}
+
 fn unruly_text() -> impl Strategy<Value = String> {
     let pieces = [
         "{{ env.HOME }}",

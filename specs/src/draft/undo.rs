@@ -14,17 +14,8 @@ use super::{
 pub(super) fn keys_for(post: &Operation<'_>, address: &str, sign_in: &Keys) -> Option<Keys> {
     let document = post.document;
     let collection = post.path.trim_end_matches('/');
-    let (path, item, (parameter, ending)) =
-        document
-            .entries(&document.root["paths"])
-            .find_map(|(path, item)| {
-                let rest = path
-                    .strip_prefix(collection)?
-                    .strip_prefix("/{")?
-                    .split_once('}')?;
-                (["", "/"].contains(&rest.1) && item.get("delete").is_some())
-                    .then_some((path, item, rest))
-            })?;
+    let (path, item) = document.member_of(collection)?;
+    let (parameter, ending) = path.rsplit_once("/{")?.1.rsplit_once('}')?;
     let created = created(post, document)?;
     let id = [parameter, "id"].into_iter().find(|name| {
         name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')

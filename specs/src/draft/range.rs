@@ -1,0 +1,77 @@
+//! The range of a number, with exclusive bounds moved one step inside.
+
+use rust_decimal::Decimal;
+
+use super::schema::{Kind, Schema};
+
+/// How many digits survive a float.
+pub(super) const EXACT_DIGITS: u32 = 15;
+
+/// The numbers that a schema allows, with both ends inclusive.
+#[derive(Clone, Copy)]
+pub(super) struct Range {
+    pub min: Option<Decimal>,
+    pub max: Option<Decimal>,
+    pub step: Decimal,
+}
+
+impl Range {
+    /// None if no number fits.
+    pub fn of(schema: &Schema<'_>) -> Option<Self> {
+        let edges = || schema.minimum.into_iter().chain(schema.maximum);
+        let decimals = edges().map(|edge| edge.value.scale() + 1).fold(2, u32::max);
+        // Exclusive bounds such as ±1000 stand for a count of digits, with its own rule on decimals.
+        let counts_digits = schema
+            .minimum
+            .zip(schema.maximum)
+            .is_some_and(|(low, high)| {
+                low.is_exclusive
+                    && high.is_exclusive
+                    && low.value == -high.value
+                    && high.value >= Decimal::TEN
+                    && high.value.is_integer()
+            });
+        let step = match schema.multiple_of {
+            Some(step) if schema.kind == Kind::Number || step.is_integer() => step,
+            _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
+            _ => Decimal::new(1, decimals.min(EXACT_DIGITS)),
+        };
+        // The first multiple of the step that is not below `value`, or is above it.
+        let upward = |value: Decimal, is_exclusive: bool| {
+            let inside = value.checked_div(step)?.ceil().checked_mul(step)?;
+            let past = if is_exclusive && inside == value {
+                step
+            } else {
+                Decimal::ZERO
+            };
+            inside.checked_add(past)
+        };
+        let min = schema
+            .minimum
+            .and_then(|edge| upward(edge.value, edge.is_exclusive));
+        let max = schema
+            .maximum
+            .and_then(|edge| Some(-upward(-edge.value, edge.is_exclusive)?));
+        let [min, max] = [min, max].map(|end| end.map(|end| end.normalize()));
+        min.zip(max)
+            .is_none_or(|(min, max)| min <= max)
+            .then_some(Self { min, max, step })
+    }
+
+    pub fn holds(self, number: Decimal) -> bool {
+        self.min.is_none_or(|min| min <= number)
+            && self.max.is_none_or(|max| number <= max)
+            && number.checked_rem(self.step) == Some(Decimal::ZERO)
+    }
+
+    /// A number in the range: 1, or the nearest to it.
+    pub fn ordinary(self) -> Decimal {
+        let near_one = if self.holds(Decimal::ONE) {
+            Decimal::ONE
+        } else {
+            self.step
+        };
+        let capped = self.max.map_or(near_one, |max| max.min(near_one));
+        self.min.map_or(capped, |min| min.max(capped))
+    }
+}
