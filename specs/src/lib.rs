@@ -28,7 +28,7 @@ pub use saved::Undo;
 pub use schema::SCHEMA;
 pub use setting::{Commands, Setting, Start, Trust};
 pub use step::*;
-pub use template::{Names, Scope, random_text};
+pub use template::{Names, Scope, forged, random_text};
 pub use value::{Series, Stretch, Text, Value};
 
 /// The example specs that need nothing but the practice app, by their path in the team's folder.

@@ -206,3 +206,22 @@ fn an_undo_is_not_sent_without_its_id() {
         ["/things/7"]
     );
 }
+
+#[test]
+#[ignore = "needs curl and jq; run scripts/test"]
+fn it_forges_the_new_users_token_and_spends_a_whole_budget() {
+    for (fault, probe, status) in [
+        ("token-unsigned", "forged tokens", 200),
+        ("quota-one-less", "quota", 429),
+    ] {
+        let app = Server::practice(&["--fault", fault]);
+        let spec = repository("specs/examples/team/security.toml");
+        let run = Project::new().run(&["run", &spec, "--url", &app.url(), "--only", probe]);
+        let printed = replay(&run, &[]);
+        assert!(
+            printed.contains(&format!("now:        status {status}")),
+            "{printed}"
+        );
+        assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
+    }
+}

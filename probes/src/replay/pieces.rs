@@ -6,6 +6,8 @@ use super::Unscriptable;
 
 /// A repeat up to this many bytes is written out.
 const LONGEST_SPELLED: u64 = 40;
+/// The longest text whose repeats are looked for.
+const LONGEST_UNIT: usize = 32;
 /// The most of a list that is written out because it follows no pattern.
 const LONGEST_LITERAL: usize = 1 << 20;
 
@@ -54,7 +56,43 @@ pub(super) fn of(
         pieces.push(piece);
     }
     pieces.append(&mut split(&pending));
-    Ok(pieces)
+    Ok(pieces.into_iter().flat_map(Piece::folded).collect())
+}
+
+impl Piece {
+    /// The same bytes with their long repeats found again, which templates write out.
+    pub fn folded(self) -> Vec<Self> {
+        let Self::Bytes(bytes) = self else {
+            return vec![self];
+        };
+        let (mut pieces, mut pending, mut rest) = (Vec::new(), Vec::new(), bytes.as_slice());
+        while let Some((first, others)) = rest.split_first() {
+            let Some((unit, times)) = leading_repeat(rest) else {
+                pending.push(*first);
+                rest = others;
+                continue;
+            };
+            pieces.push(Self::Bytes(std::mem::take(&mut pending)));
+            pieces.push(Self::Repeat(vec![Self::Bytes(unit.into())], times as u64));
+            rest = rest.get(unit.len() * times..).unwrap_or_default();
+        }
+        pieces.push(Self::Bytes(pending));
+        pieces.retain(|piece| *piece != Self::Bytes(Vec::new()));
+        pieces
+    }
+}
+
+fn leading_repeat(bytes: &[u8]) -> Option<(&[u8], usize)> {
+    let units = (1..=LONGEST_UNIT).map_while(|length| bytes.get(..length));
+    units
+        .take_while(|unit| !unit.ends_with(&[0]))
+        .find_map(|unit| {
+            let times = bytes
+                .chunks(unit.len())
+                .take_while(|it| it == &unit)
+                .count();
+            (times > 2 && (unit.len() * times) as u64 > LONGEST_SPELLED).then_some((unit, times))
+        })
 }
 
 /// The items of a list after the first, which has no comma: the same text around a rising number.

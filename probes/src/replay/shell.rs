@@ -46,6 +46,11 @@ pub(super) fn word(pieces: &[Piece]) -> Result<String, Unscriptable> {
                 }
             }
             Piece::Expansion(expansion) => word.push_str(&format!("\"{expansion}\"")),
+            // Command substitution would drop the last line break.
+            Piece::Repeat(unit, _) if matches!(unit.last(), Some(Piece::Bytes(it)) if it.ends_with(b"\n")) =>
+            {
+                return Err(Unscriptable::Value);
+            }
             made => word.push_str(&format!("\"$({})\"", command(made)?)),
         }
     }
@@ -118,9 +123,38 @@ fn octal(bytes: &[u8]) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+    use fencepost_specs::forged;
     use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+    use std::process::Command;
 
     const AWKWARD: &[u8] = b"'\"\\$`%!-#*(); \t\r\n\0\x1b\xc3\xa9\xed\xa0\x80a1";
+
+    fn printed_by(commands: &str) -> Vec<u8> {
+        let script = [include_str!("tools.sh"), commands].concat();
+        Command::new("sh")
+            .args(["-c", &script])
+            .output()
+            .unwrap()
+            .stdout
+    }
+
+    #[test]
+    #[ignore = "needs jq; run scripts/test"]
+    fn a_shell_forges_a_token_as_the_run_did() {
+        for token in [
+            "an-opaque-token==",
+            "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI_Pz8iLCJleHAiOjl9.c2ln-bmF0dXJl",
+        ] {
+            for forgery in forged(token).members() {
+                let printed = printed_by(&format!("forged '{forgery}' {token}"));
+                assert_eq!(
+                    String::from_utf8(printed).unwrap(),
+                    forgery.to_text().to_string(),
+                    "{forgery}"
+                );
+            }
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
@@ -128,10 +162,10 @@ mod tests {
         #[test]
         fn a_shell_prints_exactly_the_bytes(bytes in vec(select(AWKWARD), 1..24), times in 0..2500_u64) {
             let unit: Vec<_> = bytes.iter().copied().filter(|byte| *byte != 0).collect();
+            let bytes = bytes.repeat(times as usize % 40 + 1);
             let pieces = [Piece::Bytes(bytes.clone()), Piece::Repeat(vec![Piece::Bytes(unit.clone())], times)];
-            let script = [include_str!("tools.sh"), &commands(&pieces).unwrap().join("\n")].concat();
-            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-            prop_assert_eq!(output.stdout, [bytes, unit.repeat(times as usize)].concat());
+            let pieces: Vec<_> = pieces.into_iter().flat_map(Piece::folded).collect();
+            prop_assert_eq!(printed_by(&commands(&pieces).unwrap().join("\n")), [bytes, unit.repeat(times as usize)].concat());
         }
     }
 }

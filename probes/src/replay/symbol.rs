@@ -15,6 +15,8 @@ pub(super) struct Symbol {
 pub(super) enum Source {
     /// An earlier step of the script sets it.
     Capture,
+    /// What this command prints, where it is needed.
+    Command(String),
     /// New letters and digits of the same length.
     Random,
     /// The environment, or else this word.
@@ -39,7 +41,7 @@ impl Symbol {
     pub fn definition(&self) -> Option<String> {
         let name = &self.name;
         Some(match &self.source {
-            Source::Capture => return None,
+            Source::Capture | Source::Command(_) => return None,
             Source::Random => format!("{name}=$(fresh {})", self.value.len()),
             Source::Default(word) => self.or_else(&format!("{name}={word}")),
             Source::Required(what) => self.or_else(&stop(&format!("set {name} to {what}"))),
@@ -51,11 +53,14 @@ impl Symbol {
     }
 
     pub fn expansion(&self, place: Place) -> String {
-        let name = &self.name;
+        let value = match &self.source {
+            Source::Command(command) => format!("$({command})"),
+            _ => format!("${}", self.name),
+        };
         match (place, &self.source) {
-            (Place::Raw, _) | (_, Source::Random) => format!("${name}"),
-            (Place::Url, _) => format!("$(in_url \"${name}\")"),
-            (Place::Json, _) => format!("$(in_json \"${name}\")"),
+            (Place::Raw, _) | (_, Source::Random) => value,
+            (Place::Url, _) => format!("$(in_url \"{value}\")"),
+            (Place::Json, _) => format!("$(in_json \"{value}\")"),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use fencepost_evidence::Masker;
-use fencepost_specs::{Scope, Text, Value};
+use fencepost_specs::{Scope, Text, Value, forged};
 
 use super::{
     Unscriptable,
@@ -129,9 +129,7 @@ impl<'m> Symbols<'m> {
                 continue;
             }
             let (name, source) = match value {
-                Value::Forged { how, .. } => {
-                    ("forged_token", Source::Required(format!("a token: {how}")))
-                }
+                Value::Forged { how, .. } => ("forged_token", self.forgery(how, value)),
                 _ if randoms
                     .iter()
                     .any(|it| it.len() >= SHORTEST_SEARCHED && text.contains(it)) =>
@@ -144,6 +142,17 @@ impl<'m> Symbols<'m> {
             self.add(&environment_name(name), &text, source);
         }
         Ok(())
+    }
+
+    /// Forges the script's own token the same way, if the run's is one that it has a variable for.
+    fn forgery(&self, how: &str, forgery: &Value) -> Source {
+        let gave_it = |it: &&Symbol| forged(&it.value).members().any(|other| other == *forgery);
+        match self.symbols.iter().rfind(gave_it) {
+            Some(Symbol { name, .. }) => {
+                Source::Command(format!("forged {} \"${name}\"", quoted(how)))
+            }
+            None => Source::Required(format!("a token: {how}")),
+        }
     }
 
     /// Whether `value` can be searched for, and has no variable that a user would know it by.

@@ -50,3 +50,23 @@ in_json() { printf '%s\n' "$1" | sed 's/[\\"]/\\&/g'; }
 in_url() { VALUE=$1 jq -jn 'env.VALUE | @uri'; }
 
 in_base64() { printf %s "$1" | base64 | tr -d '\n'; }
+
+# Tampers with a token in one of the ways that a spec's list of forgeries has.
+forged() {
+    HOW=$1 TOKEN=$2 jq -jn 'env.HOW as $how | env.TOKEN | split(".") as [$head, $claims, $signature] |
+        def encoded: tojson | @base64 | gsub("="; "") | gsub("[+]"; "-") | gsub("/"; "_");
+        def changed: [match("[A-Za-z0-9]"; "g").offset] as $all | $all[$all | length / 2 | floor] as $at |
+            .[:$at] + (if .[$at:$at + 1] == "1" then "2" else "1" end) + .[$at + 1:];
+        def altered: (numbers | floor + 1), (strings | changed), (booleans | not), "changed";
+        def claiming(edit): $claims | gsub("-"; "+") | gsub("_"; "/") | @base64d | fromjson | edit |
+            "\($head).\(encoded).\($signature)";
+        if $how == "token cut short" then sub("=+$"; "")[:-4]
+        elif $how == "one letter changed" then changed
+        elif $how == "one letter of the signature changed" then "\($head).\($claims).\($signature | changed)"
+        elif $how == "signature removed" then "\($head).\($claims)."
+        elif $how == "a claim added" then claiming(.fencepost = true)
+        elif $how == "a claim changed" then
+            claiming((if has("exp") then "exp" else keys_unsorted[0] end) as $name | .[$name] |= first(altered))
+        elif $how | startswith("alg: ") then "\({alg: $how[5:], typ: "JWT"} | encoded).\($claims)."
+        else "" end'
+}

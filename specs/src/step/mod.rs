@@ -20,7 +20,7 @@ use crate::{
     Deferred, Expectation, Location, Names, Problem, Scope, Setting, Undo, Vars,
     read::{Content, Node, Read, Reader, Table},
 };
-use action::FAMILIES;
+pub(crate) use action::FAMILIES;
 pub use action::{Action, Driver};
 use action::{Family, Reach};
 pub use address::Address;

@@ -66,7 +66,8 @@ pub(super) fn traversal_names() -> Value {
     Value::List(names.into_iter().map(Value::from).collect())
 }
 
-pub(super) fn forged(token: &str) -> Value {
+/// The ways to tamper with `token`.
+pub fn forged(token: &str) -> Value {
     let mut forgeries = vec![
         ("empty token", String::new()),
         ("token cut short", cut_short(token)),

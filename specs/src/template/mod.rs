@@ -20,6 +20,7 @@ use regex::{Captures, Regex};
 
 use crate::{Text, Value};
 use bridge::{Raw, from_jinja, invalid, to_jinja};
+pub use lists::forged;
 pub use scope::{Names, Scope};
 
 /// A Unicode non-character that brackets the number of an inserted value in Jinja's output.

@@ -41,7 +41,7 @@ impl<'a> Attachments<'a> {
         };
         match name.rsplit('.').next() {
             Some("png") => attachment.png = self.read(name, ROOM).map(|png| STANDARD.encode(png)),
-            Some("sh" | "log" | "txt") => {
+            Some("sh" | "log") => {
                 let text = self.read(name, LARGEST_TEXT);
                 attachment.text = text.map(|text| String::from_utf8_lossy(&text).into_owned());
             }

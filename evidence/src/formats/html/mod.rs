@@ -11,7 +11,7 @@ use super::{
     overview::{self, Overview, by_tester},
     text::fill,
 };
-use crate::{Bug, Case, Control, Counts, Intent, Measurement, Report, Tested, Verdict};
+use crate::{Bug, Case, Control, Counts, Exchange, Intent, Measurement, Report, Tested, Verdict};
 use attachments::{Attachment, Attachments};
 use number_line::Stop;
 use timeline::Timeline;
@@ -63,7 +63,8 @@ struct Tester<'a> {
 struct BugView<'a> {
     tester: &'a str,
     bug: &'a Bug,
-    transcript: Option<String>,
+    /// What was sent, and what came back.
+    transcript: Option<[String; 2]>,
     attachments: Vec<Attachment<'a>>,
     /// Where its entry is in [`Page::failed`].
     entry: Option<usize>,
@@ -95,7 +96,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         BugView {
             tester,
             bug,
-            transcript: bug.exchange.as_ref().map(ToString::to_string),
+            transcript: bug.exchange.as_ref().map(halves),
             attachments: bug.evidence.iter().map(|it| attachments.get(it)).collect(),
             entry: (failed.binary_search_by_key(&key, |it| (it.tester, it.what))).ok(),
         }
@@ -118,6 +119,13 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         lessons: by_tester(reports, |report| &report.lessons).collect(),
     };
     fill(FORMAT.file, TEMPLATE, page)
+}
+
+/// Shown as one, a long request would push the reply out of sight.
+fn halves(exchange: &Exchange) -> [String; 2] {
+    let transcript = exchange.to_string();
+    let (sent, reply) = transcript.split_once("\n<").unwrap_or((&transcript, ""));
+    [sent.to_owned(), format!("<{reply}")]
 }
 
 impl<'a> Tester<'a> {

@@ -59,6 +59,7 @@ pub(super) fn stops(entry: &Tested) -> Vec<Stop<'_>> {
             stop.marks.push((case.result, &case.case));
         }
     }
+    fold_far(&mut stops);
     thin_out(&mut stops);
     mark_gaps(&mut stops);
     stops
@@ -68,6 +69,22 @@ fn find<'s, 'a>(stops: &'s mut [Stop<'a>], size: &Option<Number>) -> Option<&'s 
     let size = size.as_ref()?.as_f64()?;
     let index = stops.partition_point(|stop| stop.size < size);
     stops.get_mut(index)
+}
+
+/// Puts neighbouring far cases that held on one stop, or they would crowd the bounds off a phone.
+fn fold_far(stops: &mut Vec<Stop<'_>>) {
+    let is_plain = |stop: &Stop<'_>| {
+        let held = stop.marks.iter().all(|(it, _)| *it == CaseResult::Pass);
+        held && stop.case == Some("far") && !stop.edge && stop.bounds.is_empty()
+    };
+    stops.dedup_by(|next, kept| {
+        let folds = is_plain(next) && is_plain(kept);
+        if folds {
+            kept.marks.append(&mut next.marks);
+            "…".clone_into(&mut kept.label);
+        }
+        folds
+    });
 }
 
 /// Keeps the bounds and the edge, then their neighbours and the first fails.
