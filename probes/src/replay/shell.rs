@@ -120,7 +120,8 @@ fn octal(bytes: &[u8]) -> String {
     bytes.iter().map(spell).collect()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
     use fencepost_specs::forged;
