@@ -230,6 +230,52 @@ fn a_service_runs_again_after_a_fail_an_interrupt_or_a_kill() {
 
 #[test]
 #[ignore = "needs Docker; run scripts/test"]
+fn clean_sees_a_stop_through_that_the_dead_run_had_asked_for() {
+    let stubborn = "trap 'echo asked' INT; echo ready; while :; do read -r _; done";
+    let options = [
+        "create",
+        "--interactive",
+        "--network=none",
+        "--pull=never",
+        "--stop-timeout=5",
+    ];
+    let container = Container(docker(
+        &[
+            &options[..],
+            &["fencepost-example-db", "sh", "-c", stubborn],
+        ]
+        .concat(),
+    ));
+    let id = &container.0;
+    docker(&["start", id]);
+    let has_said = |word| docker(&["logs", id]).contains(word);
+    eventually("the container is ready", || has_said("ready"));
+
+    let mock = Mock::start(|_| Reply::status(200));
+    let disturb = format!(r#"docker = "stop", container = "{id}""#);
+    let project = Project::with_spec(&outage("it", &mock.url(), &disturb, ""));
+    let mut running = project.spawn(&["run", "spec.toml"]);
+    eventually("the container is asked to stop", || has_said("asked"));
+    running.signal(Signal::KILL);
+    running.wait();
+    project.run(&["clean"]).exits(0);
+    eventually("it has started again", || {
+        docker(&["logs", id]).matches("ready").count() == 2
+    });
+    assert_eq!(state_of(id), "running");
+}
+
+/// A container that is removed when this is dropped.
+struct Container(String);
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        docker(&["rm", "--force", &self.0]);
+    }
+}
+
+#[test]
+#[ignore = "needs Docker; run scripts/test"]
 fn a_service_that_cannot_be_restored_is_the_first_thing_reported() {
     let stack = Stack::up(Compose::Plugin, "");
     let db = stack.container("db");

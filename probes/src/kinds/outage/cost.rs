@@ -17,7 +17,9 @@ pub(super) struct Cost {
 impl Cost {
     /// A service is down from the start of a request that fails or stalls until it next serves
     /// one. A request that waited was served when its answer came, less the usual latency.
-    pub fn of(samples: &[Sample], usual_ms: u64, hold: &Range<u64>) -> Self {
+    pub fn of(samples: &[Sample], usual_ms: u64, every_ms: u64, hold: &Range<u64>) -> Self {
+        // The watch sees the end of a hold up to one interval late, as it does the start.
+        let seen_end = hold.end + every_ms;
         let is_served = |sample: &&Sample| {
             matches!(
                 sample.outcome,
@@ -43,8 +45,9 @@ impl Cost {
             counted_until = served.get(next).map_or(last_ms, |served| *served);
             cost.down_ms += counted_until - sample.at_ms;
             cost.held_ms +=
-                (counted_until.min(hold.end)).saturating_sub(sample.at_ms.max(hold.start));
+                (counted_until.min(seen_end)).saturating_sub(sample.at_ms.max(hold.start));
         }
+        cost.held_ms = cost.held_ms.min(hold.end - hold.start);
         cost
     }
 
@@ -110,7 +113,7 @@ mod tests {
             every in 10..500_usize, usual in 0..800_u64,
         ) {
             let samples = simulate(&[(start..start + length, symptom)], every, usual);
-            let cost = Cost::of(&samples, usual, &(0..0));
+            let cost = Cost::of(&samples, usual, every as u64, &(0..0));
             prop_assert!(cost.down_ms.abs_diff(length) < every as u64, "{cost:?}");
             prop_assert_eq!(cost.failed == 0, matches!(symptom, Symptom::AnswersOnceBack));
         }
@@ -125,7 +128,7 @@ mod tests {
                 (1000..1000 + lengths[0], symptoms[0]),
                 (second..second + lengths[1], symptoms[1]),
             ];
-            let cost = Cost::of(&simulate(&outages, every, 3), 3, &(0..0));
+            let cost = Cost::of(&simulate(&outages, every, 3), 3, every as u64, &(0..0));
             prop_assert!(cost.down_ms.abs_diff(lengths[0] + lengths[1]) < 2 * every as u64, "{cost:?}");
         }
 
@@ -136,13 +139,22 @@ mod tests {
         ) {
             let hold = 2000..2000 + hold;
             let unheld = (start..start + length).filter(|ms| !hold.contains(ms)).count() as u64;
-            let cost = Cost::of(&simulate(&[(start..start + length, symptom)], every, 3), 3, &hold);
-            prop_assert!(cost.unheld_ms().abs_diff(unheld) < every as u64, "{cost:?}");
+            let cost = Cost::of(&simulate(&[(start..start + length, symptom)], every, 3), 3, every as u64, &hold);
+            prop_assert!(cost.unheld_ms().abs_diff(unheld) < 2 * every as u64, "{cost:?}");
+        }
+
+        #[test]
+        fn downtime_that_is_just_the_hold_counts_less_the_hold(
+            start in 1000..3000_u64, length in 1500..20_000_u64, every in 10..500_usize,
+        ) {
+            let hold = start..start + length;
+            let cost = Cost::of(&simulate(&[(hold.clone(), Symptom::Refuses)], every, 3), 3, every as u64, &hold);
+            prop_assert_eq!(cost.unheld_ms(), cost.down_ms.saturating_sub(length));
         }
 
         #[test]
         fn a_slow_service_is_not_down(every in 10..500_usize, usual in 0..5000_u64) {
-            let cost = Cost::of(&simulate(&[], every, usual), usual, &(0..0));
+            let cost = Cost::of(&simulate(&[], every, usual), usual, every as u64, &(0..0));
             prop_assert_eq!(cost, Cost { longest_stall_ms: usual, ..Cost::default() });
         }
     }

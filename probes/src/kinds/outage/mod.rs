@@ -79,7 +79,12 @@ async fn measure(case: &Case<'_>, prelude: &Prelude, outage: &Outage) -> Result<
     let record = record(case.probe, outage, &course, &notes);
     let counted = record.samples.get(course.baseline.first..).unwrap_or(&[]);
     let account = Account {
-        cost: Cost::of(counted, course.baseline.usual_ms, &course.hold),
+        cost: Cost::of(
+            counted,
+            course.baseline.usual_ms,
+            record.every_ms,
+            &course.hold,
+        ),
         ending: course.ending,
         every: outage.every,
         patience: outage.patience,
