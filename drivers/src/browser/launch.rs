@@ -182,6 +182,7 @@ fn firefox_options(choice: &BrowserChoice, fence: &Fence) -> Json {
             // A stored copy says nothing about the target.
             "browser.cache.disk.enable": false,
             "browser.cache.memory.enable": false,
+            "browser.sessionhistory.max_total_viewers": 0,
             "browser.http.blank_page_with_error_response.enabled": true,
             "devtools.jsonview.enabled": false,
             // As in Chromium, and as for typing, maxlength cuts what is pasted.

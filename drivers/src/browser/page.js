@@ -33,7 +33,10 @@ async (verb, args) => {
     const listen = (type, listener) => addEventListener(type, listener, { capture: true, passive: true });
     listen("scroll", () => (state.scrolledAt = now()));
     listen("scrollend", () => (state.scrolledAt = null));
-    listen("beforeunload", () => (state.leftAt = now()));
+    listen("beforeunload", () => {
+      state.leftAt = now();
+      state.wake?.();
+    });
     listen("invalid", ({ target }) => now() < state.patienceEnds && state.dialogs.push(target.validationMessage));
     listen("pageshow", (event) => event.persisted && (state.leftAt = null));
 
@@ -91,6 +94,7 @@ async (verb, args) => {
   const frame = () =>
     new Promise((resolve) => {
       requestAnimationFrame(resolve);
+      state.wake = resolve;
       // A hidden page draws no frames.
       state.setTimeout(resolve, document.hidden ? 20 : 1000);
     });
@@ -100,6 +104,8 @@ async (verb, args) => {
     let [last, since, frames] = [null, 0, 0];
     for (;;) {
       const busy = activity();
+      // A call that is still in the page when it goes may never be answered.
+      if (state.leftAt !== null) return { waiting: busy };
       const result = busy ? { waiting: busy } : look();
       if (result.impossible) return result;
       const sample = JSON.stringify(result);

@@ -13,7 +13,7 @@ use super::link::{Fault, Link};
 use crate::http::class_of;
 
 const PAGE_SCRIPT: &str = include_str!("page.js");
-/// The pause before a call is made again that the browser turned down.
+/// The pause before a call is made again.
 const RETRY: Duration = Duration::from_millis(20);
 const FIRST_VIEWPORT: [u16; 2] = [1280, 800];
 
@@ -135,10 +135,7 @@ impl Tab {
         loop {
             let reason = match self.tell(verb, &argument).await {
                 Err(Stop::Waiting(reason)) => reason,
-                Err(Stop::Fault(fault @ Fault::Refused(_))) => {
-                    tokio::time::sleep(RETRY).await;
-                    fault.to_string()
-                }
+                Err(Stop::Fault(fault @ Fault::Refused(_))) => fault.to_string(),
                 ended => {
                     self.waiting = None;
                     return ended;
@@ -148,6 +145,7 @@ impl Tab {
                 return Err(Stop::Waiting(reason));
             }
             self.waiting = Some(reason);
+            tokio::time::sleep(RETRY).await;
         }
     }
 
