@@ -143,6 +143,12 @@ impl Link {
         }
     }
 
+    /// Inserts `text` at Chromium's caret, as the user's own input.
+    pub async fn insert_text(&mut self, text: &str) -> Result<(), Fault> {
+        let inserted = self.devtools("Input.insertText", json!({ "text": text }));
+        inserted.await.map(drop)
+    }
+
     pub async fn press(&mut self, chords: &[Chord]) -> Result<(), Fault> {
         match &mut self.protocol {
             Protocol::Cdp(cdp) => {

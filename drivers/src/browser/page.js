@@ -231,21 +231,28 @@ async (verb, args) => {
   });
 
   // Enters text as a paste does: all at once, and subject to maxlength and the page's handlers.
+  // Chromium applies minlength only to what comes through the protocol, so that is left to enter
+  // the rest, which this gives.
   function insert(field, text) {
     if (field.select) field.select();
     else getSelection().selectAllChildren(field);
+    if (window.chrome && text) {
+      // It lays the field out anew for each line that it inserts, which takes minutes for
+      // thousands. So whole lines that are well within maxlength are assigned.
+      const room = Math.min(text.length, field.maxLength >= 0 ? field.maxLength : Infinity);
+      const lines = field.matches("textarea") && room > 1 ? text.lastIndexOf("\n", room - 2) + 1 : 0;
+      if (lines) {
+        assign(field, text.slice(0, lines));
+        field.setSelectionRange(lines, lines);
+      }
+      return text.slice(lines);
+    }
     const inputType = text ? "insertText" : "deleteContentBackward";
     const offer = { inputType, data: text, bubbles: true, cancelable: true, composed: true };
-    if (!field.dispatchEvent(new InputEvent("beforeinput", offer))) return;
-    // Chromium lays the field out anew for each line that it inserts, which takes minutes for
-    // thousands. So whole lines that are well within maxlength are assigned, and the rest inserted.
-    const room = Math.min(text.length, field.maxLength >= 0 ? field.maxLength : Infinity);
-    const lines = field.matches("textarea") && room > 1 ? text.lastIndexOf("\n", room - 2) + 1 : 0;
-    if (lines) {
-      assign(field, text.slice(0, lines));
-      field.setSelectionRange(lines, lines);
+    if (field.dispatchEvent(new InputEvent("beforeinput", offer))) {
+      document.execCommand(text ? "insertText" : "delete", false, text);
     }
-    document.execCommand(text ? "insertText" : "delete", false, text.slice(lines));
+    return null;
   }
 
   // React hides a plain assignment from its own handlers.
@@ -328,10 +335,9 @@ async (verb, args) => {
         const option = options.find(({ value }) => value === text) ?? options.find(({ label }) => label === text);
         if (!option) return { impossible: "the list has no such option" };
         choose(field, option.value);
-        return { done: option.value };
+        return { done: { option: option.value } };
       }
-      (takesText(field) ? insert : choose)(field, text);
-      return { done: null };
+      return { done: { rest: (takesText(field) ? insert : choose)(field, text) } };
     },
 
     // Notes the field that keys will go to, if they go to one.

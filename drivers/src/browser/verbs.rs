@@ -36,6 +36,15 @@ struct Field {
     has_selection: bool,
 }
 
+/// How far the page script got with a `fill`.
+#[derive(Deserialize)]
+struct Entered {
+    /// The value of a list's option, which may have been asked for by its label.
+    option: Option<String>,
+    /// What is still to be inserted at the caret.
+    rest: Option<String>,
+}
+
 impl<'a> Verb<'a> {
     /// The text that it enters.
     pub fn text(self) -> Option<&'a Text> {
@@ -109,8 +118,10 @@ async fn fill(tab: &mut Tab, selector: &str, text: &Text) -> Result<Answer, Stop
     tab.ask::<Json>("findField", selector)
         .await
         .map_err(not_done)?;
-    // An option can be asked for by its label, and then holds its value.
-    let option: Option<String> = tab.tell("enter", &json!(text).to_string()).await?;
+    let Entered { option, rest } = tab.tell("enter", &json!(text).to_string()).await?;
+    if let Some(rest) = rest {
+        tab.link.insert_text(&rest).await?;
+    }
     let wanted = option.unwrap_or(text);
     let page = tab.aftermath().await?;
     if page.status.is_some() {
