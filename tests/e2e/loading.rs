@@ -152,3 +152,18 @@ fn a_byte_order_mark_and_crlf_are_fine() {
     let misspelt = saved_on_windows(&format!("{NOTES}alphabit = 'x'\n"));
     refused(&misspelt, "alphabit").prints("spec.toml:7");
 }
+
+#[test]
+fn what_pasting_does_to_a_spec_is_named() {
+    for (spec, cause) in [
+        ("tester\u{a0}= 'a'", "non-breaking"),
+        ("tester = “a”", "curly quotes"),
+        ("```toml\ntester = 'a'\n```", "remove the ```"),
+        ("tester = 'a'\rformat = 1", "carriage return"),
+    ] {
+        Project::with_spec(spec)
+            .run(&["plan", "spec.toml"])
+            .exits(2)
+            .prints(cause);
+    }
+}

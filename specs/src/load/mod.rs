@@ -326,7 +326,7 @@ fn read_probes(table: &Table<'_>, reader: &mut Reader) -> Vec<Probe> {
             .push_mut(Problem::new(
                 probe.location(),
                 format!(
-                    "the name `{}` does not tell this probe from the others",
+                    "the name {:?} is empty, or another probe has it",
                     probe.name
                 ),
             ))

@@ -116,10 +116,17 @@ impl Node {
     pub fn parse(file: &Location) -> Result<Self, Problem> {
         let table = DeTable::parse(file.text()).map_err(|error| {
             let location = file.at(error.span().unwrap_or_default());
-            Problem::new(
+            let mut problem = Problem::new(
                 &location,
                 format!("this is not valid TOML: {}", error.message()),
-            )
+            );
+            problem.help = file
+                .text()
+                .split('\n')
+                .nth(location.line() - 1)
+                .and_then(pasting_slip)
+                .map(str::to_owned);
+            problem
         })?;
         Ok(Self {
             content: Self::table(table.into_inner(), file),
@@ -288,6 +295,23 @@ impl Node {
             }),
         }
     }
+}
+
+/// What a word processor or a web page may have done to a `line`, and is hard to see.
+fn pasting_slip(line: &str) -> Option<&'static str> {
+    if line.starts_with("```") {
+        return Some("remove the ``` lines around the spec");
+    }
+    line.chars().find_map(|c| match c {
+        '\r' => Some("lines end in a bare carriage return; save the file with LF or CRLF"),
+        '“' | '”' | '„' | '‘' | '’' => {
+            Some("this line has curly quotes; use straight ones")
+        }
+        '\u{a0}' | '\u{2000}'..='\u{200d}' | '\u{202f}' | '\u{3000}' | '\u{feff}' => {
+            Some("this line has a non-breaking or invisible space; type it again")
+        }
+        _ => None,
+    })
 }
 
 /// Nodes are equal when they say the same, wherever they stand and in whatever order of keys.

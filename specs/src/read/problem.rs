@@ -51,5 +51,5 @@ pub(crate) fn nearest<'a>(written: &str, choices: &[&'a str]) -> Option<&'a str>
     let choice = choices
         .iter()
         .min_by_key(|choice| (distance(choice), strsim::osa_distance(&written, choice)))?;
-    (distance(choice) <= (written.len() / 3).max(1)).then_some(choice)
+    (distance(choice) <= (written.chars().count() / 3).max(1)).then_some(choice)
 }
