@@ -332,3 +332,64 @@ fn an_outage_that_could_not_be_measured_is_refused_at_load() {
         assert_eq!(mock.connections(), 0);
     }
 }
+
+#[test]
+fn a_watch_too_slow_to_see_max_down_broken_cannot_pass_it() {
+    let promise = "every = '500ms'\nmax_down = '100ms'";
+    let run = witnessed(|request| request.path() == "/break", promise);
+    run.exits(3).probe("it").is_not_tested().says("could miss");
+}
+
+#[test]
+fn a_witness_that_ticks_slowly_shows_nothing() {
+    // It is the same for the two looks before the disturbance, and moves on at each one after.
+    let mut looks = 0_u32;
+    let mock = Mock::stateful(move |request| {
+        looks += u32::from(request.path() == "/clock");
+        Reply::text(200, looks.max(2).to_string())
+    });
+    let run = run_spec(
+        &mock.url(),
+        &outage("witness.get = '/clock'\nmax_down = '10s'"),
+    );
+    run.exits(3).probe("it").is_not_tested().says("by itself");
+}
+
+#[test]
+fn writes_that_are_acknowledged_with_no_id_are_not_called_kept() {
+    let (mut down, mut written) = (0, 0);
+    let mock = Mock::stateful(move |request| match request.path() {
+        "/break" => {
+            down = 3;
+            Reply::status(200)
+        }
+        "/" if down > 0 => {
+            down -= 1;
+            Reply::status(503)
+        }
+        "/" => Reply::status(200),
+        "/notes" if down > 0 => Reply::json(200, json!({ "queued": true })),
+        "/notes" => {
+            written += 1;
+            Reply::json(200, json!({ "id": written }))
+        }
+        id => Reply::accept_if(id[1..].parse().is_ok_and(|id: u64| id <= written)),
+    });
+    let writes = "write = [{ wait = '20ms' }, { post = '/notes', capture.id = '$.id' }]\nsurvives.get = '/{{ id }}'";
+    run_spec(&mock.url(), &outage(writes))
+        .exits(3)
+        .probe("it")
+        .is_not_tested()
+        .says("cannot be looked up");
+}
+
+#[test]
+fn a_disturbance_that_fails_half_way_is_undone() {
+    let mock = switchable();
+    let spec = outage("").replace(r#"post = "/break""#, "run = ['false'], undo.post = '/mend'");
+    run_spec(&mock.url(), &spec)
+        .exits(3)
+        .probe("it")
+        .is_not_tested();
+    assert_eq!(mock.requests_to("/mend").len(), 1);
+}

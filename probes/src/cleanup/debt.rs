@@ -9,7 +9,7 @@ use std::{
 };
 
 use fencepost_evidence::{Class, Exchange, FolderError, Observation, Outcome, Silence};
-use fencepost_specs::{Names, Scope, Spec, Step, Undo};
+use fencepost_specs::{Driver, Names, Scope, Spec, Step, Undo};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -254,6 +254,10 @@ pub(crate) async fn record(
     debt.facts.existence = match &observation.outcome {
         Outcome::Answer(answer) if answer.class == Class::Succeeded => Existence::Made,
         Outcome::Answer(answer) if answer.class == Class::Crashed => Existence::Crashed,
+        // A script that fails may have stopped half of the service first.
+        Outcome::Answer(_) if case.purpose == Purpose::Undo && step.driver() == Driver::Command => {
+            Existence::Crashed
+        }
         Outcome::NoAnswer(silence, _) if *silence != Silence::Unreachable => return Some(id),
         _ => {
             runner.shared.require(runner.debts.forget(id));

@@ -1,6 +1,9 @@
 //! The course of an outage: calm, disturbance, hold, undo, recovery.
 
-use std::{ops::Range, time::Duration};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use fencepost_evidence::Ending;
 use fencepost_specs::{Lookup, Outage};
@@ -105,6 +108,7 @@ pub(super) struct Witness<'a> {
     case: Case<'a>,
     lookup: Option<&'a Lookup>,
     testimony: Testimony,
+    first_read: Instant,
 }
 
 enum Testimony {
@@ -122,6 +126,7 @@ impl<'a> Witness<'a> {
             case,
             lookup,
             testimony: Testimony::None,
+            first_read: Instant::now(),
         };
         witness.testimony = witness
             .read()
@@ -142,6 +147,17 @@ impl<'a> Witness<'a> {
 
     pub async fn has_changed(&mut self) -> bool {
         matches!((self.read().await, &self.testimony), (Ok(Some(now)), Testimony::Steady(was)) if now != *was)
+    }
+
+    /// Whether it now stays the same for as long as the outage took. A slow clock would not.
+    pub async fn stays(&mut self) -> bool {
+        let span = self.first_read.elapsed();
+        let before = self.read().await;
+        tokio::time::sleep(span).await;
+        if self.read().await != before {
+            self.testimony = Testimony::Restless;
+        }
+        !matches!(self.testimony, Testimony::Restless)
     }
 
     /// What to add to the news that nothing showed the disturbance.

@@ -234,6 +234,11 @@ impl Account {
             )
         } else if self.ending == Ending::GaveUp {
             Conclusion::NotTested("the watch ended before the outage did".to_owned())
+        } else if millis(self.every) > most_ms {
+            Conclusion::NotTested(format!(
+                "a watch every {} could miss an outage of over {most}; shorten `every`",
+                shown(millis(self.every))
+            ))
         } else {
             Conclusion::Pass(format!("down for {down}{apart}, within {most}"))
         }

@@ -71,7 +71,12 @@ async fn measure(case: &Case<'_>, prelude: &Prelude, outage: &Outage) -> Result<
         signs.extend(writer.sign(course.early));
         writes = Some(writer.audit(course.early.acknowledged).await);
     }
-    if course.ending == Ending::Recovered && witness.has_changed().await {
+    // That second look takes time, so only a witness that stands alone gets it.
+    let is_alone = signs.is_empty() && notes.trouble.is_none();
+    if course.ending == Ending::Recovered
+        && witness.has_changed().await
+        && (!is_alone || witness.stays().await)
+    {
         signs.push(Sign::Witness);
     }
     let undo = format!("undo that after {}", judge::shown(millis(outage.hold)));

@@ -36,6 +36,8 @@ pub(super) struct Writer<'a> {
     /// The writes that crashed or got no answer. A refusal, as by a quota, is no sign of an outage.
     failed: Cell<u64>,
     last_failure: RefCell<Option<String>>,
+    /// The writes that were acknowledged without what is needed to look them up.
+    untraceable: Cell<u64>,
 }
 
 /// How far the writer had come at some moment.
@@ -68,7 +70,7 @@ enum Found {
 impl<'a> Writer<'a> {
     pub fn new(case: &'a Case<'a>, promise: &'a Durability, prelude: &Prelude) -> Self {
         let (_, vars) = prelude.vars.split(WRITE_NAMES.map(str::to_owned).into());
-        let (acknowledged, failed, last_failure) = Default::default();
+        let (acknowledged, failed, last_failure, untraceable) = Default::default();
         Self {
             case,
             promise,
@@ -76,6 +78,7 @@ impl<'a> Writer<'a> {
             acknowledged,
             failed,
             last_failure,
+            untraceable,
         }
     }
 
@@ -135,6 +138,9 @@ impl<'a> Writer<'a> {
         };
         self.failed.update(|failed| failed + u64::from(has_failed));
         let seen = sent?;
+        let is_untraceable = seen.went_well() && seen.missed_capture.is_some();
+        self.untraceable
+            .update(|count| count + u64::from(is_untraceable));
         let mut last = self.promise.write.last().into_iter();
         last.try_for_each(|step| case.require_success(step, &seen))?;
         Ok(case.scope)
@@ -166,6 +172,8 @@ impl<'a> Writer<'a> {
     pub async fn audit(&self, early: usize) -> Audit {
         let ended_early = self.is_exhausted() && self.failed.get() == 0;
         let doubt = ended_early.then(|| format!("the writes reached their limit of {MOST_ATTEMPTS} before any met the outage; put a `wait` in `write`"));
+        let untraceable = Some(self.untraceable.get()).filter(|count| *count > 0);
+        let doubt = doubt.or(untraceable.map(|count| format!("{count} writes were acknowledged with nothing to capture, so they cannot be looked up; look writes up by a {{{{ unique }}}} that they send")));
         let writes = self.acknowledged.take();
         let mut audit = Audit {
             acknowledged: writes.len(),
