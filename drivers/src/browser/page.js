@@ -11,6 +11,8 @@ async (verb, args) => {
   // A long poll never ends and a timer may be for anything, so only so much is waited for.
   const PATIENCE_MS = { step: 10_000, load: 4000 };
   const LONGEST_TIMER_MS = 500;
+  // For so long after a step, a timer that its handler's timers or requests set is its doing too.
+  const CHAIN_MS = 2000;
 
   const now = () => performance.now();
   const started = now();
@@ -25,6 +27,12 @@ async (verb, args) => {
       patienceEnds: document.readyState === "loading" ? now() + PATIENCE_MS.load : 0,
       requests: new Set(),
       timersEnd: 0,
+      armedAt: -Infinity,
+      // When the page last set a timer that no step explains.
+      tickedAt: -Infinity,
+      aimedAt: null,
+      miss: null,
+      crash: null,
       scrolledAt: null,
       leftAt: null,
       raisedAt: -Infinity,
@@ -38,25 +46,50 @@ async (verb, args) => {
       state.wake?.();
     });
     listen("invalid", ({ target }) => now() < state.patienceEnds && state.dialogs.push(target.validationMessage));
+    // The mouse's arrival may move its target, or put something over it.
+    listen("pointerdown", (event) => {
+      const path = event.composedPath();
+      const meant = state.aimedAt && [state.aimedAt, ...(state.aimedAt.labels ?? [])];
+      if (meant && meant[0].isConnected && !meant.some((target) => path.includes(target))) state.miss = describe(path[0]);
+      state.aimedAt = null;
+    });
     listen("pageshow", (event) => event.persisted && (state.leftAt = null));
 
     const wrap = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
-    const begin = () => {
-      const request = {};
+    // A request that changes something on the page's own site is what a step is about.
+    const isWrite = (method, url) =>
+      state.armedAt > 0 && !/^(get|head)$/i.test(method) && URL.parse(url, document.baseURI)?.origin === origin;
+    const begin = (method = "get", url = "") => {
+      const request = { isWrite: isWrite(method, url) };
       state.requests.add(request);
-      return () => state.requests.delete(request);
+      return (status) => {
+        if (state.requests.delete(request) && request.isWrite && status >= 500) state.crash = status;
+      };
     };
-    wrap(window, "fetch", (fetch, self, args) => Reflect.apply(fetch, self, args).finally(begin()));
+    wrap(window, "fetch", (fetch, self, args) => {
+      const end = begin(args[1]?.method ?? args[0]?.method, args[0]?.url ?? String(args[0]));
+      const answered = Reflect.apply(fetch, self, args).then((response) => (end(response.status), response));
+      return answered.finally(end);
+    });
     for (const body of ["json", "text"]) {
       wrap(Response.prototype, body, (read, self, args) => Reflect.apply(read, self, args).finally(begin()));
     }
+    const opened = new WeakMap();
+    wrap(XMLHttpRequest.prototype, "open", (open, self, args) => {
+      opened.set(self, args);
+      return Reflect.apply(open, self, args);
+    });
     wrap(XMLHttpRequest.prototype, "send", (send, self, args) => {
-      self.addEventListener("loadend", begin());
+      const end = begin(...(opened.get(self) ?? []));
+      self.addEventListener("loadend", () => end(self.status));
       return Reflect.apply(send, self, args);
     });
     wrap(window, "setTimeout", (set, self, args) => {
-      // One set by an event's handler is a debounce. One set by another timer may go on for ever.
-      if (window.event && args[1] <= LONGEST_TIMER_MS) {
+      // One set by an event's handler is a debounce. One set by another timer may go on for ever,
+      // so it counts only for a while, and not on a page that keeps setting them by itself.
+      const isChained = now() - state.armedAt < CHAIN_MS && state.armedAt - state.tickedAt > CHAIN_MS;
+      if (!window.event && !isChained) state.tickedAt = now();
+      if ((window.event || isChained) && args[1] <= LONGEST_TIMER_MS) {
         state.timersEnd = Math.max(state.timersEnd, now() + Number(args[1]));
       }
       return Reflect.apply(set, self, args);
@@ -75,7 +108,7 @@ async (verb, args) => {
   // What was under way before a step is not its doing.
   function arm() {
     state.requests.clear();
-    Object.assign(state, { timersEnd: 0, patienceEnds: now() + PATIENCE_MS.step });
+    Object.assign(state, { timersEnd: 0, armedAt: now(), patienceEnds: now() + PATIENCE_MS.step, aimedAt: null });
   }
 
   function activity() {
@@ -86,7 +119,9 @@ async (verb, args) => {
     const parsed = performance.getEntriesByType("navigation")[0]?.domInteractive ?? 0;
     const isLoading = !isError && document.readyState === "interactive" && now() - parsed < PATIENCE_MS.step;
     if (isLoading || document.readyState === "loading") return "the page did not finish loading";
-    if (now() > state.patienceEnds) return null;
+    // A write is no long poll, so it gets the whole of the step's timeout.
+    const isWriting = state.patienceEnds && [...state.requests].some((request) => request.isWrite);
+    if (now() > state.patienceEnds && !isWriting) return null;
     if (state.requests.size) return "a request of the page was not answered";
     return now() < state.timersEnd ? "the page kept setting timers" : null;
   }
@@ -128,6 +163,13 @@ async (verb, args) => {
   const isShown = (element) =>
     getComputedStyle(element).display === "contents" || element.checkVisibility({ visibilityProperty: true });
 
+  // Something see-through or folded away can still be clicked or filled, but says nothing to anyone.
+  function isLegible(element) {
+    const { display, overflowY } = getComputedStyle(element);
+    const isFolded = overflowY !== "visible" && element.getBoundingClientRect().height === 0;
+    return display === "contents" || (isShown(element) && element.checkVisibility({ opacityProperty: true }) && !isFolded);
+  }
+
   const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
   const holds = (outer, node) => !!node && (node === outer || holds(outer, parentOf(node)));
 
@@ -164,7 +206,7 @@ async (verb, args) => {
       } catch {
         return { impossible: `\`${selector}\` is not a CSS selector` };
       }
-      const element = found.find(isShown) ?? found[0];
+      const element = found.find(isLegible) ?? found.find(isShown) ?? found[0];
       return element ? look(element) : { waiting: `no element matches ${selector}` };
     };
     return settle(enough, sample, restless);
@@ -179,7 +221,7 @@ async (verb, args) => {
     // An editor keeps spaces as no-break ones, and a line break for the caret to stand on.
     if (element.isContentEditable) return element.innerText.replaceAll("\u00a0", " ").replace(/\n$/, "");
     // For what is not drawn, innerText gives the text that nobody sees.
-    return isShown(element) ? (element.innerText ?? element.textContent) : "";
+    return isLegible(element) ? (element.innerText ?? element.textContent) : "";
   }
 
   function elementAt(x, y, root = document) {
@@ -268,7 +310,8 @@ async (verb, args) => {
     async page() {
       const rest = await settle(STEADY, () => ({ done: null }), "the page did not come to rest");
       if (!("done" in rest)) return rest;
-      state.patienceEnds = 0;
+      const { crash, miss } = state;
+      Object.assign(state, { patienceEnds: 0, crash: null, miss: null });
       const load = performance.getEntriesByType("navigation")[0];
       const code = document.querySelector(".error-code")?.textContent;
       const error = isError ? (code ?? new URLSearchParams(document.documentURI.split("?")[1]).get("e") ?? "") : null;
@@ -279,6 +322,8 @@ async (verb, args) => {
           url: location.protocol === "chrome-error:" ? (load?.name ?? "") : location.href,
           status: load?.responseStatus || null,
           error,
+          crash,
+          miss,
           text: isError ? "" : (document.body?.innerText ?? document.documentElement?.textContent ?? ""),
           dialogs: state.dialogs.splice(0),
           parts: parts.map((part) => part.src || part.href),
@@ -295,7 +340,11 @@ async (verb, args) => {
 
     viewport: () => settle(SETTLED, () => ({ done: [innerWidth, innerHeight] }), "the window kept changing its size"),
 
-    read: (selector) => observe(SETTLED, selector, (element) => ({ done: textOf(element) })),
+    read: (selector) =>
+      observe(SETTLED, selector, (element) =>
+        // A message that fades in is not legible yet.
+        !isLegible(element) && isMoving(element) ? { waiting: `${selector} did not stop moving` } : { done: textOf(element) },
+      ),
 
     box: (selector) =>
       observe(SETTLED, selector, (element) => {
@@ -306,10 +355,15 @@ async (verb, args) => {
       }),
 
     async aim(selector) {
-      const aim = await observe(STEADY, selector, (element) =>
-        element.matches(":disabled") ? { waiting: `${selector} is disabled` } : reach(element, selector),
-      );
-      if (aim.done) arm();
+      let target;
+      const aim = await observe(STEADY, selector, (element) => {
+        target = element;
+        return element.matches(":disabled") ? { waiting: `${selector} is disabled` } : reach(element, selector);
+      });
+      if (aim.done) {
+        arm();
+        state.aimedAt = target;
+      }
       return aim;
     },
 

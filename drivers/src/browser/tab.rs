@@ -62,6 +62,10 @@ pub(super) struct Document {
     pub status: Option<u16>,
     /// The code of the browser's own error page, if this is one.
     error: Option<String>,
+    /// A 5xx that a script of the page got for a write that the step set off.
+    crash: Option<u16>,
+    /// What the mouse came down on, if not the element that it was aimed at.
+    miss: Option<String>,
     text: String,
     /// What dialogs and the browser's own checks of a form have said since it was last looked at.
     dialogs: Vec<String>,
@@ -184,7 +188,12 @@ impl Tab {
         {
             return Err(no_page(url, error));
         }
-        let status = status.filter(|_| *id != earlier);
+        if let Some(element) = &self.document.miss {
+            return Err(Stop::Inconclusive(format!(
+                "as the mouse arrived the page changed, and the click went to {element}"
+            )));
+        }
+        let status = status.filter(|_| *id != earlier).or(self.document.crash);
         let lines: Vec<_> = dialogs.iter().chain([text]).map(String::as_str).collect();
         let class = status.map_or(Class::Succeeded, class_of);
         Ok(Answer::new(class, status.map(i32::from), lines.join("\n")))

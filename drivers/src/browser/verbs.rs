@@ -191,6 +191,18 @@ async fn type_keys(tab: &mut Tab, text: &Text) -> Result<Answer, Stop> {
             "the typing did not land: the field is as it was".to_owned(),
         ));
     }
+    // A field may reformat what it is given. One that just stops taking keys has not got the value.
+    let landed = after
+        .strip_prefix(&before.text)
+        .filter(|landed| text.starts_with(landed));
+    let has_room = before
+        .maxlength
+        .is_none_or(|units| after.encode_utf16().count() + 2 <= units);
+    if has_room && !may_stay && landed.is_some_and(|landed| landed.trim_end() != text.trim_end()) {
+        return Err(Stop::Impossible(
+            "the typing did not land: the field took only its start".to_owned(),
+        ));
+    }
     Ok(Answer::of_value(after.into()))
 }
 

@@ -26,6 +26,7 @@ mod manual;
 mod practice;
 mod site;
 mod steps;
+mod traps;
 
 use crate::support::{Project, Run, repository};
 
