@@ -19,6 +19,7 @@ mod desktop;
 mod docker;
 mod exit_codes;
 mod faults;
+mod format_1;
 mod formats;
 mod frameworks;
 mod grade;
