@@ -14,6 +14,8 @@ const GLIMPSE: u64 = 64 << 10;
 const MOST_KEPT: u64 = 256 << 20;
 /// How much of a reply is read and hashed before it counts as never ending.
 const READ: u64 = 1 << 30;
+/// Hashing this much takes less than a millisecond.
+const HASHED_IN_PLACE: u64 = 1 << 20;
 
 /// Keeps the start of a stream, and the length and hash of all of it.
 pub(crate) struct Capture {
@@ -130,6 +132,15 @@ pub fn hash(text: &Text) -> blake3::Hash {
 
 pub(crate) fn excerpt(text: &Text) -> Excerpt {
     Excerpt::new(&text.head(Excerpt::HANDED_OVER), text.len(), || hash(text))
+}
+
+/// The same, with a large text hashed on another thread, so that nothing else is held up by it.
+pub(crate) async fn excerpt_meanwhile(text: Text) -> Excerpt {
+    if text.len() <= HASHED_IN_PLACE {
+        return excerpt(&text);
+    }
+    let hashed = tokio::task::spawn_blocking(move || excerpt(&text)).await;
+    hashed.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 /// As much of `text` as the evidence can use.

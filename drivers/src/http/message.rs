@@ -118,8 +118,9 @@ impl Message {
         self.headers.iter().map(check).collect()
     }
 
-    pub fn to_sent(&self) -> Sent {
-        Sent {
+    /// The evidence of the message. A large body is hashed while the future is pending.
+    pub fn to_sent(&self) -> impl Future<Output = Sent> + use<> {
+        let mut sent = Sent {
             action: format!(
                 "{} {}{}",
                 self.method,
@@ -131,7 +132,14 @@ impl Message {
                 .iter()
                 .map(|(name, value)| (name.clone(), capture::shown(value)))
                 .collect(),
-            body: self.body.as_ref().map(capture::excerpt),
+            body: None,
+        };
+        let body = self.body.clone();
+        async move {
+            if let Some(body) = body {
+                sent.body = Some(capture::excerpt_meanwhile(body).await);
+            }
+            sent
         }
     }
 }

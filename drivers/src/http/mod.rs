@@ -56,19 +56,17 @@ impl Http {
         );
         let sent = first.to_sent();
         if let Some(obstacle) = message::multipart_obstacle(request) {
-            return Observation::not_sent(sent, obstacle);
+            return Observation::not_sent(sent.await, obstacle);
         }
-        let started = Instant::now();
-        let outcome = tokio::time::timeout(
-            manner.timeout,
-            self.follow(request, message, first, url, manner),
-        )
-        .await;
-        Observation::new(
-            sent,
-            outcome.unwrap_or_else(|_| capture::timed_out(manner.timeout)),
-            started.elapsed(),
-        )
+        let exchange = async {
+            let started = Instant::now();
+            let outcome = self.follow(request, message, first, url, manner);
+            let outcome = tokio::time::timeout(manner.timeout, outcome).await;
+            (outcome, started.elapsed())
+        };
+        let (sent, (outcome, elapsed)) = tokio::join!(sent, exchange);
+        let outcome = outcome.unwrap_or_else(|_| capture::timed_out(manner.timeout));
+        Observation::new(sent, outcome, elapsed)
     }
 
     /// Forgets the open connections, which whatever just happened may have ended.
