@@ -38,7 +38,7 @@ pub struct Attempt {
 pub struct Attempts {
     /// When the first began (RFC 3339).
     started: String,
-    /// Two, unless the first hung.
+    /// Two, unless the first hung, and one more after the faulty ones.
     healthy: Vec<Attempt>,
     /// None, unless the healthy runs give something to compare with.
     faulty: Vec<(Flaw, Attempt)>,
@@ -65,6 +65,11 @@ pub async fn examine(task: &Task, script: &Script) -> anyhow::Result<Attempts> {
                 .faulty
                 .push((flaw, attempt(task, script, Some(flaw)).await?));
         }
+        // A script that has merely stopped working would seem to notice every fault.
+        attempts.healthy.push(attempt(task, script, None).await?);
+        if attempts.baseline().is_none() {
+            attempts.faulty.clear();
+        }
     }
     Ok(attempts)
 }
@@ -73,8 +78,12 @@ impl Attempts {
     /// What the script says to a healthy app, if that is success and the same each time.
     fn baseline(&self) -> Option<&Transcript> {
         match &self.healthy[..] {
-            [first, second]
-                if first.errand.succeeded() && first.transcript == second.transcript =>
+            [first, others @ ..]
+                if first.errand.succeeded()
+                    && !others.is_empty()
+                    && others
+                        .iter()
+                        .all(|other| other.transcript == first.transcript) =>
             {
                 Some(&first.transcript)
             }

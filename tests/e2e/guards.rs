@@ -112,6 +112,13 @@ fn a_test_command_stands_in_for_the_probes() {
         .exits(1)
         .prints("SURVIVED");
     with_app(&first_word(CAUGHT), &["--", "false"]).exits(3);
+    let killed = ["--", "sh", "-c", "! sh app.sh 123456 || kill -9 $$"];
+    with_app(&first_word(CAUGHT), &killed).exits(3);
+    let outside = Project::new();
+    let state = outside.path("state").display().to_string();
+    with_app(&first_word(CAUGHT), &["--", "mkdir", &state])
+        .exits(3)
+        .prints("also with it");
 
     let built = format!(
         "[target]\nbuild = ['sh', '-n', 'app.sh']\n{}",

@@ -88,7 +88,13 @@ pub async fn remove_guards(
             None => bench.try_out(probe, None).await,
         };
         let (result, note) = match &baseline {
-            Tried::Passed => judge(bench.try_out(probe, Some(edit)).await, options),
+            Tried::Passed => match bench.try_out(probe, Some(edit)).await {
+                // A command has no control of its own, and may just fail on any second run.
+                Tried::Failed(_) if !options.command.is_empty() && !matches!(bench.try_out(probe, None).await, Tried::Passed) => {
+                    (Fate::Unknown, "the command failed without the guard, and then also with it; does it keep state outside the copy?".to_owned())
+                }
+                edited => judge(edited, options),
+            },
             Tried::Failed(why) | Tried::Unproved(why) => (
                 Fate::Unknown,
                 format!("it does not pass even with the guard in place: {why}"),

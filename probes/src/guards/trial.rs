@@ -177,8 +177,8 @@ impl<'b> Bench<'b> {
         let how = format!("the command {}", describe(&tests, shared));
         Ok(match tests.status {
             Some(status) if status.success() => Tried::Passed,
-            Some(_) => Tried::Failed(how),
-            None => Tried::Unproved(how),
+            Some(status) if is_a_failed_test(status, &self.options.command) => Tried::Failed(how),
+            _ => Tried::Unproved(how),
         })
     }
 
@@ -189,6 +189,21 @@ impl<'b> Bench<'b> {
             .await
             .ok_or("it was interrupted")?
     }
+}
+
+/// A command that was killed or could not be run has tested nothing. Of fencepost's own exit
+/// codes, only 1 is a fail.
+fn is_a_failed_test(status: std::process::ExitStatus, command: &[String]) -> bool {
+    let is_fencepost = command
+        .first()
+        .is_some_and(|program| Path::new(program).ends_with("fencepost"));
+    status.code().is_some_and(|code| {
+        if is_fencepost {
+            code == 1
+        } else {
+            ![126, 127].contains(&code)
+        }
+    })
 }
 
 fn describe(errand: &Errand, shared: &Shared<'_>) -> String {

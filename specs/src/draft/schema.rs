@@ -107,6 +107,20 @@ impl<'d> Schema<'d> {
             narrowed.tag = text(&discriminator["propertyName"]).zip(tag);
         }
         narrowed.absorb(document, &[branch]);
+        // A number that may also be text is a decimal, which may take no more places than its bounds have.
+        if narrowed.kind == Kind::Number
+            && self.branches.iter().any(|other| other["type"] == "string")
+        {
+            let places = narrowed
+                .minimum
+                .into_iter()
+                .chain(narrowed.maximum)
+                .map(|edge| edge.value.normalize().scale())
+                .max();
+            narrowed
+                .multiple_of
+                .get_or_insert(Decimal::new(1, places.unwrap_or(0)));
+        }
         narrowed
     }
 
@@ -134,8 +148,13 @@ impl<'d> Schema<'d> {
             }
             pending.extend(document.members(&node["allOf"]));
             for union in ["anyOf", "oneOf"] {
+                // Beside a least length, a blank is an exception to a bound rather than a way to say nothing.
+                let has_least = (document.members(&node[union]))
+                    .any(|branch| branch["minLength"].as_u64() > Some(0));
+                let is_dropped =
+                    |branch: &Json| is_nothing(branch) && !(has_least && branch["maxLength"] == 0);
                 let branches: Vec<_> = (document.members(&node[union]))
-                    .filter(|branch| !document.resolve(branch).is_some_and(is_nothing))
+                    .filter(|branch| !document.resolve(branch).is_some_and(is_dropped))
                     .collect();
                 match branches[..] {
                     [] => {}

@@ -310,3 +310,19 @@ proptest! {
         prop_assert!(spec.probes.len() + spec.untested.len() > 0);
     }
 }
+
+#[test]
+fn a_least_length_with_an_exception_for_blank_is_left_untested() {
+    let spec = with_field(
+        &json!({ "type": "string", "oneOf": [{ "type": "string", "minLength": 1, "maxLength": 5 }, { "type": "string", "maxLength": 0 }] }),
+    );
+    assert!(spec.probes.is_empty() && !spec.untested.is_empty());
+}
+
+#[test]
+fn a_decimal_is_tried_with_no_more_places_than_its_bounds() {
+    let spec = with_field(
+        &json!({ "anyOf": [{ "type": "number", "minimum": 0, "maximum": 99.5 }, { "type": "string" }] }),
+    );
+    assert_eq!(limit(&spec).step.to_string(), "0.1");
+}

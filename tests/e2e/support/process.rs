@@ -10,7 +10,7 @@ use rustix::process::{Pid, kill_process};
 use tempfile::TempDir;
 
 /// Long enough that only a hang reaches it, however busy the machine is.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 const GRACE: Duration = Duration::from_secs(5);
 
 /// A running program whose output is kept. Dropping it stops the program, by its id.
@@ -91,7 +91,7 @@ pub fn is_alive(id: u32) -> bool {
 /// Waits until `condition` holds, and fails the test if it never does.
 #[track_caller]
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
-    let held = poll(Duration::from_secs(60), || condition().then_some(()));
+    let held = poll(Duration::from_secs(120), || condition().then_some(()));
     assert!(held.is_some(), "gave up waiting until {what}");
 }
 
