@@ -7,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::running::{Cause, Obstacle};
 
 /// Enough to show how line breaks count, and few enough to type quickly.
-const LINE_BREAKS: u64 = 10;
+pub(super) const LINE_BREAKS: u64 = 10;
 
 /// What a value is like, apart from its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

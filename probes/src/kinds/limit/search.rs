@@ -9,7 +9,7 @@ use super::{
     assess::Flaw,
     bisect::{Bisection, Next, Place},
     cases::{is_inside, ladder, outward},
-    sample::{Dose, Flavour, Measure, Sample},
+    sample::{Dose, Flavour, LINE_BREAKS, Measure, Sample},
     stored::Kept,
     trial::{Prober, Trial},
 };
@@ -185,7 +185,13 @@ impl Prober<'_> {
                     / Decimal::from(other.count(character))
             })
         });
+        let line_breaks =
+            [-Decimal::from(LINE_BREAKS), LINE_BREAKS.into()].map(|shift| declared + shift);
+        let line_breaks = line_breaks
+            .into_iter()
+            .filter(|_| failing.flavour == Flavour::Newlines);
         cut.into_iter()
+            .chain(line_breaks)
             .chain(other_prefix.rev())
             .chain(other_unit)
             .collect()
