@@ -58,7 +58,7 @@ fn a_limit_of_200_mib_is_probed_in_40_mib() {
     "#;
     let run = run_spec(&mock.url(), spec);
     run.exits(0).probe("upload").passes();
-    assert_memory_within(&run, 40);
+    assert_memory_within(&run, 20);
     assert_small_evidence(&run);
 
     let requests = mock.requests();
@@ -91,7 +91,7 @@ fn a_big_multipart_upload_and_its_download_are_streamed() {
     "#;
     let run = run_spec(&mock.url(), spec);
     run.exits(0).probe("upload").passes();
-    assert_memory_within(&run, 40);
+    assert_memory_within(&run, 20);
 }
 
 /// Closing with the body unread resets the connection, which can destroy the answer in transit.
