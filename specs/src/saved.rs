@@ -47,7 +47,7 @@ impl Undo {
         let nodes = [
             &self.steps.node,
             &self.setting.defaults,
-            &self.setting.library,
+            &self.setting.named_steps,
         ]
         .into_iter()
         .chain(gone);
@@ -81,7 +81,7 @@ impl Setting {
             let names = start
                 .ready
                 .iter()
-                .chain([&self.defaults, &self.library])
+                .chain([&self.defaults, &self.named_steps])
                 .flat_map(Node::names)
                 .collect();
             let env = start
@@ -105,7 +105,7 @@ impl Setting {
             "hosts": self.hosts.0,
             "start": start,
             "defaults": save_node(&self.defaults),
-            "steps": save_node(&self.library),
+            "steps": save_node(&self.named_steps),
         })
     }
 
@@ -151,7 +151,7 @@ impl Setting {
             start,
             commands: crate::Commands::Allowed,
             defaults: restore_node(&saved["defaults"])?,
-            library: restore_node(&saved["steps"])?,
+            named_steps: restore_node(&saved["steps"])?,
             ..Self::default()
         })
     }

@@ -40,7 +40,7 @@ pub struct Setting {
     /// The `bearer` and `headers` of `[target]`.
     pub(crate) defaults: Node,
     /// The `[steps]` table.
-    pub(crate) library: Node,
+    pub(crate) named_steps: Node,
 }
 
 /// Which TLS certificates to believe.

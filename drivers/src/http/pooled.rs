@@ -72,6 +72,14 @@ impl Pool {
             Err(error) => Outcome::NoAnswer(Silence::Broken, reply::root_cause(&error)),
         };
         let status = match &outcome {
+            // The client itself drops a connection whose end was announced.
+            Outcome::Answer(answer)
+                if answer
+                    .header("connection")
+                    .is_some_and(|it| it.eq_ignore_ascii_case("close")) =>
+            {
+                return outcome;
+            }
             Outcome::Answer(answer) => answer.status,
             Outcome::NoAnswer(..) | Outcome::NotSent(_) => None,
         };

@@ -173,8 +173,8 @@ impl Spec {
             }
         }
         define_vars(&layers, options, reader);
-        let library = layers.merged("steps", &mut reader.problems);
-        target::read(&target, library, folder, options, reader);
+        let named_steps = layers.merged("steps", &mut reader.problems);
+        target::read(&target, named_steps, folder, options, reader);
         let scope = reader.scope.clone();
 
         reader.uses = Uses::default();

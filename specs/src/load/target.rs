@@ -55,7 +55,7 @@ impl Ports {
 /// Reads `target` and makes it the setting of `reader`.
 pub(super) fn read(
     target: &Node,
-    library: Node,
+    named_steps: Node,
     folder: PathBuf,
     options: &LoadOptions,
     reader: &mut Reader,
@@ -121,7 +121,7 @@ pub(super) fn read(
                     .filter(|entry| ["bearer", "headers"].contains(&entry.name()))
                     .cloned(),
             ),
-            library,
+            named_steps,
             folder,
         });
         if let Some(ready) = table.node("ready") {

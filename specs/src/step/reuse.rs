@@ -16,9 +16,9 @@ const MOST_STEPS: usize = 10_000;
 pub(super) fn read(node: &Node, name: &Node, reader: &mut Reader) -> Option<Part> {
     let written = String::read(name, reader)?;
     let setting = Arc::clone(&reader.setting);
-    let Some(named) = setting.library.get(&written) else {
+    let Some(named) = setting.named_steps.get(&written) else {
         let known: Vec<_> = setting
-            .library
+            .named_steps
             .entries()
             .iter()
             .map(|entry| entry.name())

@@ -14,7 +14,7 @@ pub fn site(elsewhere: &str) -> Mock {
     Mock::start(move |request| match request.path() {
         "/" => page(200, include_str!("../../apps/pages/widgets.html")),
         "/noisy" => page(200, include_str!("../../apps/pages/noisy.html")),
-        "/echo" => page(200, "<p id=out>echo</p>"),
+        "/echo" | "/opened" => page(200, "<p id=out>echo</p>"),
         "/lazy" => page(
             200,
             "<p id=out>loading</p><script>fetch('/slow').then(() => out.remove())</script>loaded",
