@@ -1,5 +1,6 @@
 //! Which browser a run drives, and how.
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// The browser for every page step of a run.
@@ -14,7 +15,8 @@ pub struct BrowserChoice {
 }
 
 /// A browser, and the protocol that drives it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum BrowserKind {
     /// Chromium over the DevTools protocol.
     #[default]

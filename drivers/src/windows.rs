@@ -1,9 +1,12 @@
 //! How long launched programs, and a tester's hold on the display, last.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Drivers, Surface, desktop::Desktop};
 
 /// Where windows are shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Display {
     /// On the display that `DISPLAY` names, with the user's own keyboard and mouse.
     #[default]

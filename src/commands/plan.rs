@@ -72,6 +72,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         Format::Json => {
             terminal::print_json(&serde_json::json!({ "testers": testers, "isolation": ISOLATION }))
         }
+        Format::Human if testers.is_empty() => terminal::print(
+            "There is no probe to run, so a run would test nothing and exit with 3.",
+        ),
         Format::Human => {
             let order = Phase::all()
                 .filter_map(|phase| describe_phase(&plan, phase))

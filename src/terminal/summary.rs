@@ -78,6 +78,8 @@ fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) ->
                 ("actual", &bug.actual),
                 ("evidence", &evidence),
             ]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
             .map(|(name, text)| format!("{name:>10}  {}", plain(text))),
         );
     }

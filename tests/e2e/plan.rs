@@ -85,6 +85,12 @@ fn the_json_gives_each_probes_phase_drivers_and_shared_state() {
 }
 
 #[test]
+fn it_says_when_there_is_nothing_to_run() {
+    let run = Project::with_spec("").run(&["plan", "spec.toml"]);
+    run.exits(0).prints("no probe to run");
+}
+
+#[test]
 fn it_refuses_what_a_run_would_refuse() {
     let project = team(&Mock::notes(50)).file("team/bad.toml", "colour = 'red'");
     project.run(&["plan", "team"]).exits(2).prints("colour");

@@ -19,7 +19,10 @@ use super::{
     restore::Purpose,
     settle,
 };
-use crate::running::{Case, Duty, Runner};
+use crate::{
+    RunOptions,
+    running::{Case, Duty, Runner},
+};
 
 #[derive(Clone, Debug)]
 pub(super) struct Debt {
@@ -88,11 +91,8 @@ pub(crate) struct Pending {
 }
 
 impl Debts {
-    pub fn of(spec: &Spec, folder: &Path) -> Self {
-        Self::in_journal(Journal::new(
-            folder,
-            Head::new(&spec.tester, spec.setting.to_saved(), &spec.secrets),
-        ))
+    pub fn of(spec: &Spec, options: &RunOptions, folder: &Path) -> Self {
+        Self::in_journal(Journal::new(folder, Head::new(spec, options)))
     }
 
     pub(super) fn in_journal(journal: Journal) -> Self {

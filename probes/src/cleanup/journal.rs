@@ -11,11 +11,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Drivers};
 use fencepost_evidence::FolderError;
+use fencepost_specs::Spec;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::debt::Facts;
+use crate::RunOptions;
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 const FORMAT: u32 = 1;
@@ -44,16 +47,35 @@ pub(super) struct Head {
     pub tester: String,
     pub setting: Json,
     pub secrets: Vec<String>,
+    #[serde(default)]
+    browser: BrowserKind,
+    webdriver: Option<String>,
+    #[serde(default)]
+    display: Display,
 }
 
 impl Head {
-    pub fn new(tester: &str, setting: Json, secrets: &[String]) -> Self {
+    pub fn new(spec: &Spec, options: &RunOptions) -> Self {
         Self {
             format: FORMAT,
-            tester: tester.to_owned(),
-            setting,
-            secrets: secrets.to_vec(),
+            tester: spec.tester.clone(),
+            setting: spec.setting.to_saved(),
+            secrets: spec.secrets.clone(),
+            browser: options.browser.kind,
+            webdriver: options.browser.remote.clone().map(String::from),
+            display: options.display,
         }
+    }
+
+    /// `drivers` with the run's own browser and display: there may be no other browser, and a run
+    /// that left the user's mouse alone must not take it now.
+    pub fn equip(&self, drivers: Drivers) -> Drivers {
+        let browser = BrowserChoice {
+            kind: self.browser,
+            remote: self.webdriver.as_ref().and_then(|url| url.parse().ok()),
+            ..BrowserChoice::default()
+        };
+        drivers.with_browser(&browser).with_display(self.display)
     }
 }
 

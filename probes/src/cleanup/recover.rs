@@ -87,13 +87,14 @@ async fn recover(
         .secrets
         .iter()
         .for_each(|name| shared.masker.borrow_mut().add_name(name));
-    let runner = Runner::new(
+    let mut runner = Runner::new(
         shared,
         &contents.head.tester,
         &setting,
         None,
         Debts::in_journal(journal),
     );
+    runner.drivers = contents.head.equip(runner.drivers);
     runner.drivers.cookies().restore(&contents.cookies);
     let owed = contents.owed.len();
     for (id, (facts, saved)) in contents.owed {

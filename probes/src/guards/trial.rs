@@ -160,7 +160,7 @@ impl<'b> Bench<'b> {
             &spec.tester,
             &spec.setting,
             None,
-            Debts::of(spec, &relocation.root),
+            Debts::of(spec, shared.options, &relocation.root),
         );
         let targets = Targets::default();
         let tests = async {

@@ -32,7 +32,7 @@ impl<'a> Tester<'a> {
         shared: &'a Shared<'a>,
     ) -> Result<Self, FolderError> {
         let folder = Folder::create(&shared.options.out, &spec.tester, plan.run())?;
-        let debts = Debts::of(spec, folder.path());
+        let debts = Debts::of(spec, shared.options, folder.path());
         let runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder), debts);
         runner.scope.replace(spec.scope.clone());
         let mut record = Record::new(spec, plan, &runner);

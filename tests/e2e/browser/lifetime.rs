@@ -164,3 +164,39 @@ fn a_headed_browser_needs_a_display() {
         .is_not_tested()
         .says("needs a display");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs Chromium and Xvfb; run scripts/test"]
+fn a_headed_browser_shows_itself_on_the_display() {
+    use crate::desktop::stage::{Manager, Stage};
+    let spec = r#"
+        [[check]]
+        name = "headed"
+        send = [{ open = "/echo" }, { js = "navigator.userAgent" }]
+        expect = { contains = " Chrome/" }
+        control = { send = { open = "/echo" } }
+    "#;
+    let (site, stage) = (site("/"), Stage::new(Manager::None));
+    let (project, url) = (stage.project(spec), site.url());
+    project.run(&["run", "spec.toml", "--url", &url]).exits(1);
+    (project.run(&["run", "spec.toml", "--url", &url, "--headed"])).exits(0);
+}
+
+#[test]
+#[ignore = "needs Firefox; run scripts/test"]
+fn the_clean_up_after_a_kill_uses_the_runs_own_browser() {
+    let spec = r#"setup = [
+        { get = "/echo", undo = { open = "/sign-out" } }, { get = "/opened" }, { wait = "10m" },
+    ]
+    "#;
+    let (site, project) = (site("/"), project(&[spec, OPENS].concat()));
+    let url = site.url();
+    let mut running = project.spawn(&["run", "spec.toml", "--url", &url, "--browser", "firefox"]);
+    site.wait_for("/opened");
+    running.signal(Signal::KILL);
+    running.wait();
+    project.run(&["clean"]).exits(0);
+    let undo = &site.requests_to("/sign-out")[0];
+    assert!(undo.header("user-agent").unwrap().contains("Firefox"));
+}

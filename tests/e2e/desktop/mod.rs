@@ -6,4 +6,4 @@ mod input;
 mod lifetime;
 mod loading;
 mod pixels;
-mod stage;
+pub mod stage;
