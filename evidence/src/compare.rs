@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::Number;
 
-use crate::{CaseResult, Ending, Measurement, Outage, Report, Tested, Verdict};
+use crate::{Case, CaseResult, Ending, Measurement, Outage, Report, Tested, Verdict};
 
 /// Downtimes of the same restart differ by about this much, or by a quarter.
 const DOWNTIME_NOISE_MS: u64 = 500;
@@ -204,15 +204,41 @@ fn of_verdicts(before: Option<&Tested>, after: Option<&Tested>) -> Option<Differ
 }
 
 fn newly_failing_case<'a>(before: &'a Tested, after: &'a Tested) -> Option<&'a str> {
-    let with = |entry: &'a Tested, result| {
-        let cases = entry.cases.iter().filter(move |case| case.result == result);
-        cases.map(|case| (case.case.as_str(), case.bound))
+    let with = |result| -> HashSet<_> {
+        let cases = before.cases.iter().filter(|case| case.result == result);
+        cases.map(|case| (&case.case, case.bound)).collect()
     };
-    let [held, broke] =
-        [CaseResult::Pass, CaseResult::Fail].map(|it| with(before, it).collect::<HashSet<_>>());
-    let (name, _) =
-        with(after, CaseResult::Fail).find(|case| held.contains(case) && !broke.contains(case))?;
-    Some(name)
+    let [held, broke] = [CaseResult::Pass, CaseResult::Fail].map(with);
+    let used_to_hold = |index: usize, case: &Case| {
+        let key = (&case.case, case.bound);
+        // A case that is named after its value may have the run's id in its name.
+        let in_its_place =
+            (before.cases.get(index)).filter(|_| before.cases.len() == after.cases.len());
+        !broke.contains(&key)
+            && (held.contains(&key) || in_its_place.is_some_and(|it| it.result == CaseResult::Pass))
+    };
+    let mut cases = after.cases.iter().enumerate();
+    let (_, case) = cases
+        .find(|(index, case)| case.result == CaseResult::Fail && used_to_hold(*index, case))?;
+    Some(&case.case)
+}
+
+/// Where an edge ought to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    AtTheBound,
+    /// It is where trouble starts, past a bound that holds or with none.
+    FarOut,
+}
+
+impl Aim {
+    fn of(entry: &Tested) -> Self {
+        let first_fail = entry.cases.iter().find(|it| it.result == CaseResult::Fail);
+        match first_fail.map(|case| case.case.as_str()) {
+            Some("far" | "upto") => Self::FarOut,
+            _ => Self::AtTheBound,
+        }
+    }
 }
 
 fn of_edges(before: &Tested, after: &Tested) -> Option<Difference> {
@@ -223,13 +249,19 @@ fn of_edges(before: &Tested, after: &Tested) -> Option<Difference> {
     }
     let bounds = after.declared.iter().flat_map(|it| [&it.min, &it.max]);
     let bounds: Vec<_> = bounds.flatten().filter_map(Number::as_f64).collect();
+    let aim = Aim::of(after);
     // With no bound to be near, the more that is handled the better. No edge is the farthest one.
     let miss = |edge: Option<f64>| {
         let edge = edge.unwrap_or(f64::INFINITY);
         let distances = bounds.iter().map(|bound| (edge - bound).abs());
-        distances.reduce(f64::min).unwrap_or(-edge)
+        match (distances.reduce(f64::min), aim) {
+            (None, _) => -edge,
+            (Some(distance), Aim::AtTheBound) => distance,
+            (Some(distance), Aim::FarOut) => -distance,
+        }
     };
     let direction = match after.result {
+        _ if !bounds.is_empty() && aim != Aim::of(before) => Direction::Neutral,
         _ if miss(is) > miss(was) => Direction::Worse,
         Verdict::Fail if miss(is) < miss(was) => Direction::Better,
         _ => Direction::Neutral,
@@ -277,7 +309,7 @@ fn of_measurements(before: &Measurement, after: Option<&Measurement>) -> Option<
 mod tests {
     use super::{Direction::*, Topic::*, *};
     use crate::{
-        Case, Declared,
+        Declared,
         Verdict::{Fail, NotTested, Pass},
         samples::report,
     };
@@ -331,21 +363,51 @@ mod tests {
         }
     }
 
+    /// A report whose one probe failed, with one case.
+    fn with_case(name: &str, result: CaseResult) -> Report {
+        let mut report = report(&[("a", Fail)]);
+        report.tested[0].cases.push(Case {
+            case: name.to_owned(),
+            result,
+            bound: None,
+            size: None,
+            note: String::new(),
+        });
+        report
+    }
+
     #[test]
     fn a_second_bug_does_not_hide_behind_the_first() {
-        let with_far = |result| {
-            let mut report = report(&[("a", Fail)]);
-            report.tested[0].cases.push(Case {
-                case: "far".to_owned(),
-                result,
-                bound: None,
-                size: None,
-                note: String::new(),
+        for (was, is) in [("far", "far"), ("sec-run1", "sec-run2")] {
+            let after = || with_case(is, CaseResult::Fail);
+            let found = changes(with_case(was, CaseResult::Pass), after());
+            assert_eq!(found, [(NewBug, Worse)]);
+            let found = changes(with_case(was, CaseResult::Fail), after());
+            assert_eq!(found, [(StillFailing, Neutral)]);
+        }
+    }
+
+    #[test]
+    fn a_crash_past_a_bound_that_holds_is_worse_the_sooner_it_comes() {
+        let failing = |case, edge: u64| {
+            let mut report = with_case(case, CaseResult::Fail);
+            report.tested[0].edge = Some(edge.into());
+            report.tested[0].declared = Some(Declared {
+                max: Some(100.into()),
+                ..Declared::default()
             });
             report
         };
-        let found = changes(with_far(CaseResult::Pass), with_far(CaseResult::Fail));
-        assert_eq!(found, [(NewBug, Worse)]);
+        for (before, direction) in [
+            (failing("far", 3000), Worse),
+            (failing("far", 150), Better),
+            (failing("above", 101), Neutral),
+        ] {
+            assert_eq!(
+                changes(before, failing("far", 250))[0],
+                (MovedEdge, direction)
+            );
+        }
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    path::Path,
 };
 
 use jiff::Timestamp;
@@ -64,22 +65,56 @@ fn left_out(what: String) -> Tested {
     }
 }
 
-/// The newest run, and each older one that has only what the newer ones left to others.
+/// The newest run, and of each older one, the probes that the newer ones left to others.
 fn latest(mut runs: Vec<SavedRun>) -> (Vec<SavedRun>, Gaps) {
     runs.sort_by_cached_key(|run| Reverse(run.report.started.parse::<Timestamp>().ok()));
-    let mut gaps: Option<Gaps> = None;
-    runs.retain(|run| match (&mut gaps, &run.report.selection) {
-        (None, selection) => {
-            gaps = Some(selection.as_ref().map(Gaps::left_by).unwrap_or_default());
-            true
+    let mut runs = runs.into_iter();
+    let Some(mut newest) = runs.next() else {
+        return Default::default();
+    };
+    let selection = newest.report.selection.as_ref();
+    let mut gaps = selection.map(Gaps::left_by).unwrap_or_default();
+    let mut older = Vec::new();
+    for mut run in runs {
+        if gaps.fill_from(&mut run.report) {
+            older.push(run);
+        } else if Path::new(&run.report.spec).file_name()
+            != Path::new(&newest.report.spec).file_name()
+        {
+            let note = format!(
+                "an older run of {} is not in this report, as a newer run has the same `tester`",
+                run.report.spec
+            );
+            add_new(&mut newest.report.lessons, vec![note]);
         }
-        (Some(gaps), Some(selection)) if gaps.have_room_for(selection) => {
-            gaps.fill(selection);
-            true
-        }
-        (Some(_), _) => false,
-    });
-    (runs, gaps.unwrap_or_default())
+    }
+    ([newest].into_iter().chain(older).collect(), gaps)
+}
+
+/// The probe that each entry of `report` belongs to. A part follows its probe, as `NAME (part)`.
+fn probes_by_entry(report: &Report) -> HashMap<String, String> {
+    let mut probes = HashMap::new();
+    let mut head: Option<&Tested> = None;
+    for entry in &report.tested {
+        let is_part_of = |head: &&Tested| {
+            let rest = entry.what.strip_prefix(&head.what);
+            head.source == entry.source && rest.is_some_and(|rest| rest.starts_with(" ("))
+        };
+        let probe = head.filter(is_part_of).unwrap_or(entry);
+        probes.insert(entry.what.clone(), probe.what.clone());
+        head = Some(probe);
+    }
+    probes
+}
+
+/// Drops all that `report` says about other probes than `wanted`.
+fn narrow(report: &mut Report, wanted: &BTreeSet<String>) {
+    let probes = probes_by_entry(report);
+    let is_wanted = |what: &String| wanted.contains(probes.get(what).unwrap_or(what));
+    report.tested.retain(|it| is_wanted(&it.what));
+    report.bugs.retain(|it| is_wanted(&it.what));
+    report.outages.retain(|it| is_wanted(&it.what));
+    report.measurements.retain(|it| is_wanted(&it.what));
 }
 
 /// What the runs chosen so far do not cover.
@@ -87,7 +122,10 @@ fn latest(mut runs: Vec<SavedRun>) -> (Vec<SavedRun>, Gaps) {
 struct Gaps {
     /// Each probe, with the shard that should have it.
     probes: BTreeMap<String, Option<Shard>>,
+    /// The shards that were chosen.
     seen: BTreeSet<Shard>,
+    /// Those that ran, and whose every probe a newer run has repeated.
+    superseded: BTreeSet<Shard>,
 }
 
 impl Gaps {
@@ -96,35 +134,45 @@ impl Gaps {
         Self {
             probes: left_out.map(|it| (it.what.clone(), it.shard)).collect(),
             seen: newest.shard.into_iter().collect(),
+            superseded: BTreeSet::new(),
         }
     }
 
     fn missing_shards(&self) -> BTreeSet<Shard> {
         let splits: BTreeSet<_> = self.seen.iter().map(|shard| shard.first()).collect();
         let expected = splits.into_iter().flat_map(Shard::siblings);
-        expected.filter(|it| !self.seen.contains(it)).collect()
+        let has_run = |shard: &Shard| self.seen.contains(shard) || self.superseded.contains(shard);
+        expected.filter(|it| !has_run(it)).collect()
     }
 
-    fn have_room_for(&self, older: &Selection) -> bool {
-        if older.probes.is_empty() {
-            let missing = self.missing_shards();
-            return older.shard.is_some_and(|shard| missing.contains(&shard));
+    /// Cuts `older` down to the gaps that it fills, and says whether it has a place in the report.
+    fn fill_from(&mut self, older: &mut Report) -> bool {
+        let selection = older.selection.clone().unwrap_or_else(|| Selection {
+            probes: (probes_by_entry(older).into_values())
+                .chain(older.measurements.iter().map(|it| it.what.clone()))
+                .collect(),
+            ..Selection::default()
+        });
+        let Selection { shard, probes, .. } = &selection;
+        let is_gap = |probe: &&String| {
+            (self.probes.get(*probe)).is_some_and(|owner| owner.is_none() || owner == shard)
+        };
+        let wanted: BTreeSet<_> = probes.iter().filter(is_gap).cloned().collect();
+        let is_idle_shard =
+            probes.is_empty() && shard.is_some_and(|it| self.missing_shards().contains(&it));
+        if wanted.is_empty() && !is_idle_shard {
+            self.superseded.extend(*shard);
+            return false;
         }
-        older.probes.iter().all(|probe| {
-            (self.probes.get(probe)).is_some_and(|shard| shard.is_none() || *shard == older.shard)
-        })
-    }
-
-    fn fill(&mut self, older: &Selection) {
-        for probe in &older.probes {
-            self.probes.remove(probe);
-        }
-        for other in &older.left_out {
-            if let Some(shard @ None) = self.probes.get_mut(&other.what) {
-                *shard = other.shard;
+        narrow(older, &wanted);
+        self.probes.retain(|probe, _| !wanted.contains(probe));
+        for other in &selection.left_out {
+            if let Some(owner @ None) = self.probes.get_mut(&other.what) {
+                *owner = other.shard;
             }
         }
-        self.seen.extend(older.shard);
+        self.seen.extend(*shard);
+        true
     }
 
     fn declare_in(self, report: &mut Report) {
@@ -309,5 +357,52 @@ mod tests {
         let reports = split(&PROBES[..3], 2, 2001, Verdict::Pass);
         assert_eq!(excused(&reports), Standing::Passed);
         assert_eq!(excused(&reports[..1]), Standing::Unproved);
+    }
+
+    /// A run of `--only`, in which `chosen` passed.
+    fn rerun(chosen: &[&str], year: u32) -> Report {
+        let mut report = split(chosen, 1, year, Verdict::Pass).remove(0);
+        report.selection.as_mut().unwrap().shard = None;
+        report
+    }
+
+    #[test]
+    fn a_rerun_of_some_probes_keeps_the_fails_of_the_others() {
+        let entries = ["a", "a (resets)", "b", "b (resets)", "c", "d", "e"];
+        let whole = Report {
+            started: "2001-01-01T00:00:00Z".to_owned(),
+            ..samples::report(&entries.map(|what| (what, Verdict::Fail)))
+        };
+        let team = Team::of(vec![whole, rerun(&["a", "c"], 2002)]);
+        let bugs: Vec<_> = team.reports[0].bugs.iter().map(|it| &it.what).collect();
+        assert_eq!(bugs, ["b", "b (resets)", "d", "e"]);
+        let counts = team.reports[0].counts;
+        assert_eq!((counts.pass, counts.fail, counts.total), (2, 4, 6));
+    }
+
+    #[test]
+    fn a_shard_whose_probes_were_all_run_again_is_not_missing() {
+        let mut reports = split(&PROBES, 2, 2001, Verdict::Pass);
+        reports.push(rerun(&["a", "b", "d"], 2002));
+        assert_eq!(standing(reports), Standing::Passed);
+    }
+
+    #[test]
+    fn a_run_of_another_spec_under_the_same_name_is_not_dropped_in_silence() {
+        let of = |spec: &str, year| Report {
+            spec: spec.to_owned(),
+            started: format!("{year}-01-01T00:00:00Z"),
+            ..samples::report(&[])
+        };
+        let runs = vec![
+            of("old.toml", 2001),
+            of("/ci/new.toml", 2002),
+            of("new.toml", 2003),
+        ];
+        let lessons = &Team::of(runs).reports[0].lessons;
+        assert!(
+            matches!(&lessons[..], [only] if only.contains("old.toml")),
+            "{lessons:?}"
+        );
     }
 }
