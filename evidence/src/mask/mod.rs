@@ -6,6 +6,7 @@ mod search;
 
 use std::{collections::HashSet, ops::Range};
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value as Json;
 
 use crate::Observation;
@@ -17,6 +18,8 @@ const MASK: &str = "***";
 const SHORTEST_SEARCHED: usize = 6;
 /// Of a longer secret only the start is searched for, and the rest of its word masked with it.
 const LONGEST_SEARCHED: usize = 4096;
+/// Up to this length a secret is also searched for in base64.
+const LONGEST_ENCODED: usize = 128;
 /// How much of a case's value is remembered to know it again.
 const CASE_VALUE_KEY: usize = 64;
 /// How much of a reply that is not JSON is searched for fields.
@@ -48,6 +51,9 @@ impl Masker {
                 .get(..secret.floor_char_boundary(LONGEST_SEARCHED))
                 .unwrap_or(secret),
         );
+        if secret.len() <= LONGEST_ENCODED {
+            in_base64(secret).for_each(|encoded| self.needles.add(&encoded));
+        }
         // Forgeries of a JWT share parts with it, from which it could be put together again.
         if let [_, _, signature] = secret.split('.').collect::<Vec<_>>()[..]
             && secret.starts_with("eyJ")
@@ -226,6 +232,15 @@ impl Masker {
     }
 }
 
+/// The letters that `secret` alone decides in base64, wherever in the encoded bytes it starts.
+fn in_base64(secret: &str) -> impl Iterator<Item = String> {
+    (0..3).filter_map(|offset: usize| {
+        let bytes = [&vec![0; offset], secret.as_bytes()].concat();
+        let own = (offset * 4).div_ceil(3)..bytes.len() * 4 / 3;
+        STANDARD.encode(bytes).get(own).map(str::to_owned)
+    })
+}
+
 fn case_value_key(value: &[u8]) -> &[u8] {
     value.get(..CASE_VALUE_KEY).unwrap_or(value)
 }
@@ -301,6 +316,42 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_secret_is_found_in_another_case_and_in_base64() {
+        let mut masker = Masker::default();
+        masker.add("open-sesame");
+        assert_eq!(masker.mask("OPEN-SESAME!"), "***!");
+        for before in ["", "a", "ab", "ann:"] {
+            let encoded = STANDARD.encode(format!("{before}open-sesame"));
+            let shown = masker.mask(&encoded).replace(MASK, "").len();
+            assert!(shown <= encoded.len() - 14, "{}", masker.mask(&encoded));
+        }
+    }
+
+    #[test]
+    fn a_field_is_known_by_its_usual_names_and_no_others() {
+        let masker = Masker::default();
+        for name in [
+            "pass",
+            "db_pass",
+            "newPw",
+            "X-Auth",
+            "X-Session-Id",
+            "JSESSIONID",
+        ] {
+            assert!(masker.is_secret_name(name), "{name}");
+        }
+        for name in ["pass_rate", "compass", "author", "auth_method", "session"] {
+            assert!(!masker.is_secret_name(name), "{name}");
+        }
+        assert_eq!(
+            masker.mask("<user>ann</user><password>abc</password>"),
+            "<user>ann</user><password>***</password>"
+        );
+        let clause = r#"headers.set-cookie contains "HttpOnly""#;
+        assert_eq!(masker.mask(clause), clause);
     }
 
     #[test]

@@ -17,8 +17,12 @@ pub(super) fn says_secret(name: &str) -> bool {
         "apikey",
         "accesskey",
         "privatekey",
+        "sessionid",
+        "session_id",
     ];
-    const WORDS: &[&str] = &["key", "keys", "pwd", "jwt", "authorization", "cookie"];
+    const WORDS: &[&str] = &["key", "keys", "pw", "pwd", "jwt", "authorization", "cookie"];
+    /// `pass_rate` and `auth_method` are no secrets, so these count only at a name's end.
+    const ENDINGS: &[&str] = &["_pass", "_x_auth", "_x_authentication"];
     /// `token_type` and `password_min_length` are about a secret, and are not one.
     const ABOUT: &[&str] = &["type", "length", "count", "expires", "expiry", "ttl", "url"];
     if !HINT.as_ref().is_some_and(|hint| hint.is_match(name)) {
@@ -31,15 +35,16 @@ pub(super) fn says_secret(name: &str) -> bool {
         .is_some_and(|last| ABOUT.contains(&last));
     !is_about
         && (ANYWHERE.iter().any(|word| name.contains(word))
-            || name.split('_').any(|word| WORDS.contains(&word)))
+            || name.split('_').any(|word| WORDS.contains(&word))
+            || ENDINGS.iter().any(|end| format!("_{name}").ends_with(end)))
 }
 
 /// Matches any text that could hold a secret's name, so that most text needs no closer look.
 pub(super) static HINT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new("(?i-u)pass|token|secret|key|pwd|jwt|authorization|cookie|basic |bearer ").ok()
+    Regex::new("(?i-u)pass|token|secret|key|pw|jwt|auth|session|cookie|basic |bearer ").ok()
 });
 
-/// `"name": "value"`, `name = "value"`, `name=value`, and an HTML input's `name` and `value`.
+/// `"name": "value"`, `name = "value"`, `name=value`, an HTML input, an XML element and the like.
 static FIELDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r#"(?<name>[A-Za-z0-9_.\[\]-]+)["']?[ \t]*[:=][ \t]*"(?<value>(?:[^"\\\n]|\\.)*)"#,
@@ -47,8 +52,9 @@ static FIELDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#""(?<name>[A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?<value>-?[0-9]+)"#,
         r#"(?<name>[A-Za-z0-9_.%\[\]-]+)=(?<value>[^&?;, \t\r\n"'<>]+)"#,
         r#"name=["'](?<name>[^"']+)["'][^<>]*? (?:value|content)=["'](?<value>[^"']*)"#,
+        r"<(?<name>[A-Za-z0-9_.:-]+)>(?<value>[^<\s]+)</",
         r#"--(?<name>[A-Za-z0-9-]+) (?<value>[^ \t\r\n"'-][^ \t\r\n"']*)"#,
-        r#"(?<name>[A-Za-z0-9_.-]+)["'\]]* (?:is|contains|lacks) "(?<value>(?:[^"\\\n]|\\.)*)"#,
+        r#"(?<name>[A-Za-z0-9_.-]+)["'\]]* (?:is|(?<part>contains|lacks)) "(?<value>(?:[^"\\\n]|\\.)*)"#,
         r#"; name="(?<name>[^"]+)"\r\n\r\n(?<value>[^\r]*)"#,
     ];
     patterns
@@ -65,6 +71,10 @@ pub(super) fn secret_fields(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec
     let fields = FIELDS.iter().flat_map(|field| field.captures_iter(text));
     let fields = fields
         .filter(|field| is_secret(&field["name"]))
+        // The parts of a cookie that a clause asks about are its name and its attributes.
+        .filter(|field| {
+            field.name("part").is_none() || !field["name"].to_lowercase().ends_with("set-cookie")
+        })
         .filter_map(|field| field.name("value"));
     let credentials = CREDENTIALS
         .iter()

@@ -32,6 +32,7 @@ impl Needles {
         }
         if let Ok(searcher) = AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .ascii_case_insensitive(true)
             .build(&needles)
         {
             self.tiers.push((needles, searcher));
