@@ -116,11 +116,17 @@ fn secrets_come_from_the_environment() {
     let spec = format!(
         "vars.password = 'written-in-vars'\n\
          [[setup]]\npost = '/notes'\nbasic = ['ann', '{{{{ password }}}}']\n\
-         query.k = '{{{{ env.SERVICE }}}}'\njson = {{ text = '', api_key = 'k3y', again = '{{{{ password }}}}' }}\n{NOTES}"
+         query.k = '{{{{ env.SERVICE }}}}'\nheaders.X-Via = '{{{{ env.SERVICE | base64 }}}}'\njson = {{ text = '', api_key = 'k3y', again = '{{{{ password }}}}' }}\n{NOTES}"
     );
     let project = Project::with_spec(&spec).env("SERVICE", "read-from-env");
     let run = project.run(&["run", "spec.toml", "--url", &mock.url()]);
-    for secret in ["written-in-vars", "read-from-env", "k3y", "YW5uOndyaXR0"] {
+    for secret in [
+        "written-in-vars",
+        "read-from-env",
+        "k3y",
+        "YW5uOndyaXR0",
+        "cmVhZC1m",
+    ] {
         assert!(!script(&run).contains(secret), "{}", script(&run));
     }
     let sent = mock.requests().len();
@@ -141,6 +147,7 @@ fn secrets_come_from_the_environment() {
         json!({ "text": "", "api_key": "e", "again": "a\"b" })
     );
     assert_eq!(set_up.query("k").unwrap(), "c&d");
+    assert_eq!(set_up.header("x-via"), Some("YyZk"));
     assert_eq!(set_up.header("authorization"), Some("Basic YW5uOmEiYg=="));
 }
 
@@ -158,7 +165,7 @@ fn every_kind_of_capture_is_taken_from_the_new_answers() {
                 .header("Set-Cookie", &format!("sid=cookie{visits}"))
                 .header("Location", &format!("/things/{visits}"))
         }
-        "/list" => Reply::json(200, json!([{ "id": 0 }, { "id": visits, "own": true }])),
+        "/list" => Reply::json(200, json!([{ "id": 0 }, { "own-id": visits }])),
         _ => Reply::status(500),
     });
     let spec = r#"
@@ -170,7 +177,7 @@ fn every_kind_of_capture_is_taken_from_the_new_answers() {
         capture.sid = { cookie = "sid" }
         [[check]]
         name = "thing"
-        before = { get = "/list", capture.id = "$[?@.own].id" }
+        before = { get = "/list", capture.id = "$[1]['own-id']" }
         send = { post = "{{ place }}", json = ["{{ field }}", "{{ number }}", "{{ sid }}", "{{ id }}", 1] }
         expect = { status = 200 }
         control = { send = { get = "/missing" } }
@@ -224,4 +231,72 @@ fn it_forges_the_new_users_token_and_spends_a_whole_budget() {
         );
         assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
     }
+}
+
+/// A spec with a bug, whose set-up finds its own record in `/list` with `capture`, and deletes it.
+fn finding_its_own(capture: &str) -> String {
+    format!(
+        "[[setup]]\nget = '/list'\ncapture.id = {capture}\nundo.delete = '/things/{{{{ id }}}}'{NOTES}"
+    )
+}
+
+fn listing(mut lists: Vec<&'static str>) -> Mock {
+    Mock::stateful(move |request| match request.route() {
+        ("GET", "/list") => Reply::text(200, lists.remove(0)),
+        ("POST", _) => Reply::accept_if(request.note_length() <= 49),
+        _ => Reply::status(204),
+    })
+}
+
+#[test]
+fn a_record_that_was_searched_for_is_not_taken_by_its_position() {
+    let mock = listing(vec![r#"[{"id": 1}, {"id": 2, "own": true}]"#]);
+    let run = run_spec(&mock.url(), &finding_its_own("'$[?@.own].id'"));
+    assert_eq!(
+        run.exits(1).report().list("bugs")[0]["evidence"],
+        json!(["bugs/1.txt"])
+    );
+}
+
+#[test]
+#[ignore = "needs curl and perl; run scripts/test"]
+fn a_record_that_has_got_a_lookalike_is_left_alone() {
+    let mock = listing(vec![
+        "<a id='7' class=own></a>",
+        "<a id='8'></a><a id='9' class=own></a>",
+    ]);
+    let run = run_spec(
+        &mock.url(),
+        &finding_its_own("{ css = '.own', attr = 'id' }"),
+    );
+    assert_eq!(execute(&run, &[]).status.code(), Some(2));
+    assert!(mock.requests_to("/things/8").is_empty());
+}
+
+#[test]
+#[ignore = "needs curl; run scripts/test"]
+fn it_reads_back_what_was_cut() {
+    let mut kept = String::new();
+    let mock = Mock::stateful(move |request| match request.route() {
+        ("GET", _) => Reply::text(200, kept.clone()),
+        _ => {
+            kept = request.text().chars().take(3).collect();
+            Reply::accept_if(request.text().chars().count() <= 5)
+        }
+    });
+    let spec = "[[limit]]\nname = 'word'\nmax = 5\nunit = 'chars'\ngood = 1\n\
+                send = { put = '/word', body = '{{ value }}' }\nstored.get = '/word'";
+    let printed = replay(&run_spec(&mock.url(), spec), &[]);
+    assert!(printed.contains("status 200\naaa\n"), "{printed}");
+}
+
+#[test]
+fn it_waits_for_a_budget_to_come_back() {
+    let mut used = 0;
+    let mock = Mock::stateful(move |_| {
+        used += 1;
+        Reply::status(if used <= 2 { 200 } else { 429 })
+    });
+    let spec = "[[budget]]\nname = 'quota'\nmax = 2\nresets = '1s'\nsend.post = '/use'";
+    assert!(script(&run_spec(&mock.url(), spec)).contains("\nsleep 2\n"));
 }

@@ -126,7 +126,8 @@ impl Writer<'_, '_> {
     }
 
     fn header(&mut self, name: &str, value: &Text) -> Result<String, Unscriptable> {
-        if value.is_empty() {
+        // curl drops a header whose value is blank, and a server trims it.
+        if value.measure(&|text| text.trim_ascii().len() as u64, 1) == 0 {
             return Ok(quoted(&format!("{name};")));
         }
         let mut pieces = vec![Piece::Bytes(format!("{name}: ").into_bytes())];

@@ -60,7 +60,7 @@ impl Extraction {
             Source::Markup(regex) if masker.holds_known_secret(&regex.replace('\\', "")) => {
                 return None;
             }
-            Source::Markup(regex) => format!("reply | matching {}", quoted(regex)),
+            Source::Markup(regex) => format!("reply | only_match {}", quoted(regex)),
         };
         Some(match &self.regex {
             Some(regex) => format!("{source} | matching {}", quoted(regex)),
@@ -87,30 +87,30 @@ fn plain_path(path: &Path) -> Option<Json> {
         .collect()
 }
 
-/// Where any other path led in `answer`.
+/// Where any other path led in `answer`, unless that rests on a search of a list: next time, the
+/// same position may hold someone else's record, which an undo would then delete.
 fn found_path(path: &Path, answer: &Answer) -> Option<Json> {
     let found = path.query.query_located(answer.json().ok()?);
     let found = found.exactly_one().ok()?;
+    let states_positions = path.is_singular() && !path.to_string().contains("[-");
     let segment = |segment: &serde_json_path::PathElement<'_>| match segment.as_index() {
-        Some(index) => Json::from(index),
-        None => Json::from(segment.as_name()),
+        Some(index) => states_positions.then(|| Json::from(index)),
+        None => Some(Json::from(segment.as_name())),
     };
-    Some(found.location().iter().map(segment).collect())
+    found.location().iter().map(segment).collect()
 }
 
-/// A regex whose first match in `page` is `value`. It starts at a tag, and takes in earlier tags
-/// only if it must, since whatever else is on the page may be different next time.
+/// A regex that finds `value` in `page` by the tag before it, and finds nothing else there.
 fn surroundings(page: &str, value: &str) -> Option<String> {
     let places = page.match_indices(value).filter(|_| !value.is_empty());
     places.take(20).find_map(|(at, _)| {
         let before = page.get(page.ceil_char_boundary(at.saturating_sub(LONGEST_LEAD))..at)?;
+        let lead = regex::escape(before.get(before.rfind('<')?..)?);
         let next = page.get(at + value.len()..)?.chars().next()?;
-        before.rmatch_indices('<').find_map(|(tag, _)| {
-            let lead = regex::escape(before.get(tag..)?);
-            let regex = format!("{lead}(.*?){}", regex::escape(&next.to_string()));
-            let found = Regex::new(&regex).ok()?.captures(page)?.get(1)?;
-            (found.as_str() == value).then_some(regex)
-        })
+        let regex = format!("{lead}(.*?){}", regex::escape(&next.to_string()));
+        let searcher = Regex::new(&regex).ok()?;
+        let mut found = searcher.captures_iter(page).map(|it| it[1] == *value);
+        (found.next()? && found.all(|is_value| is_value)).then_some(regex)
     })
 }
 
@@ -119,9 +119,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn markup_finds_the_new_value_among_its_lookalikes() {
-        let page = |id| format!("<p>Room</p><b>9</b><p>Seat</p><b>{id}</b>");
+    fn markup_finds_the_new_value_unless_it_has_lookalikes() {
+        let page = |id| format!("<b>9</b><b id=seat>{id}</b><a href='/{id}'></a><a href='/9'></a>");
         let regex = Regex::new(&surroundings(&page(7), "7").unwrap()).unwrap();
         assert_eq!(&regex.captures(&page(1234)).unwrap()[1], "1234");
+        assert_eq!(surroundings(&page(7), "/7"), None);
     }
 }

@@ -15,7 +15,7 @@ use std::{rc::Rc, time::Duration};
 
 use fencepost_drivers::{Connection, Framing, Manner};
 use fencepost_evidence::{Class, Observation};
-use fencepost_specs::{Scope, Step};
+use fencepost_specs::{Driver, Scope, Step};
 
 use extraction::Extraction;
 pub(crate) use script::Script;
@@ -28,6 +28,8 @@ const LONGEST_TRAIL: usize = 2000;
 pub(crate) struct Trail {
     steps: Rc<Vec<Rc<Performed>>>,
     obstacle: Option<Unscriptable>,
+    /// A wait on purpose since the last step.
+    paused: Duration,
 }
 
 /// Why a bug has no script.
@@ -54,7 +56,7 @@ pub(crate) struct Performed {
     before: Scope,
     after: Scope,
     framing: Framing,
-    /// How long it was polled before this answer came.
+    /// How long it was waited for and polled before this answer came.
     waited: Duration,
     class: Option<Class>,
     /// For each of its captures, how a script gets the same from a new answer.
@@ -93,10 +95,19 @@ impl Trail {
             before: before.clone(),
             after: after.clone(),
             framing: manner.framing,
-            waited,
+            waited: waited + std::mem::take(&mut self.paused),
             class: observation.class(),
             extractions: extractions.collect(),
         }));
+    }
+
+    /// Notes a wait that is no step, and that the next step depends on.
+    pub fn pause(&mut self, time: Duration) {
+        self.paused += time;
+    }
+
+    pub fn ends_with_request(&self) -> bool {
+        (self.steps.last()).is_some_and(|last| last.step.driver() == Driver::Http)
     }
 
     fn steps(&self) -> Result<&[Rc<Performed>], Unscriptable> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fencepost_drivers::Framing;
 use fencepost_evidence::{Bug, Class, Masker, visible};
-use fencepost_specs::{Action, Driver, Names, Part, Scope, Session, Setting, Step, Steps};
+use fencepost_specs::{Action, Names, Part, Scope, Session, Setting, Step, Steps};
 
 use super::{
     Performed, Trail, Unscriptable,
@@ -75,11 +75,10 @@ impl<'s> Script<'s> {
         set_up: &Trail,
         case: &Trail,
     ) -> Result<String, Unscriptable> {
-        let is_http = |last: &Performed| last.step.driver() == Driver::Http;
-        if !case.steps()?.last().is_some_and(|last| is_http(last)) {
+        let steps = [set_up.steps()?, case.steps()?].concat();
+        if !case.ends_with_request() {
             return Err(Unscriptable::NotHttp);
         }
-        let steps = [set_up.steps()?, case.steps()?].concat();
         let captures = steps.iter().flat_map(|performed| &performed.step.captures);
         self.to_capture = captures.map(|(name, _)| name.clone()).collect();
         for (index, performed) in steps.iter().enumerate() {

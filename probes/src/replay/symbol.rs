@@ -1,5 +1,6 @@
 //! One shell variable of a script: where it comes from, and how it is put into a request.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_specs::Text;
 
 use super::shell::stop;
@@ -31,6 +32,7 @@ pub(super) enum Place {
     Raw,
     Url,
     Json,
+    Base64,
 }
 
 impl Symbol {
@@ -58,6 +60,7 @@ impl Symbol {
             _ => format!("${}", self.name),
         };
         match (place, &self.source) {
+            (Place::Base64, _) => format!("$(in_base64 \"{value}\")"),
             (Place::Raw, _) | (_, Source::Random) => value,
             (Place::Url, _) => format!("$(in_url \"{value}\")"),
             (Place::Json, _) => format!("$(in_json \"{value}\")"),
@@ -69,6 +72,7 @@ impl Place {
     pub fn encode(self, value: &str) -> Vec<u8> {
         match self {
             Self::Raw => value.into(),
+            Self::Base64 => STANDARD.encode(value).into(),
             Self::Url => Text::from(value).percent_encoded().to_bytes(),
             Self::Json => {
                 let quoted = Text::from(value).json_quoted().to_bytes();

@@ -258,7 +258,7 @@ impl<'m> Symbols<'m> {
         let mut found = Vec::new();
         let symbols = self.symbols.iter().enumerate().rev();
         for (index, symbol) in symbols.filter(|(_, symbol)| is_distinctive(&symbol.value)) {
-            for place in [place, Place::Raw] {
+            for place in [place, Place::Raw, Place::Base64] {
                 let form = place.encode(&symbol.value);
                 let starts = memchr::memmem::find_iter(bytes, &form);
                 found.extend(starts.map(|start| (start..start + form.len(), index, place)));

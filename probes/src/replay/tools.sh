@@ -34,6 +34,11 @@ cookie() { NAME=$2 awk -F '\t' '$6 == ENVIRON["NAME"] { print $7; exit }' "$1"; 
 
 matching() { REGEX=$1 perl -0777 -ne 'print((grep { defined } @{^CAPTURE}, $&)[0]) if /$ENV{REGEX}/'; }
 
+# Prints nothing if the page has several values that match, as any of them may be someone else's.
+only_match() {
+    REGEX=$1 perl -0777 -ne 'my %found = map { $_ => 1 } /$ENV{REGEX}/g; print keys %found if keys %found == 1'
+}
+
 repeated() {
     UNIT=$2 LC_ALL=C awk -v n="$1" 'BEGIN {
         for (i = 0; i < 1000; i++) block = block ENVIRON["UNIT"]

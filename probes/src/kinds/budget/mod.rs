@@ -115,13 +115,11 @@ impl Run<'_> {
                 "waiting {window} is past --max-wait ({max_wait}); pass --max-wait {window}, or shorten the app's window"
             ));
         }
-        // Servers round their clocks, and count from when they handled the request.
-        let margin = (window / 50).max(Duration::from_millis(500));
         self.context.case(format!(
             "waiting {} for the budget to come back",
             format_duration(window)
         ));
-        tokio::time::sleep_until((since + window + margin).into()).await;
+        tokio::time::sleep_until((since + with_margin(window)).into()).await;
         shared.ledger.note_wait(window);
         Ok(())
     }
@@ -220,6 +218,7 @@ impl Run<'_> {
             return;
         }
         attempter.case.label = "series after the wait".to_owned();
+        attempter.case.replay.pause(with_margin(window));
         let series = attempter.series(0).await;
         let window = format_duration(window);
         let conclusion = match judge(attempter, &series) {
@@ -260,6 +259,11 @@ impl Run<'_> {
             Raced::AllRefused => Conclusion::NotTested("every attempt of the race was refused; give it a fresh budget with `before` or `resets`".to_owned()),
         }
     }
+}
+
+/// Servers round their clocks, and count from when they handled the request.
+fn with_margin(window: Duration) -> Duration {
+    window + (window / 50).max(Duration::from_millis(500))
 }
 
 /// `refused` must say no to the first attempt.

@@ -73,7 +73,10 @@ pub(super) fn expectation(limit: &Limit, case: &Planned, rubric: &Rubric) -> Str
             "{value}: accepted ({}){kept}, or cleanly refused",
             rubric.accepted
         ),
-        (Side::Outside | Side::Far, Over::Clamp) => format!("{value}: cut down to the bound"),
+        (Side::Outside | Side::Far, Over::Clamp) => match case.bound {
+            Bound::Max => format!("{value}: cut down to the bound"),
+            Bound::Min => format!("{value}: raised to the bound"),
+        },
         (Side::Outside, Over::Refuse) => {
             format!("{value}: refused ({}){untouched}", rubric.refusal())
         }
@@ -148,7 +151,10 @@ impl Diagnosis<'_> {
             }
             (Flaw::Altered, _) => format!("does not keep the value whole{manner}: {note}"),
             (Flaw::WronglyRefused, _) if case.side == Side::Outside => {
-                format!("refuses {value}{manner} instead of cutting it down")
+                format!("refuses {value}{manner} instead of bringing it within the bound")
+            }
+            (Flaw::NotClamped, Edge::At(edge)) if edge == self.declared => {
+                format!("does not bring {value}{manner} within the bound: {note}")
             }
             (_, Edge::At(edge)) => format!("{}{manner}", self.misplaced(edge.normalize())),
             (_, Edge::NoneUpTo(reach)) => {

@@ -376,6 +376,15 @@ impl Run<'_> {
                 Conclusion::of_all(conclusions, bounded.into_iter().chain(climbed).join("; "))
             }
         };
+        let mut trials = self.prober.tried.values();
+        if conclusion.result() == CaseResult::Pass
+            && limit.stored.is_none()
+            && trials.all(|trial| trial.offer.took == Took::Accepted)
+        {
+            conclusion.add_note(
+                "no size was refused, so `stored` is needed to show that the app reads the value",
+            );
+        }
         let Some(largest) =
             largest.filter(|_| limit.max.is_none() && conclusion.result() == CaseResult::Pass)
         else {

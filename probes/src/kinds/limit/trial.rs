@@ -9,6 +9,7 @@ use rust_decimal::Decimal;
 
 use super::{
     cases::is_inside,
+    diagnosis::amount,
     sample::{Flavour, Mould, Sample},
     stored::{Kept, kept},
 };
@@ -196,7 +197,7 @@ impl<'p> Prober<'p> {
 
         if let (Took::Accepted, Some(stored)) = (trial.offer.took, &limit.stored) {
             let kept = self.read_back(case, stored, &seen, sample, &value).await;
-            trial.note_kept(kept, sample);
+            trial.note_kept(kept, &amount(limit, sample.size));
         }
         let is_refused = matches!(trial.offer.took, Took::Refused | Took::OtherRefusal);
         if let Some((lookup, before)) = watched
@@ -216,6 +217,13 @@ impl<'p> Prober<'p> {
                     trial.offer.note, before.shown, after.shown
                 );
             }
+        }
+        // Only the answer that was read afterwards shows these, so a bug's script must go on to it.
+        if let (Took::Altered | Took::RefusedInPart, Some((proof, _))) =
+            (trial.offer.took, &mut trial.offer.basis)
+            && case.replay.ends_with_request()
+        {
+            (proof.steps, proof.replay) = (case.trail().to_vec(), case.replay.clone());
         }
         trial.value = Some(value);
         Ok(trial)
@@ -280,9 +288,9 @@ impl<'p> Prober<'p> {
 }
 
 impl Trial {
-    fn note_kept(&mut self, kept: Result<(Kept, String), Obstacle>, sample: Sample) {
+    fn note_kept(&mut self, kept: Result<(Kept, String), Obstacle>, sent: &str) {
         self.kept = kept.as_ref().ok().map(|(kept, _)| *kept);
-        let accepted = format!("{} was {}", sample.size, self.offer.note);
+        let accepted = format!("a value of {sent} was {}", self.offer.note);
         (self.offer.took, self.offer.note) = match kept {
             Ok((Kept::Whole, _)) => return,
             Ok((Kept::Resized(size), _)) => (
