@@ -222,6 +222,7 @@ impl fmt::Display for Reply {
                 match status {
                     Some(status) if text.is_empty() => write!(f, "status {status}"),
                     Some(status) => write!(f, "status {status}: {start}{more}"),
+                    None if text.starts_with(['{', '[']) => write!(f, "{start}{more}"),
                     None => write!(f, "\"{start}{more}\""),
                 }
             }

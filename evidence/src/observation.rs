@@ -126,6 +126,8 @@ pub struct Answer {
     pub hash: blake3::Hash,
     /// A program's complaint that something it was to look at is missing, whatever its exit code.
     pub missing: Option<String>,
+    /// How many redirects were followed on the way to it.
+    pub redirects: usize,
     json: OnceLock<Result<Json, NotJson>>,
 }
 
@@ -142,6 +144,7 @@ impl Answer {
             size: text.len() as u64,
             hash: blake3::hash(text.as_bytes()),
             missing: None,
+            redirects: 0,
             text,
             json: OnceLock::new(),
         }
@@ -163,15 +166,18 @@ impl Answer {
         self.text.get(..self.result_end).unwrap_or(&self.text)
     }
 
-    /// The values of the header `name`, joined as HTTP joins them.
+    /// The values of the header `name`, joined as HTTP joins them. Cookies cannot be joined, and get
+    /// a line each.
     pub fn header(&self, name: &str) -> Option<String> {
+        let is_cookie = name.eq_ignore_ascii_case("set-cookie");
+        let separator = if is_cookie { "\n" } else { ", " };
         let named = self
             .headers
             .iter()
             .filter(|(present, _)| present.eq_ignore_ascii_case(name));
         named
             .map(|(_, value)| value.clone())
-            .reduce(|joined, value| format!("{joined}, {value}"))
+            .reduce(|joined, value| format!("{joined}{separator}{value}"))
     }
 
     /// The result, parsed. A deep one needs a large stack.

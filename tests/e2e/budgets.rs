@@ -193,3 +193,40 @@ fn a_plan_that_must_overspend_is_refused() {
     run_spec(&mock.url(), &spec).exits(2).prints("per address");
     assert_eq!(mock.connections(), 0);
 }
+
+#[test]
+fn a_step_that_never_reached_the_lock_says_nothing_about_it() {
+    let verdict = |more: &str| {
+        let mut failures = 0;
+        let mock = Mock::stateful(
+            move |request| match (request.path(), request.text().as_str()) {
+                ("/login", "ann") => {
+                    failures += 1;
+                    Reply::status(if failures <= 3 { 401 } else { 429 })
+                }
+                ("/login", "bob") | ("/me", _) => Reply::status(401),
+                _ => Reply::status(404),
+            },
+        );
+        let spec = format!(
+            "[[budget]]\nname = 'logins'\nmax = 3\nallowed = 401\nsend = {{ post = '/login', body = 'ann' }}\n{more}"
+        );
+        run_spec(&mock.url(), &spec)
+            .probe("logins")
+            .result()
+            .to_owned()
+    };
+    assert_eq!(
+        verdict("bystander = { post = '/login', body = 'bob' }"),
+        "pass"
+    );
+    assert_eq!(verdict("bystander.get = '/me'"), "not tested");
+    assert_eq!(
+        verdict("locked.other = { post = '/login', body = 'ANN' }"),
+        "fail"
+    );
+    assert_eq!(
+        verdict("locked.other = { post = '/logni', body = 'ann' }"),
+        "not tested"
+    );
+}

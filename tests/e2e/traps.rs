@@ -138,3 +138,66 @@ fn secrets_are_masked_where_their_name_is_not_their_key() {
         );
     }
 }
+
+#[test]
+fn a_login_page_at_the_end_of_a_redirect_lacks_anything() {
+    let mock = Mock::start(|request| match request.path() {
+        "/leaky" => Reply::text(200, "hash"),
+        "/profile" => Reply::status(302).header("Location", "/login"),
+        _ => Reply::text(200, "Sign in"),
+    });
+    let spec = |expect: &str| {
+        format!(
+            "[[check]]\nname = 'c'\nsend = {{ get = '/profile', follow = true }}\n\
+             control.send.get = '/leaky'\nexpect = {{ {expect} }}"
+        )
+    };
+    let run = run_spec(&mock.url(), &spec("lacks = 'hash'"));
+    run.probe("c").is_not_tested();
+    let run = run_spec(&mock.url(), &spec("lacks = 'hash', contains = 'Sign in'"));
+    run.probe("c").passes();
+}
+
+#[test]
+fn a_pattern_does_not_run_from_one_cookie_into_the_next() {
+    let mock = Mock::start(|request| {
+        let reply = Reply::status(200).header("Set-Cookie", "sid=1");
+        match request.path() {
+            "/login" => reply.header("Set-Cookie", "theme=dark; HttpOnly"),
+            _ => reply,
+        }
+    });
+    let spec = "[[check]]\nname = 'c'\nsend.get = '/login'\ncontrol.send.get = '/'\n\
+                expect.headers.set-cookie.matches = 'sid=.*HttpOnly'";
+    run_spec(&mock.url(), spec).probe("c").fails();
+}
+
+#[test]
+fn a_field_that_the_app_ignores_is_pointed_out() {
+    let mock = Mock::start(|_| Reply::status(200));
+    let send = "send = { post = '/', json.typo = '{{ value }}' }";
+    let spec = format!(
+        "[[input]]\nname = 'odd'\neach = ['x']\ngood = 'y'\n{send}\n[[limit]]\nname = 'long'\nupto = 64\n{send}"
+    );
+    let run = run_spec(&mock.url(), &spec);
+    run.probe("odd").says("none was refused");
+    run.probe("long").says("no size was refused");
+}
+
+#[test]
+fn an_undo_that_is_sent_to_sign_in_has_not_been_done() {
+    let left_behind = |location: &'static str| {
+        let mock = Mock::start(move |request| match request.path() {
+            "/things/7/delete" => Reply::status(302).header("Location", location),
+            _ => Reply::status(200),
+        });
+        let spec = "[[setup]]\npost = '/things'\nundo.post = '/things/7/delete'\n\
+                    [[check]]\nname = 'c'\nsend.get = '/'\ncontrol.send.get = '/other'\nexpect = 200";
+        run_spec(&mock.url(), spec)
+            .report()
+            .list("left_behind")
+            .len()
+    };
+    assert_eq!(left_behind("/things?deleted=7&next=/things"), 0);
+    assert_eq!(left_behind("/login?next=%2Fthings%2F7%2Fdelete"), 1);
+}

@@ -207,7 +207,7 @@ async (verb, args) => {
         return { impossible: `\`${selector}\` is not a CSS selector` };
       }
       const element = found.find(isLegible) ?? found.find(isShown) ?? found[0];
-      return element ? look(element) : { waiting: `no element matches ${selector}` };
+      return element ? look(element) : { waiting: `no element matches ${selector} on ${location.pathname}` };
     };
     return settle(enough, sample, restless);
   }

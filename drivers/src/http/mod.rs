@@ -82,11 +82,12 @@ impl Http {
         mut url: Url,
         manner: &Manner,
     ) -> Outcome {
-        for _ in 0..=MOST_REDIRECTS {
+        for redirects in 0..=MOST_REDIRECTS {
             let mut answer = match self.send_once(&message, &hop, &url, manner).await {
                 Outcome::Answer(answer) => answer,
                 silence => return silence,
             };
+            answer.redirects = redirects;
             answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
             let Some(next) =
                 redirect(&answer, &url).filter(|_| request.redirects == Redirects::Follow)

@@ -2,10 +2,11 @@
 
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
-use fencepost_evidence::Class;
+use fencepost_evidence::{Class, Observation};
 use fencepost_specs::{Step, Steps};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use indexmap::IndexMap;
+use url::Url;
 
 use super::{
     debt::{Debt, Existence, GoneControl},
@@ -319,9 +320,29 @@ async fn attempt(case: &mut Case<'_>, steps: &Steps, polling: Polling<'_>) -> We
         Some(class) if (class == Class::Crashed || status == Some(429)) && !is_asked_for => {
             Went::Unanswered(reply)
         }
+        Some(_) if seen.expected.is_none() && is_told_to_come_back(&seen.observation) => {
+            Went::Badly(status, format!("{reply}, a redirect to sign in first"))
+        }
         Some(_) if seen.went_well() => Went::Well(status),
         Some(_) => Went::Badly(status, reply),
     }
+}
+
+/// Whether the answer is a redirect that names the request's own path as the place to return to,
+/// as `/login?next=/notes/7/delete` does. What was asked for has then not been done.
+fn is_told_to_come_back(observation: &Observation) -> bool {
+    let check = || {
+        let answer = observation
+            .answer()
+            .filter(|it| matches!(it.status, Some(300..400)))?;
+        let asked = Url::parse(observation.sent.action.split_once(' ')?.1).ok()?;
+        let next = asked.join(&answer.header("location")?).ok()?;
+        let leads_back = |place: &str| {
+            place.contains('/') && asked.join(place).is_ok_and(|it| it.path() == asked.path())
+        };
+        Some(next.query_pairs().any(|(_, place)| leads_back(&place)))
+    };
+    check().unwrap_or_default()
 }
 
 #[cfg(test)]

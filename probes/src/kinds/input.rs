@@ -75,6 +75,10 @@ pub(super) async fn run(context: Context<'_>, input: &Input) -> Result<Finding, 
     {
         conclusion.add_note(&format!("{unsent} could not be sent"));
     }
+    if conclusion.result() == CaseResult::Pass && !offers.iter().any(|it| it.took == Took::Refused)
+    {
+        conclusion.add_note("none was refused");
+    }
     if last.took != Took::Accepted && conclusion.result() != CaseResult::Fail {
         (conclusion, control.said_no) = (Conclusion::NotTested(last_control_failed(&last)), false);
     }

@@ -132,7 +132,7 @@ impl Offer {
             Reading::OtherSuccess => (
                 Took::OtherSuccess,
                 format!(
-                    "a success that breaks {}",
+                    "a success, but `accepted` asks for {}",
                     case.objections(&rubric.accepted, &seen.observation)
                         .join(", ")
                 ),

@@ -28,6 +28,16 @@ async fn ask(
     }
 }
 
+/// Whether `seen` has the method of the series' attempts, and a path that ends as theirs does.
+fn is_like_an_attempt(seen: &Seen, series: &Series) -> bool {
+    fn route(request_line: &str) -> Option<(&str, &str)> {
+        let (method, url) = request_line.split('?').next()?.split_once(' ')?;
+        Some((method, url.trim_end_matches('/').rsplit('/').next()?))
+    }
+    let attempt = series.lock_proof().map(|(proof, _)| &proof.exchange.sent);
+    attempt.is_some_and(|attempt| route(&attempt.action) == route(&seen.exchange.sent.action))
+}
+
 /// `steps` must be refused, with the lock's own status.
 pub(super) async fn must_be_refused(
     case: &Case<'_>,
@@ -41,9 +51,14 @@ pub(super) async fn must_be_refused(
             "\"{name}\" is refused as the lock refuses: {}",
             series.last.note
         );
+        let is_lost = matches!(seen.observation.status(), Some(404 | 405))
+            && !is_like_an_attempt(seen, series);
         match rubric.read(&seen.observation) {
             Reading::Refused if seen.observation.status() == series.last.status => {
                 Conclusion::Pass(format!("refused with {outcome}"))
+            }
+            Reading::OtherRefusal if is_lost => {
+                Conclusion::NotTested(format!("{name}: {reply}; check its method and its path"))
             }
             Reading::Refused | Reading::OtherRefusal | Reading::Crashed => Conclusion::fail(
                 format!(
@@ -80,6 +95,17 @@ pub(super) async fn must_get_through(
             "the bystander is not refused",
             case.proof(seen),
         ),
+        // `allowed = 401` describes a failed login. Elsewhere a 401 never got as far as the lock.
+        Reading::Accepted
+            if seen.expected.is_none()
+                && matches!(seen.observation.status(), Some(401 | 403))
+                && !is_like_an_attempt(seen, series) =>
+        {
+            Conclusion::NotTested(format!(
+                "the bystander got {}; if that shows it getting through, give it an `expect`",
+                seen.exchange.reply
+            ))
+        }
         reading if seen.went_well() || reading == Reading::Accepted && seen.expected.is_none() => {
             Conclusion::Pass(format!("got through with {}", seen.observation.outcome))
         }

@@ -203,7 +203,7 @@ impl Trial<'_> {
                 "it got {reply}, which the check did not ask for; check the credentials, any rate limit and the paths"
             ),
             CaseVerdict::LookedNowhere => format!(
-                "it got {reply}, and an error or a redirect lacks anything; check the path, or add the `status` that you expect"
+                "it got {reply}, and an error or a redirect lacks anything; check the path, or add the `status` or the text that you expect"
             ),
             CaseVerdict::SameErrorAsControl => format!(
                 "it got {reply}, just as the control did, so neither reached what the check is about"

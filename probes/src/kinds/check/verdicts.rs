@@ -10,6 +10,7 @@ use crate::judge::{Evaluation, Says, Truth, is_unasked_denial};
 pub(super) struct Baseline {
     class: Class,
     status: Option<i32>,
+    redirects: usize,
 }
 
 #[derive(Debug, PartialEq)]
@@ -69,6 +70,7 @@ pub(super) fn of_control(expect: &Expectation, observation: &Observation) -> Con
         Truth::No => ControlVerdict::SaidNo(Baseline {
             class: answer.class,
             status: answer.status,
+            redirects: answer.redirects,
         }),
     }
 }
@@ -122,7 +124,9 @@ fn looked_nowhere(evaluation: &Evaluation<'_>, answer: &Answer, baseline: &Basel
         Clause::Content(_, test) => !matches!(test, Test::Lacks(_) | Test::Absent),
         Clause::Succeeded | Clause::Within(_) => false,
     };
-    is_error && answer.status != baseline.status && !evaluation.holds_by(is_positive)
+    let went_elsewhere = is_error && answer.status != baseline.status
+        || baseline.redirects == 0 && answer.redirects > 0;
+    went_elsewhere && !evaluation.holds_by(is_positive)
 }
 
 /// Whether the control and the case got one and the same error, where the check is about another:
