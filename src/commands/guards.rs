@@ -93,7 +93,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let [caught, survived, unknown] = [Fate::Caught, Fate::Survived, Fate::Unknown].map(count);
     match arguments.format {
         Format::Human => terminal::print(&format!(
-            "\n{caught} caught, {survived} survived, {unknown} unknown"
+            "\n{caught} caught, {survived} survived, {unknown} could not tell"
         )),
         Format::Json => terminal::print_json(&serde_json::json!({ "guards": removals })),
     }

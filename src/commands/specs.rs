@@ -8,7 +8,7 @@ use fencepost_probes::{Plan, PlanError, Selection};
 use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, Spec, random_text};
 use url::Url;
 
-use crate::terminal::Problems;
+use crate::terminal::{Problems, notice};
 
 #[derive(Args, Default)]
 pub struct SpecArguments {
@@ -50,7 +50,13 @@ impl SpecArguments {
     /// Loads the specs and plans a new run of them.
     pub fn plan(&self) -> anyhow::Result<Plan> {
         let run = random_text(8);
-        self.plan_of(&run, self.load(&run)?)
+        let specs = self.load(&run)?;
+        for (name, _) in &self.vars {
+            if specs.iter().all(|spec| spec.unused_vars.contains(name)) {
+                notice(&format!("warning: no spec uses `{name}`, which --var sets"));
+            }
+        }
+        self.plan_of(&run, specs)
     }
 
     /// Loads the specs for the run with the id `run`.

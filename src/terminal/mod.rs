@@ -48,15 +48,15 @@ pub fn refuse(error: &anyhow::Error) -> Exit {
 
 /// `text` with whatever would steer a terminal, or reorder a line, spelled out instead.
 pub fn plain(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| {
-            if steers(c) {
-                c.escape_default().collect()
-            } else {
-                vec![c]
-            }
-        })
-        .collect()
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }
 
 fn steers(c: char) -> bool {

@@ -75,7 +75,7 @@ impl Progress {
 
     fn title(&self, tester: &str, what: &str) -> String {
         if self.testers > 1 {
-            format!("{tester} › {what}")
+            format!("{tester}: {what}")
         } else {
             what.to_owned()
         }

@@ -93,12 +93,13 @@ fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) ->
         lines.extend(notes.iter().map(|note| format!("  {}", plain(note))));
     }
 
-    lines.push(format!(
-        "\n{}",
-        counts(Counts::of(
-            reports.clone().flat_map(|report| &report.tested)
-        ))
-    ));
+    let tally = Counts::of(reports.clone().flat_map(|report| &report.tested));
+    let remark = match reports.clone().flat_map(|it| &it.measurements).count() {
+        0 if tally.total == 0 => "; there was no probe to run".to_owned(),
+        0 => String::new(),
+        measured => format!("; {measured} measured"),
+    };
+    lines.push(format!("\n{}{remark}", counts(tally)));
     if reports.clone().any(|report| !report.complete) {
         lines.push(style("The run did not finish.").yellow().to_string());
     }

@@ -167,3 +167,14 @@ fn what_pasting_does_to_a_spec_is_named() {
             .prints(cause);
     }
 }
+
+#[test]
+fn a_variable_that_no_spec_uses_is_pointed_out() {
+    let spec = "vars.size = 5\n[[check]]\nname = 'c'\nexpect = 0\n\
+                send.run = ['test', '{{ size }}']\ncontrol.send.run = ['false']";
+    Project::with_spec(spec)
+        .run(&["plan", "spec.toml", "--var", "size=6", "--var", "szie=7"])
+        .exits(0)
+        .prints("no spec uses `szie`")
+        .never_prints("`size`");
+}

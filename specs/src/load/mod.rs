@@ -9,8 +9,8 @@ use itertools::Itertools;
 use url::Url;
 
 use crate::{
-    Commands, Hosts, Location, Probe, Problem, Relocation, Scope, Setting, Steps, Uses, Value,
-    Vars,
+    Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Setting, Steps, Uses,
+    Value, Vars,
     probe::KINDS,
     read::{Content, Node, Read, Reader, Table},
 };
@@ -61,6 +61,8 @@ pub struct Spec {
     pub secrets: Vec<String>,
     /// What its author wants the report to pass on.
     pub lessons: Vec<String>,
+    /// The variables from the command line that it makes no use of.
+    pub unused_vars: Names,
 }
 
 /// A promise that the spec's author could not test.
@@ -215,6 +217,7 @@ impl Spec {
             untested,
             secrets,
             lessons,
+            unused_vars: std::mem::take(&mut reader.unused),
         })
     }
 }
@@ -289,6 +292,7 @@ fn define_vars(layers: &Layers, options: &LoadOptions, reader: &mut Reader) {
             Some(typed.as_ref().map_or(text.as_str().into(), Value::from)),
         );
         vars.0.retain(|entry| entry.name() != name);
+        reader.unused.insert(name.clone());
     }
     vars.declare(reader);
 }

@@ -77,6 +77,8 @@ pub(crate) struct Reader {
     later: Names,
     /// Every name declared anywhere so far.
     pub declared: Names,
+    /// The variables from the command line that no template has mentioned so far.
+    pub unused: Names,
     pub problems: Vec<Problem>,
     pub uses: Uses,
     /// What the set-up touches, once it has been read.
@@ -103,6 +105,7 @@ impl Reader {
             scope,
             later: Names::new(),
             declared: Names::new(),
+            unused: Names::new(),
             problems: Vec::new(),
             uses: Uses::default(),
             setup_uses: Uses::default(),
@@ -271,6 +274,7 @@ impl Reader {
     fn has_values_for(&mut self, template: &Template, node: &Node) -> bool {
         let problems = self.problems.len();
         for name in &template.names {
+            self.unused.remove(name);
             if let Some(variable) = name.strip_prefix("env.") {
                 if self.scope.get("env").is_none()
                     && self.scope.read_environment(variable).is_none()
