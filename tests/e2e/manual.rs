@@ -89,12 +89,15 @@ fn the_security_page_passes_and_can_fail() {
         "log-passwords",
         "--fault",
         "nights-any-owner",
+        "--fault",
+        "delete-keeps-rows",
     ];
     let run = run_page("docs/security.md", &signed_in(), &faults);
     for probe in [
         "mass assignment",
         "passwords in the log",
         "another user's night",
+        "a deleted user's nights",
     ] {
         run.probe(probe).fails();
     }
