@@ -16,6 +16,10 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 use commands::Command;
 use exit::Exit;
 
+/// A step makes hundreds of small allocations, which glibc is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Replies may nest thousands of levels deep. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 

@@ -129,6 +129,7 @@ impl Drivers {
 
     /// Performs `action`. Dropping the future stops it, and any program that it started.
     pub async fn perform(&self, action: &Action, manner: &Manner) -> Observation {
+        // The large futures are boxed, or every request would pay for moving them about.
         match action {
             Action::Http(request) => {
                 self.note_tool("http");
@@ -143,7 +144,7 @@ impl Drivers {
                     .for_each(|program| self.note_tool(&program.to_string()));
                 // The program may restart the target, or be a second client of a server that takes one.
                 self.http.close_connections();
-                command::run(command, manner).await
+                Box::pin(command::run(command, manner)).await
             }
             Action::Desktop(action) => {
                 self.note_tool("desktop");
@@ -152,12 +153,12 @@ impl Drivers {
                     program.for_each(|program| self.note_tool(&program.to_string()));
                     self.surface.set(Surface::Window);
                 }
-                self.desktop.perform(action, manner).await
+                Box::pin(self.desktop.perform(action, manner)).await
             }
-            Action::Gesture(gesture) => self.gesture(gesture, manner).await,
+            Action::Gesture(gesture) => Box::pin(self.gesture(gesture, manner)).await,
             Action::Docker(step) => {
                 self.note_tool("docker");
-                let observation = self.docker.perform(step, manner, &self.changes).await;
+                let observation = Box::pin(self.docker.perform(step, manner, &self.changes)).await;
                 let compose = self.docker.compose_name();
                 compose.into_iter().for_each(|name| self.note_tool(name));
                 self.http.close_connections();
@@ -171,7 +172,7 @@ impl Drivers {
             Action::Page(action) => {
                 self.note_tool(self.browsers.choice.kind.name());
                 self.surface.set(Surface::Page);
-                self.browsers.perform(action, self.cookies(), manner).await
+                Box::pin(self.browsers.perform(action, self.cookies(), manner)).await
             }
             Action::Wait(duration) => wait(*duration).await,
         }

@@ -152,7 +152,7 @@ impl Http {
         }
         // A server that takes one connection at a time would wait on an idle one for ever.
         self.pool.close();
-        exact::send(hop, tls, manner).await
+        Box::pin(exact::send(hop, tls, manner)).await
     }
 }
 

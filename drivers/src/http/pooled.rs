@@ -108,6 +108,10 @@ impl Pool {
             .no_zstd()
             .http1_only()
             .http1_title_case_headers()
+            // Each step has a timeout of its own, so these would only cost system calls.
+            .tcp_keepalive(None)
+            .tcp_keepalive_interval(None)
+            .tcp_keepalive_retries(None)
             .pool_idle_timeout(IDLE);
         let client = match tls {
             Some(tls) => builder.tls_backend_preconfigured(ClientConfig::clone(&tls)),

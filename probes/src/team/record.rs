@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Rewriting a report takes at most one part in this many of a run's time.
-const PAUSE_PER_WRITE: u32 = 20;
+const PAUSE_PER_WRITE: u32 = 50;
 
 pub(super) struct Record {
     /// Everything but `tested` and `counts`.

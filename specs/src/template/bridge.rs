@@ -47,15 +47,19 @@ pub(super) fn to_jinja(value: &Value) -> Jinja {
     native.unwrap_or_else(|| Jinja::from_object(Carried(value.clone())))
 }
 
+pub(super) fn within_limits(value: &Value) -> Result<Value, Error> {
+    match value {
+        Value::Text(text) if text.len() > LONGEST_TEXT => Err(invalid(format!(
+            "text can be at most {} GiB",
+            LONGEST_TEXT >> 30
+        ))),
+        _ => Ok(value.clone()),
+    }
+}
+
 pub(super) fn from_jinja(value: &Jinja) -> Result<Value, Error> {
     if let Some(Carried(value)) = value.downcast_object_ref() {
-        return match value {
-            Value::Text(text) if text.len() > LONGEST_TEXT => Err(invalid(format!(
-                "text can be at most {} GiB",
-                LONGEST_TEXT >> 30
-            ))),
-            _ => Ok(value.clone()),
-        };
+        return within_limits(value);
     }
     if let Some(Raw(value)) = value.downcast_object_ref() {
         return Ok(value.clone());

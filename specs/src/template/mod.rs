@@ -19,7 +19,7 @@ use minijinja::{
 use regex::{Captures, Regex};
 
 use crate::{Text, Value};
-use bridge::{Raw, from_jinja, invalid, to_jinja};
+use bridge::{Raw, from_jinja, invalid, to_jinja, within_limits};
 pub use lists::forged;
 pub use scope::{Names, Scope};
 
@@ -103,7 +103,15 @@ pub(crate) struct Template {
     /// Variables and functions. An environment variable is there as `env` and as `env.NAME`.
     pub names: Names,
     pub syntax_error: Option<String>,
-    is_plain: bool,
+    form: Form,
+}
+
+#[derive(Debug)]
+enum Form {
+    Plain,
+    /// `{{ name }}` and nothing else. Most templates are, and need not be compiled at each use.
+    Variable(String),
+    Other,
 }
 
 impl Template {
@@ -111,17 +119,22 @@ impl Template {
         let mut template = Self::literal(source);
         let source = &template.source;
         if source.contains("{{") || source.contains("{%") && source.contains("%}") {
-            template.is_plain = false;
+            template.form = Form::Other;
+            let parsed = JINJA.template_from_str(source);
             let unsliced = without_slices(source);
-            match JINJA
-                .template_from_str(source)
-                .and_then(|_| JINJA.template_from_str(&unsliced))
-                .map(|parsed| parsed.undeclared_variables(true))
-            {
+            let parsed = match parsed {
+                Ok(_) if unsliced != *source => JINJA.template_from_str(&unsliced),
+                parsed => parsed,
+            };
+            match parsed.map(|parsed| parsed.undeclared_variables(true)) {
                 Ok(paths) => {
                     template.names = paths.iter().flat_map(|path| names_in(path)).collect()
                 }
                 Err(error) => template.syntax_error = Some(describe(&error)),
+            }
+            let inner = (source.strip_prefix("{{")).and_then(|rest| rest.strip_suffix("}}"));
+            if let Some(name) = inner.and_then(|inner| template.names.get(inner.trim())) {
+                template.form = Form::Variable(name.clone());
             }
         }
         template
@@ -132,12 +145,12 @@ impl Template {
             source,
             names: Names::new(),
             syntax_error: None,
-            is_plain: true,
+            form: Form::Plain,
         }
     }
 
     pub fn is_plain(&self) -> bool {
-        self.is_plain
+        matches!(self.form, Form::Plain)
     }
 
     /// Whether the template has its own answer to a name that is not defined.
@@ -146,8 +159,13 @@ impl Template {
     }
 
     pub fn render(&self, scope: &Scope) -> Result<Vec<Segment>, String> {
-        if self.is_plain() {
-            return Ok(vec![Segment::Literal(self.source.clone())]);
+        match &self.form {
+            Form::Plain => return Ok(vec![Segment::Literal(self.source.clone())]),
+            Form::Variable(name) if let Some(value) = scope.get(name) => {
+                let value = within_limits(value).map_err(|error| describe(&error))?;
+                return Ok(vec![Segment::Inserted(value)]);
+            }
+            Form::Variable(_) | Form::Other => {}
         }
         let context = Arc::new(Context {
             scope: scope.clone(),
@@ -296,10 +314,12 @@ mod tests {
     #[test]
     fn a_lone_insertion_keeps_its_type_and_its_spelling() {
         for token in ["NaN", "-0", "1.10", "18446744073709551619", "7"] {
-            assert_eq!(
-                render("{{ value }}", Value::number(token)),
-                Ok(Value::number(token))
-            );
+            for source in ["{{ value }}", "{{ (value) }}"] {
+                assert_eq!(
+                    render(source, Value::number(token)),
+                    Ok(Value::number(token))
+                );
+            }
             assert_eq!(
                 render("n={{ value }}", Value::number(token)),
                 Ok(format!("n={token}").as_str().into())

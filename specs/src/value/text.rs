@@ -110,6 +110,12 @@ impl Text {
     pub fn head(&self, limit: usize) -> Vec<u8> {
         let mut bytes = Vec::new();
         for piece in &self.0 {
+            if let Piece::Run { text, times: 1 } = piece
+                && text.len() < limit - bytes.len()
+            {
+                bytes.extend_from_slice(text.as_bytes());
+                continue;
+            }
             for chunk in piece.clone().at_most(limit).chunks() {
                 let room = limit - bytes.len();
                 bytes.extend_from_slice(chunk.get(..room).unwrap_or(&chunk));
