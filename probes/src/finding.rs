@@ -181,3 +181,57 @@ pub(crate) fn said_no(note: impl Into<String>, clauses: Vec<String>) -> Control 
         clauses,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fail(summary: &str) -> Conclusion {
+        Conclusion::Fail(Box::new(Breach {
+            summary: summary.to_owned(),
+            expected: String::new(),
+            actual: String::new(),
+            proof: None,
+        }))
+    }
+
+    #[test]
+    fn the_worst_case_decides_and_none_that_applies_is_no_pass() {
+        let cases = [
+            Conclusion::NotApplicable("odd".into()),
+            Conclusion::Pass("fine".into()),
+            Conclusion::NotTested("unsure".into()),
+            fail("broken"),
+        ];
+        let of_first = |count| {
+            let conclusion = Conclusion::of_all(cases.iter().take(count), "held");
+            format!("{}: {}", conclusion.result(), conclusion.note())
+        };
+        assert_eq!(
+            [0, 1, 2, 3, 4].map(of_first),
+            [
+                "not tested: there was no case to try",
+                "not tested: no case could be tried: odd",
+                "pass: held",
+                "not tested: unsure",
+                "fail: broken"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_excused_fail_is_not_tested_and_keeps_what_it_said() {
+        let mut conclusion = fail("broken");
+        conclusion.add_note("twice");
+        let mut finding = Finding::from(Entry::new(conclusion, Control::default(), Vec::new()));
+        finding.excuse("it is down");
+        let case = finding.entries[0].conclusion.as_case("a");
+        assert_eq!(
+            (case.result, case.note.as_str()),
+            (
+                CaseResult::NotTested,
+                "it is down, which may be why: broken; twice"
+            )
+        );
+    }
+}

@@ -124,6 +124,102 @@ fn the_start_of_a_reply_cannot_show_that_something_is_absent() {
         ["{ contains = 'start' }", "{ lacks = 'start' }"].map(truth),
         [Truth::Yes, Truth::No]
     );
+    assert_eq!(
+        [r#"{ text = '["started' }"#, "{ text = 'other' }"].map(truth),
+        [Truth::Unknown, Truth::No]
+    );
+}
+
+#[test]
+fn json_is_compared_by_what_it_means() {
+    let holds = |text, toml: &str| meets(Some(&expectation(toml)), &reply(200, text));
+    for (toml, yes, no) in [
+        ("{ json.'$' = true }", "true", "false"),
+        ("{ json.'$' = '{{ none }}' }", "null", "0"),
+        (
+            "{ json.'$' = 9007199254740993 }",
+            "9007199254740993",
+            "9007199254740992",
+        ),
+        ("{ json.'$' = 0.30000000000000001 }", "0.3", "0.4"),
+        (
+            "{ json.'$.a' = { equals = { k = 1 } } }",
+            r#"{"a": {"k": 1}}"#,
+            r#"{"a": {"k": 1, "l": 2}}"#,
+        ),
+        ("{ json.'$[*]' = [1, 2] }", "[1, 2]", "[2, 1]"),
+        ("{ json.'$[*]'.length = 1 }", "[[1, 2]]", "[1, 2]"),
+        ("{ json.'$'.length = 1 }", r#"{"a": 1}"#, "{}"),
+        ("{ json.'$'.min = 1 }", r#""2""#, r#""0""#),
+        ("{ json.'$'.contains = 1 }", r#"["1"]"#, "[12]"),
+        ("{ json.'$'.contains = 1 }", "[1.0]", "[[2]]"),
+        (
+            "{ json.'$'.contains = { k = 1 } }",
+            r#"{"k": 1, "l": 2}"#,
+            r#"{"k": 2}"#,
+        ),
+        (
+            "{ json.'$'.contains = { k = 1 } }",
+            r#"{"a": {"k": 1, "l": 2}}"#,
+            r#"{"a": 1}"#,
+        ),
+        ("{ json.'$'.contains = [[1]] }", "[[1]]", "[[2]]"),
+        (
+            "{ contains = '/etc' }",
+            r#"{"\/etc": 1}"#,
+            r#"{"\/usr": 1}"#,
+        ),
+        (
+            "{ lacks = '/etc' }",
+            r#"{"a": ["\/usr"]}"#,
+            r#"{"a": ["\/etc"]}"#,
+        ),
+    ] {
+        assert!(holds(yes, toml) && !holds(no, toml), "{toml}");
+    }
+}
+
+#[test]
+fn a_page_cannot_show_that_a_json_field_is_absent() {
+    let truth =
+        |toml, status, text| Evaluation::of(&expectation(toml), &reply(status, text)).truth();
+    let absent = "{ json.'$.x'.exists = false }";
+    assert_eq!(truth(absent, 200, "<p>"), Truth::Unknown);
+    assert_eq!(
+        [truth(absent, 204, ""), truth(absent, 404, "<p>")],
+        [Truth::Yes; 2]
+    );
+    assert_eq!(truth("{ json.'$.x' = 1 }", 200, "<p>"), Truth::No);
+}
+
+#[test]
+fn an_objection_says_what_was_found() {
+    let objections = |toml, text| {
+        Evaluation::of(&expectation(toml), &reply(200, text))
+            .objections(|found| format!("<{found}>"))
+    };
+    assert_eq!(
+        objections("{ status = 200, lacks = 'b' }", "a\nab\nc"),
+        ["text lacks \"b\" (found <ab\nc>)"]
+    );
+    assert_eq!(
+        objections("{ contains = 'b' }", ""),
+        [r#"text contains "b" (it is empty)"#]
+    );
+}
+
+#[test]
+fn a_complaint_about_a_missing_file_counts_when_its_words_are_asked_for() {
+    let is_unasked = |toml, stdout: &str, missing: Option<&str>| {
+        let mut answer = Answer::new(Class::Denied, Some(2), stdout.to_owned());
+        answer.text.push_str("No such file");
+        answer.missing = missing.map(str::to_owned);
+        is_unasked_denial(&observed(answer), [&expectation(toml)])
+    };
+    let (quotes, missing) = ("{ contains = 'No such' }", Some("No such file"));
+    assert!(!is_unasked(quotes, "", missing));
+    assert!(is_unasked(quotes, "output", missing) && is_unasked(quotes, "", None));
+    assert!(is_unasked("{ lacks = 'x' }", "", missing));
 }
 
 #[test]

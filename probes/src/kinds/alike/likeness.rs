@@ -107,3 +107,62 @@ impl std::fmt::Display for Difference {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fencepost_evidence::Class;
+    use fencepost_specs::Promise;
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::judge::tests::promise;
+
+    fn answer(status: i32, location: &str, text: &str) -> Answer {
+        let mut answer = Answer::new(Class::Succeeded, Some(status), text.to_owned());
+        answer.headers.push(("location".into(), location.into()));
+        answer
+    }
+
+    #[test]
+    fn bodies_differ_wherever_ignore_does_not_excuse_it() {
+        let spec = "[[alike]]\nname = 'a'\na.get = '/a'\nb.get = '/b'\ncontrol.get = '/c'\nignore = ['$.id']";
+        let Promise::Alike(alike) = promise(spec) else {
+            panic!("not an alike")
+        };
+        for (a, b, found) in [
+            ("same", "same", ""),
+            ("sent", "lost", "the body"),
+            (r#"{"id": 1, "l": [1]}"#, r#"{"l": [1], "id": 2}"#, ""),
+            (r#"{"id": 1}"#, r#"{"hint": 1}"#, "$.hint, $.id"),
+            (
+                r#"{"l": [1, {"k": 2}]}"#,
+                r#"{"l": [1, {"k": 3}]}"#,
+                "$.l[1].k",
+            ),
+            ("[1]", "[1, 1]", "$"),
+        ] {
+            let differences = differences(&answer(200, "", a), &answer(200, "", b), &alike.ignore);
+            assert_eq!(differences.iter().join(", "), found);
+        }
+    }
+
+    #[test]
+    fn redirects_differ_by_their_path_and_the_names_in_their_query() {
+        let of = |(a, a_to), (b, b_to)| {
+            Vec::from_iter(differences(&answer(a, a_to, ""), &answer(b, b_to, ""), &[]))
+        };
+        assert_eq!(of((302, "/sent?to=a"), (302, "/sent?to=b")), []);
+        assert_eq!(
+            of((302, "/sent?to=a"), (302, "/sent?error=a")),
+            [Difference::Redirect]
+        );
+        assert_eq!(of((201, "/1"), (202, "/2")), [Difference::Status]);
+    }
+
+    #[test]
+    fn long_bodies_differ_by_what_was_not_kept_too() {
+        let (a, mut b) = (answer(200, "", "start"), answer(200, "", "start"));
+        b.hash = answer(200, "", "start and more").hash;
+        assert_eq!(Vec::from_iter(differences(&a, &b, &[])), [Difference::Body]);
+    }
+}

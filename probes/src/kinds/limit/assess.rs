@@ -146,4 +146,51 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_flaw_is_named_for_what_went_wrong() {
+        use Side::{Far, Inside, Open, Outside};
+        let refuses = limit("unit = 'chars'\nmax = 10");
+        let clamps = limit("unit = 'chars'\nmax = 10\nover = 'clamp'\nstored.pick = '$.a'");
+        let [cut, long] = [10, 11].map(|size| Some(Kept::Resized(size.into())));
+        for (limit, side, took, kept, flaw) in [
+            (
+                &refuses,
+                Outside,
+                Unverified,
+                None,
+                Some(Flaw::WronglyAccepted),
+            ),
+            (&refuses, Outside, OtherRefusal, None, Some(Flaw::OddAnswer)),
+            (&refuses, Inside, Refused, None, Some(Flaw::WronglyRefused)),
+            (&refuses, Open, Altered, cut, Some(Flaw::Altered)),
+            (&clamps, Outside, Refused, None, Some(Flaw::WronglyRefused)),
+            (&clamps, Far, Accepted, None, Some(Flaw::NotClamped)),
+            (&clamps, Far, Altered, long, Some(Flaw::NotClamped)),
+            (
+                &clamps,
+                Far,
+                Altered,
+                Some(Kept::Missing),
+                Some(Flaw::Altered),
+            ),
+            (&clamps, Open, Altered, cut, None),
+        ] {
+            let expected = flaw.map_or(Assessment::Held, Assessment::Broken);
+            assert_eq!(
+                assess(limit, side, took, kept),
+                expected,
+                "{side:?} {took:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn each_flaw_has_its_own_edge() {
+        let inner =
+            |flaw: Flaw| [Accepted, Altered, Refused, Crashed].map(|it| flaw.is_before_edge(it));
+        assert_eq!(inner(Flaw::Crashed), [true, true, true, false]);
+        assert_eq!(inner(Flaw::WronglyRefused), [true, true, false, false]);
+        assert_eq!(inner(Flaw::Altered), [true, false, false, false]);
+    }
 }

@@ -301,4 +301,35 @@ mod tests {
             Cause::NoSuchValue
         );
     }
+
+    #[test]
+    fn each_measure_counts_in_its_own_way() {
+        let counts = Measure::ALL.map(|measure| measure.count("ab\n👍🏽é"));
+        assert_eq!(counts, [6, 13, 8, 5, 7, 5, 35, 34]);
+    }
+
+    #[test]
+    fn a_taste_has_one_character_of_its_flavour() {
+        let made = |filler, flavour, dose| {
+            let limit = limit(&format!("max = 9\nunit = 'graphemes'\n{filler}"));
+            let sample = Sample {
+                size: 5.into(),
+                flavour,
+                dose,
+            };
+            sample
+                .make(&limit, &Scope::default())
+                .unwrap()
+                .to_text()
+                .to_string()
+        };
+        assert_eq!(made("", Flavour::Wide, Dose::Full), "ééééé");
+        assert_eq!(made("", Flavour::Astral, Dose::Taste), "👍🏽aaaa");
+        assert_eq!(made("", Flavour::Newlines, Dose::Full), "a\na\na");
+        assert_eq!(
+            made("alphabet = 'x👍🏽y'", Flavour::Plain, Dose::Full),
+            "x👍🏽yx👍🏽"
+        );
+        assert_eq!(made("alphabet = ' b'", Flavour::Plain, Dose::Full), "b b b");
+    }
 }

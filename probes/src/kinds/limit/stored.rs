@@ -118,6 +118,8 @@ fn compare(found: &Json, unit: Unit, sample: Sample, sent: &Value) -> Kept {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kinds::limit::tests::limit;
+    use fencepost_evidence::Class;
     use serde_json::json;
 
     #[test]
@@ -162,6 +164,81 @@ mod tests {
                 &"333".into()
             ),
             Kept::Resized(1.into())
+        );
+    }
+
+    fn answer(text: &str) -> Answer {
+        Answer::new(Class::Succeeded, Some(200), text.to_owned())
+    }
+
+    #[test]
+    fn a_whole_answer_is_the_value_or_json_that_holds_it() {
+        let of = |answer: Answer, unit| {
+            kept(&answer, None, unit, Sample::plain(3.into()), &"aaa".into())
+        };
+        let whole = |text| of(answer(text), Unit::Chars);
+        assert_eq!(["aaa", "aaa\r\n", "\"aaa\""].map(whole), [Kept::Whole; 3]);
+        assert_eq!(
+            ["aab", "aa"].map(whole),
+            [Kept::Changed, Kept::Resized(2.into())]
+        );
+        let start = |text, unit| {
+            let mut answer = answer(text);
+            answer.extent = Extent::Head;
+            of(answer, unit)
+        };
+        assert_eq!(start("aaa", Unit::Bytes), Kept::Whole);
+        assert_eq!(start("aab", Unit::Bytes), Kept::Changed);
+        assert_eq!(start("aa", Unit::Bytes), Kept::Resized(2.into()));
+        assert_eq!(start("aa", Unit::Chars), Kept::Unknown);
+    }
+
+    #[test]
+    fn a_path_that_finds_nothing_counts_no_items_only_if_it_is_a_search() {
+        let of = |path: &str, text| {
+            let keys = format!("unit = 'items'\nmax = 9\nitem = 1\nstored.pick = '{path}'");
+            let pick = limit(&keys).stored.unwrap().pick.unwrap();
+            let path = pick.render(&Default::default()).unwrap();
+            kept(
+                &answer(text),
+                Some(&path),
+                Unit::Items,
+                Sample::plain(2.into()),
+                &Value::Null,
+            )
+        };
+        assert_eq!(of("$.a[*]", r#"{"a": []}"#), Kept::Resized(0.into()));
+        assert_eq!(of("$.a", r#"{"a": {"x": 1, "y": 2}}"#), Kept::Whole);
+        assert_eq!(
+            [of("$.a", "{}"), of("$.a", r#"{"a": null}"#)],
+            [Kept::Missing; 2]
+        );
+    }
+
+    #[test]
+    fn a_value_may_come_back_in_another_spelling() {
+        let three = |flavour| Sample::new(3.into(), flavour);
+        let lines = |flavour| {
+            compare(
+                &json!("a\r\na"),
+                Unit::Chars,
+                three(flavour),
+                &"a\na".into(),
+            )
+        };
+        assert_eq!(lines(Flavour::Newlines), Kept::Whole);
+        assert_eq!(lines(Flavour::Plain), Kept::Resized(4.into()));
+        let of = |found: Json, unit, sent: Json| {
+            compare(&found, unit, three(Flavour::Plain), &(&sent).into())
+        };
+        assert_eq!(of(json!("[1]"), Unit::Items, json!([1])), Kept::Whole);
+        assert_eq!(
+            of(json!("4"), Unit::Number, json!(3)),
+            Kept::Resized(4.into())
+        );
+        assert_eq!(
+            of(json!([12]), Unit::Bytes, json!([1])),
+            Kept::Resized(4.into())
         );
     }
 }

@@ -1,0 +1,173 @@
+use super::*;
+use crate::{judge::tests::seeded, kinds::limit::tests::limit};
+use proptest::prelude::*;
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn cases_lie_on_the_side_that_they_claim(min in prop::option::of(-50..50_i64), span in 0..60_i64, step in prop::sample::select(&["1", "0.01", "5"][..])) {
+        let max = min.unwrap_or(-20) + span;
+        let limit = limit(&format!("unit = 'number'\nstep = {step}\nmax = {max}\n{}", min.map_or(String::new(), |min| format!("min = {min}"))));
+        let goods = good_sizes(&limit, limit.unit.least());
+        prop_assert!(!goods.is_empty() && goods.iter().all(|good| is_inside(&limit, *good)));
+        let far = far(&limit, goods[0], limit.unit.least());
+        prop_assert!(far.len() >= 5 && far.iter().all(|case| !is_inside(&limit, case.sample.size)));
+        let cases = around_bounds(&limit);
+        let above = cases.last().unwrap();
+        prop_assert_eq!((above.side, above.sample.size - Decimal::from(max)), (Side::Outside, limit.step));
+        prop_assert!(cases.iter().filter(|case| case.name == "at").all(|case| case.side == Side::Inside));
+    }
+
+    #[test]
+    fn a_taste_is_inside_the_bounds_however_it_is_counted(
+        unit in prop::sample::select(&["chars", "utf16", "graphemes", "bytes"][..]),
+        flavour in prop::sample::select(&[Flavour::Wide, Flavour::Astral, Flavour::Newlines][..]),
+        min in 0..12_u64,
+        span in 0..20_u64,
+    ) {
+        let limit = limit(&format!("unit = '{unit}'\nmin = {min}\nmax = {}", min + span));
+        let good = good_sizes(&limit, Decimal::ZERO)[0];
+        let Some(taste) = taste(&limit, flavour, good, Decimal::ZERO) else {
+            prop_assert!(span < 8);
+            return Ok(());
+        };
+        let value = taste.make(&limit, &Default::default()).unwrap();
+        for measure in [Measure::Chars, Measure::Bytes, Measure::Utf16, Measure::Graphemes, Measure::LineBreaksTwice] {
+            prop_assert!(is_inside(&limit, measure.size_of(&value).into()), "{measure:?} of {value}");
+        }
+    }
+}
+
+#[test]
+fn the_control_is_small_and_then_just_inside_the_bound() {
+    let sizes =
+        |keys: &str, smallest: i64| good_sizes(&limit(keys), smallest.into()).iter().join(" ");
+    assert_eq!(sizes("unit = 'chars'\nmax = 5000", 0), "1 4999 2500");
+    assert_eq!(sizes("unit = 'chars'\nmax = 50", 30), "31 49 40");
+    assert_eq!(sizes("unit = 'chars'\nmin = 10", 0), "12 22");
+    assert_eq!(sizes("unit = 'chars'\nmax = 1", 0), "1 0");
+}
+
+#[test]
+fn the_ladder_doubles_and_ends_at_upto() {
+    assert_eq!(
+        ladder(&limit("unit = 'depth'\nupto = 40"), Decimal::ONE, 40.into())
+            .iter()
+            .join(" "),
+        "1 2 4 8 16 32 40"
+    );
+}
+
+fn listed(cases: &[Planned]) -> String {
+    let word = |case: &Planned| format!("{} {} {:?}", case.name, case.sample.size, case.side);
+    cases.iter().map(word).join(", ")
+}
+
+#[test]
+fn each_bound_is_tried_one_step_to_either_side() {
+    assert_eq!(
+        listed(&around_bounds(&limit(
+            "unit = 'number'\nmin = 2\nmax = 10\nstep = 0.5"
+        ))),
+        "below 1.5 Outside, at 2 Inside, above 2.5 Inside, below 9.5 Inside, at 10 Inside, above 10.5 Outside"
+    );
+    let again = |keys, flavour| listed(&both_sides(&limit(keys), flavour));
+    assert_eq!(
+        again("unit = 'chars'\nmin = 2\nmax = 5", Flavour::Wide),
+        "wide at 2 Inside, wide below 1 Outside, wide at 5 Inside, wide above 6 Outside"
+    );
+    assert_eq!(
+        again("unit = 'chars'\nmin = 0\nmax = 5", Flavour::Astral),
+        "wide at (astral) 0 Inside, wide at (astral) 5 Inside, wide above (astral) 6 Outside"
+    );
+}
+
+#[test]
+fn only_short_text_is_tried_in_other_characters() {
+    use Flavour::{Astral, Chunked, Newlines, Wide};
+    let of = |keys| flavours(&limit(keys), &Prelude::default());
+    assert_eq!(
+        of("unit = 'chars'\nmax = '1 MiB'"),
+        [Wide, Astral, Newlines, Chunked]
+    );
+    assert_eq!(
+        of("unit = 'chars'\nmax = 5\nskip = ['wide']"),
+        [Newlines, Chunked]
+    );
+    assert_eq!(of("unit = 'chars'\nmax = 1048577"), [Chunked]);
+    assert_eq!(of("unit = 'number'\nmax = 5"), [Chunked]);
+}
+
+#[test]
+fn a_taste_stays_as_near_the_good_value_as_it_can() {
+    for (keys, flavour, good, smallest, size) in [
+        ("unit = 'chars'\nmax = 10", Flavour::Wide, 1, 0, Some(1)),
+        ("unit = 'chars'\nmax = 10", Flavour::Astral, 10, 0, Some(7)),
+        ("unit = 'chars'\nmax = 10", Flavour::Newlines, 1, 3, Some(7)),
+        (
+            "unit = 'chars'\nmax = 10",
+            Flavour::Chunked,
+            10,
+            0,
+            Some(10),
+        ),
+        (
+            "unit = 'bytes'\nmin = 5\nmax = 10",
+            Flavour::Astral,
+            5,
+            0,
+            Some(8),
+        ),
+        (
+            "unit = 'bytes'\nmin = 8\nmax = 10",
+            Flavour::Astral,
+            8,
+            0,
+            None,
+        ),
+    ] {
+        let taste = taste(&limit(keys), flavour, good.into(), smallest.into());
+        assert_eq!(
+            taste.map(|it| it.size),
+            size.map(Decimal::from),
+            "{keys} {flavour:?}"
+        );
+    }
+}
+
+#[test]
+fn far_is_twice_the_bound_and_where_integers_end_or_wrap() {
+    let sizes = |keys: &str, most| {
+        let cases = far(&limit(keys), 7.into(), 1.into());
+        cases.iter().take(most).map(|it| it.sample.size).join(" ")
+    };
+    assert_eq!(sizes("unit = 'chars'\nmin = 5\nmax = 10", 9), "1 20");
+    assert_eq!(sizes("unit = 'chars'\nmin = 2\nmax = 10", 9), "20");
+    assert_eq!(sizes("unit = 'chars'\nmax = 10\nskip = ['far']", 9), "");
+    assert_eq!(
+        sizes("unit = 'number'\nmin = 5", 9),
+        "0 -2147483648 -9223372036854775808 -4294967289 -18446744073709551609"
+    );
+    assert_eq!(sizes("unit = 'number'\nmin = 1", 1), "-1");
+    assert_eq!(sizes("unit = 'number'\nmin = -5", 1), "-10");
+    assert_eq!(sizes("unit = 'number'\nmax = 5\nstep = 5", 1), "15");
+}
+
+#[test]
+fn a_good_number_lies_on_a_step_from_the_bound() {
+    for (keys, sizes) in [
+        ("max = 10", "1 9 5"),
+        ("max = 10\nstep = 4", "2 6 10"),
+        ("max = -5", "-7 -6 -5"),
+        ("min = 10\nmax = 100\nstep = 5", "20 95 55"),
+        ("min = 0\nmax = 2", "1 2"),
+        ("min = 0\nstep = 5", "10 60"),
+    ] {
+        let limit = limit(&format!("unit = 'number'\n{keys}"));
+        assert_eq!(
+            good_sizes(&limit, limit.unit.least()).iter().join(" "),
+            sizes
+        );
+    }
+}
