@@ -115,4 +115,19 @@ mod tests {
                 .all(|gap| matches!(gap, Gap::Hidden(_)))
         );
     }
+
+    #[test]
+    fn the_interval_is_the_textbook_one() {
+        // Each of the 400 gaps from -180 to 219 occurs once, and the ranks leave 104 outside each end.
+        let a = Vec::from_iter((0..20).map(|step| f64::from(step * 20 - 180)));
+        let b = Vec::from_iter((0..20).map(|step| f64::from(-step)));
+        assert_eq!(compare(&a, &b, 115.0), Gap::Within(20.0));
+        assert_eq!(compare(&a, &b, 114.0), Gap::Hidden(115.0));
+    }
+
+    #[test]
+    fn a_gap_of_just_the_tolerance_is_within_it() {
+        assert_eq!(compare(&[15.0; 20], &[5.0; 20], 10.0), Gap::Within(10.0));
+        assert_eq!(compare(&[15.0; 20], &[5.0; 20], 9.0), Gap::Over(10.0));
+    }
 }

@@ -121,4 +121,12 @@ mod tests {
             (Next::Edge(9_000), 2)
         );
     }
+
+    #[test]
+    fn it_gives_up_on_a_range_that_takes_too_many_questions() {
+        assert_eq!(
+            search(Bisection::new(0, Some(1 << 120), 0, vec![]), 5),
+            (Next::GiveUp, MOST_QUESTIONS)
+        );
+    }
 }
