@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use fencepost_drivers::{Clients, Drivers, Manner};
-use fencepost_evidence::{Extent, Outcome};
+use fencepost_evidence::{Extent, Masker, Outcome};
 use fencepost_specs::{
     Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request,
     Setting, draft,
@@ -72,7 +72,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     };
     let draft = text
         .and_then(|text| Ok(draft(&text, &options)?))
-        .with_context(|| format!("cannot draft from {}", source.display()))?;
+        .with_context(|| {
+            let source = Masker::default().mask(&source.to_string_lossy());
+            format!("cannot draft from {source}")
+        })?;
     create(spec, &draft.text)?;
     describe(&draft, &name, command);
     Ok(Exit::Passed)

@@ -194,3 +194,27 @@ fn a_very_short_secret_does_not_blot_out_other_text() {
     assert!(run.report().read("exchanges.jsonl").contains("Echoed"));
     run.probe("echo").fails();
 }
+
+#[test]
+fn a_credential_is_secret_in_the_reply_that_gave_it_whatever_its_name() {
+    const JWT: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Signature999";
+    let mock = Mock::start(|request| match request.path() {
+        "/login" => Reply::json(
+            200,
+            serde_json::json!({ "access": "Opaque888", "refresh": JWT }),
+        ),
+        _ => echo(request),
+    });
+    let setup = "setup = [{ post = '/login', capture.who = '$.access' }]";
+    let send = "{ post = '/', bearer = '{{ who }}' }";
+    let run = run_spec(&mock.url(), &[setup, &failing(send)].concat());
+    assert_hidden(&run, &["Opaque888", "Signature999"]);
+}
+
+#[test]
+fn a_key_in_the_address_of_a_document_is_not_printed() {
+    let mock = Mock::start(|_| Reply::status(404));
+    let address = format!("{}/openapi.json?api_key=Query000", mock.url());
+    let run = Project::new().run(&["init", "a.toml", "--openapi", &address]);
+    run.exits(2).prints("openapi.json").never_prints("Query000");
+}

@@ -37,7 +37,10 @@ pub struct Masker {
 impl Masker {
     /// Treats whatever stands under `name` as secret.
     pub fn add_name(&mut self, name: &str) {
-        self.listed.insert(name.to_lowercase());
+        // While nothing is listed, most text needs no search for fields.
+        if !names::says_secret(name) {
+            self.listed.insert(name.to_lowercase());
+        }
     }
 
     /// Masks `secret` from now on.
@@ -308,7 +311,8 @@ mod tests {
                 _ => format!("\\u{unit:04x}"),
             }).collect();
             let html = html_escape::encode_double_quoted_attribute(&secret).into_owned();
-            for form in [secret.clone(), percent.replace("%20", "+"), percent, json(&secret), json(&json(&secret)), ascii, html] {
+            let bytes = secret.as_bytes().escape_ascii().to_string();
+            for form in [secret.clone(), bytes, percent.replace("%20", "+"), percent, json(&secret), json(&json(&secret)), ascii, html] {
                 let text = format!("before {form} after");
                 prop_assert!(masker.mask(&text).ends_with(" after"));
                 for masked in [masker.mask(&text), masker.mask_head(&text, cut)] {

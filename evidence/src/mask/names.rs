@@ -41,7 +41,7 @@ pub(super) fn says_secret(name: &str) -> bool {
 
 /// Matches any text that could hold a secret's name, so that most text needs no closer look.
 pub(super) static HINT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new("(?i-u)pass|token|secret|key|pw|jwt|auth|session|cookie|basic |bearer ").ok()
+    Regex::new("(?i-u)pass|token|secret|key|pw|jwt|auth|session|cookie|basic |bearer |eyJ").ok()
 });
 
 /// `"name": "value"`, `name = "value"`, `name=value`, an HTML input, an XML element and the like.
@@ -66,7 +66,11 @@ static FIELDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 static CREDENTIALS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new("(?i-u)(basic|bearer) ([a-z0-9._~+/=-]{6,})").ok());
 
-/// Where `text` has the value of a field that `is_secret`, or the credentials of an auth header.
+/// A signed JWT, which is a secret under any name.
+static JWT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?-u)eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+").ok());
+
+/// Where `text` has the value of a field that `is_secret`, the credentials of an auth header or a JWT.
 pub(super) fn secret_fields(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
     let fields = FIELDS.iter().flat_map(|field| field.captures_iter(text));
     let fields = fields
@@ -88,6 +92,7 @@ pub(super) fn secret_fields(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec
         });
     fields
         .chain(credentials)
+        .chain(JWT.iter().flat_map(|jwt| jwt.find_iter(text)))
         .map(|value| value.range())
         .filter(|range| !range.is_empty())
         .collect()

@@ -83,6 +83,9 @@ static ESCAPINGS: LazyLock<Vec<Escaping>> = LazyLock::new(|| {
     };
     let backslash = |escape: &str| match escape {
         r"\'" => Some(b"'".to_vec()),
+        _ if let Some(hex) = escape.strip_prefix(r"\x") => {
+            u8::from_str_radix(hex, 16).ok().map(|byte| vec![byte])
+        }
         _ => serde_json::from_str::<String>(&format!("\"{escape}\""))
             .ok()
             .map(String::into_bytes),
@@ -98,7 +101,7 @@ static ESCAPINGS: LazyLock<Vec<Escaping>> = LazyLock::new(|| {
         ("%[[:xdigit:]]{2}", percent),
         (r"%[[:xdigit:]]{2}|\+", percent),
         (
-            r#"\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\["'\\/bfnrt]"#,
+            r#"\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\["'\\/bfnrt]"#,
             backslash,
         ),
         ("&#?[[:alnum:]]{1,8};", html),

@@ -161,6 +161,11 @@ impl Layers {
         self.0.push(document.clone());
     }
 
+    /// Every document, the spec's own last.
+    pub fn documents(&self) -> &[Node] {
+        &self.0
+    }
+
     /// The included documents.
     pub fn included(&self) -> &[Node] {
         self.0.split_last().map_or(&[], |(_, included)| included)

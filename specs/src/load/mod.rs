@@ -1,6 +1,7 @@
 //! Loads specs: files in, validated testers or every problem out.
 
 mod files;
+mod secrets;
 mod target;
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
@@ -202,7 +203,7 @@ impl Spec {
             .get("lessons")
             .and_then(|lessons| reader.now(lessons))
             .unwrap_or_default();
-        let secrets = read_secrets(&layers, reader);
+        let secrets = secrets::names(&layers, reader);
         target::check_defaults(reader);
         let setting = Arc::clone(&reader.setting);
         Some(Self {
@@ -337,14 +338,6 @@ fn read_probes(table: &Table<'_>, reader: &mut Reader) -> Vec<Probe> {
             .help("give each probe its own `name`");
     }
     probes
-}
-
-fn read_secrets(layers: &Layers, reader: &mut Reader) -> Vec<String> {
-    layers
-        .all("secrets")
-        .filter_map(|secrets| reader.now::<Vec<String>>(secrets))
-        .flatten()
-        .collect()
 }
 
 impl Read for Untested {
