@@ -55,6 +55,16 @@ pub(super) fn of<'d>(
             "a value past the bound may fit another branch of its `anyOf` or `oneOf`".to_owned(),
         );
     }
+    if site.schema.has_exceptions {
+        bounds
+            .gaps
+            .push("its `not` may rule out a value inside the bounds".to_owned());
+    }
+    if site.may_repeat_a_neighbour() {
+        bounds.gaps.push(
+            "the other items of its list must differ from each value that is tried".to_owned(),
+        );
+    }
     if !bounds
         .keys
         .iter()

@@ -59,6 +59,8 @@ pub(super) struct Schema<'d> {
     pub tuple: Parts<'d>,
     pub has_unique_items: bool,
     pub is_read_only: bool,
+    /// Whether a `not` rules out more than null and the empty text.
+    pub has_exceptions: bool,
     /// The members of a union, apart from null and blank.
     pub branches: Parts<'d>,
     /// The property that tells the branches apart, and its value in this branch.
@@ -201,6 +203,7 @@ impl<'d> Schema<'d> {
         self.examples.extend(node.get("example"));
         self.examples.extend(document.members(&node["examples"]));
         self.examples.extend(node.get("default"));
+        self.has_exceptions |= node.get("not").is_some_and(|not| !is_nothing(not));
         self.is_read_only |= node["readOnly"] == true;
     }
 

@@ -108,6 +108,13 @@ impl<'o, 'd> Site<'o, 'd> {
         }
     }
 
+    /// Whether it is a number in a list that needs other items too, none of which may be equal.
+    pub fn may_repeat_a_neighbour(&self) -> bool {
+        let is_crowded_set =
+            |hop: &Hop<'_>| hop.container.has_unique_items && hop.container.count.min > 1;
+        self.schema.is_numeric() && self.route.iter().any(is_crowded_set)
+    }
+
     fn is_bounded(&self) -> bool {
         let schema = &self.schema;
         schema.branches.is_empty()

@@ -114,6 +114,11 @@ fn what_would_be_a_guess_is_untested_with_its_reason() {
             "another branch",
         ),
         (json!({ "$ref": "other.yaml#/Thing" }), "other.yaml"),
+        (json!({ "maximum": 5, "not": { "const": 5 } }), "`not`"),
+        (
+            json!({ "minItems": 2, "uniqueItems": true, "items": { "minimum": 1, "maximum": 3, "type": "integer" } }),
+            "differ",
+        ),
         (
             json!({ "maxItems": 5, "uniqueItems": true, "items": { "enum": [1, 2] } }),
             "all differ",
