@@ -12,7 +12,7 @@ mod tls;
 
 use std::{sync::Arc, time::Instant};
 
-use fencepost_evidence::{Answer, Observation, Outcome, Silence};
+use fencepost_evidence::{Answer, Extent, Observation, Outcome, Silence};
 use fencepost_specs::{Address, Redirects, Request, Setting};
 use url::{Position, Url};
 
@@ -85,8 +85,20 @@ impl Http {
         for redirects in 0..=MOST_REDIRECTS {
             let mut answer = match self.send_once(&message, &hop, &url, manner).await {
                 Outcome::Answer(answer) => answer,
+                // The first request did arrive, and may have made something.
+                Outcome::NoAnswer(Silence::Unreachable, reason) if redirects > 0 => {
+                    return Outcome::NoAnswer(
+                        Silence::Broken,
+                        format!("after a redirect, {reason}"),
+                    );
+                }
+                Outcome::NotSent(reason) if redirects > 0 => return not_followed(reason),
                 silence => return silence,
             };
+            if hop.method == "HEAD" {
+                // The page has a text, and no clause can look into it.
+                answer.extent = Extent::Head;
+            }
             answer.redirects = redirects;
             answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
             let Some(next) =
@@ -95,7 +107,7 @@ impl Http {
                 return Outcome::Answer(answer);
             };
             if let Err(forbidden) = self.setting.hosts.check(&next) {
-                return Outcome::NotSent(format!("the redirect was not followed: {forbidden}"));
+                return not_followed(forbidden);
             }
             message.redirect(&next, answer.status);
             url = next;
@@ -154,6 +166,13 @@ impl Http {
         self.pool.close();
         Box::pin(exact::send(hop, tls, manner)).await
     }
+}
+
+fn not_followed(reason: impl std::fmt::Display) -> Outcome {
+    Outcome::NoAnswer(
+        Silence::Disturbed,
+        format!("the redirect was not followed: {reason}"),
+    )
 }
 
 fn redirect(answer: &Answer, from: &Url) -> Option<Url> {

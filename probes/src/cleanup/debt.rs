@@ -77,7 +77,7 @@ pub(crate) struct Debts {
     pub(super) journal: RefCell<Journal>,
     /// What could not be removed, with how often.
     pub(super) left_behind: RefCell<IndexMap<String, usize>>,
-    /// What a crash may or may not have left.
+    /// What may or may not be left, with no way to ask.
     pub(super) doubts: RefCell<IndexMap<String, usize>>,
     /// Has a clone for each creation or removal that is under way.
     under_way: Rc<()>,
@@ -146,7 +146,7 @@ impl Debts {
         counted(&self.left_behind.borrow())
     }
 
-    /// What a crash may have left, where no undo could be tried.
+    /// What may be left, with no way to ask.
     pub fn doubts(&self) -> Vec<String> {
         counted(&self.doubts.borrow())
     }
@@ -254,6 +254,8 @@ pub(crate) async fn record(
     debt.facts.existence = match &observation.outcome {
         Outcome::Answer(answer) if answer.class == Class::Succeeded => Existence::Made,
         Outcome::Answer(answer) if answer.class == Class::Crashed => Existence::Crashed,
+        // The step itself got a redirect, and only the page that it led to said no.
+        Outcome::Answer(answer) if answer.redirects > 0 => Existence::Refused,
         // A script that fails may have stopped half of the service first.
         Outcome::Answer(_) if case.purpose == Purpose::Undo && step.driver() == Driver::Command => {
             Existence::Crashed

@@ -3,6 +3,7 @@
 mod debt;
 mod journal;
 mod recover;
+mod redirects;
 mod restore;
 mod settle;
 

@@ -2,14 +2,14 @@
 
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
-use fencepost_evidence::{Class, Observation};
+use fencepost_evidence::Class;
 use fencepost_specs::{Step, Steps};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use indexmap::IndexMap;
-use url::Url;
 
 use super::{
     debt::{Debt, Existence, GoneControl},
+    redirects,
     restore::Purpose,
 };
 use crate::running::{Case, Cause, Duty, How, Polling, Runner};
@@ -19,6 +19,8 @@ use crate::running::{Case, Cause, Duty, How, Polling, Runner};
 enum Went {
     /// As they should, with this status.
     Well(Option<i32>),
+    /// The last one was sent to sign in: it was turned away, or it removed the user who sent it.
+    ToSignIn,
     /// The last one got this status and reply instead.
     Badly(Option<i32>, String),
     /// An earlier one did, as described.
@@ -37,8 +39,8 @@ enum Settlement {
     Left(String),
     /// The same, and it is worth another try.
     Postponed(String),
-    /// A crash may have left it, and there is no way to ask.
-    Doubtful,
+    /// It may be left, for this reason, and there is no way to ask.
+    Doubtful(&'static str),
 }
 
 /// Pays what the case `owner` owes, newest first. What must wait stays for the end of the run.
@@ -145,10 +147,9 @@ async fn settle(runner: &Runner<'_>, id: u64) -> Settlement {
         Settlement::Removed => {}
         Settlement::Left(note) => count(&debts.left_behind, note.clone()),
         Settlement::Postponed(_) => return settlement,
-        Settlement::Doubtful => count(
-            &debts.doubts,
-            format!("{what} may be left: the step crashed, so its undo had nothing to go by"),
-        ),
+        Settlement::Doubtful(reason) => {
+            count(&debts.doubts, format!("{what} may be left: {reason}"))
+        }
     }
     runner.shared.require(debts.forget(id));
     settlement
@@ -208,7 +209,9 @@ fn judge(
     let is_proved = control == GoneControl::SaidNo || existence != Made;
     match (existence, undone, gone) {
         (Refused, Went::Unsent(_), _) => Settlement::Removed,
-        (Crashed, Went::Unsent(_), _) => Settlement::Doubtful,
+        (Crashed, Went::Unsent(_), _) => {
+            Settlement::Doubtful("the step crashed, so its undo had nothing to go by")
+        }
         (Unanswered, Went::Unsent(reason), _) => Settlement::Left(format!(
             "the step got no answer, so it may be there, and its undo cannot run: {reason}"
         )),
@@ -219,14 +222,14 @@ fn judge(
             "not proved gone: its undo and `gone` both got 401, as they would for a stale token"
                 .to_owned(),
         ),
-        (_, _, Some(Went::Well(_))) if is_proved => Settlement::Removed,
+        (_, _, Some(Went::Well(_) | Went::ToSignIn)) if is_proved => Settlement::Removed,
         (_, Went::Unanswered(reason), _) => {
             Settlement::Postponed(format!("its undo failed: {reason}"))
         }
         (Made, Went::Badly(_, reason) | Went::Stopped(reason), _) => {
             Settlement::Left(format!("its undo failed: {reason}"))
         }
-        (_, _, Some(Went::Well(_))) => Settlement::Left(
+        (_, _, Some(Went::Well(_) | Went::ToSignIn)) => Settlement::Left(
             "not proved gone: `gone` did not say no while it was still there".to_owned(),
         ),
         (_, _, Some(Went::Badly(_, reply))) => {
@@ -241,8 +244,13 @@ fn judge(
         (Unanswered, Went::Badly(Some(401), reply), _) => Settlement::Left(format!(
             "the step got no answer, so it may be there, and its undo failed: {reply}"
         )),
+        (Made, Went::ToSignIn, None) => {
+            Settlement::Doubtful("its undo was redirected to sign in; give the step a `gone`")
+        }
         // The undo worked, or found nothing where nothing need be.
-        (_, Went::Well(_) | Went::Badly(..) | Went::Stopped(_), _) => Settlement::Removed,
+        (_, Went::Well(_) | Went::ToSignIn | Went::Badly(..) | Went::Stopped(_), _) => {
+            Settlement::Removed
+        }
     }
 }
 
@@ -264,9 +272,11 @@ pub(super) fn try_gone_control<'a>(
         .await
         {
             Went::Badly(..) => GoneControl::SaidNo,
-            Went::Well(_) | Went::Stopped(_) | Went::Unanswered(_) | Went::Unsent(_) => {
-                GoneControl::Unproved
-            }
+            Went::Well(_)
+            | Went::ToSignIn
+            | Went::Stopped(_)
+            | Went::Unanswered(_)
+            | Went::Unsent(_) => GoneControl::Unproved,
         }
     }
     .boxed_local()
@@ -320,29 +330,17 @@ async fn attempt(case: &mut Case<'_>, steps: &Steps, polling: Polling<'_>) -> We
         Some(class) if (class == Class::Crashed || status == Some(429)) && !is_asked_for => {
             Went::Unanswered(reply)
         }
-        Some(_) if seen.expected.is_none() && is_told_to_come_back(&seen.observation) => {
+        Some(_)
+            if seen.expected.is_none() && redirects::is_told_to_come_back(&seen.observation) =>
+        {
             Went::Badly(status, format!("{reply}, a redirect to sign in first"))
+        }
+        Some(_) if seen.expected.is_none() && redirects::leads_to_sign_in(&seen.observation) => {
+            Went::ToSignIn
         }
         Some(_) if seen.went_well() => Went::Well(status),
         Some(_) => Went::Badly(status, reply),
     }
-}
-
-/// Whether the answer is a redirect that names the request's own path as the place to return to,
-/// as `/login?next=/notes/7/delete` does. What was asked for has then not been done.
-fn is_told_to_come_back(observation: &Observation) -> bool {
-    let check = || {
-        let answer = observation
-            .answer()
-            .filter(|it| matches!(it.status, Some(300..400)))?;
-        let asked = Url::parse(observation.sent.action.split_once(' ')?.1).ok()?;
-        let next = asked.join(&answer.header("location")?).ok()?;
-        let leads_back = |place: &str| {
-            place.contains('/') && asked.join(place).is_ok_and(|it| it.path() == asked.path())
-        };
-        Some(next.query_pairs().any(|(_, place)| leads_back(&place)))
-    };
-    check().unwrap_or_default()
 }
 
 #[cfg(test)]

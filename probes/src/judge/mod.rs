@@ -109,7 +109,7 @@ pub(crate) fn is_unasked_denial<'e>(
 }
 
 /// Why a reply that fencepost did not keep whole proves nothing.
-pub(crate) const PAST_LIMIT: &str = "fencepost cannot look into this reply: it is over 8 MiB or 4,096 levels, compressed with other than gzip, or not the JSON that a clause needs";
+pub(crate) const PAST_LIMIT: &str = "fencepost cannot look into this reply: it is over 8 MiB or 4,096 levels, compressed with other than gzip, an answer to HEAD, or not the JSON that a clause needs";
 
 #[cfg(test)]
 pub(crate) mod tests;
