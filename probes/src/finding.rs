@@ -220,6 +220,12 @@ mod tests {
     }
 
     #[test]
+    fn a_probe_that_ended_early_says_why_in_its_control_too() {
+        let Control { said_no, note, .. } = Entry::not_tested("it is down").control;
+        assert_eq!((said_no, note.as_str()), (false, "it is down"));
+    }
+
+    #[test]
     fn an_excused_fail_is_not_tested_and_keeps_what_it_said() {
         let mut conclusion = fail("broken");
         conclusion.add_note("twice");

@@ -45,8 +45,12 @@ fn cases(cases: &[Case]) -> Vec<String> {
     let (main, others): (Vec<_>, Vec<_>) = cases.iter().partition(|case| {
         case.size.is_some() && ["below", "at", "above"].contains(&case.case.as_str())
     });
+    let tried_wide = others.iter().any(|case| case.case == "wide at");
     let group = |case: &Case| {
-        if case.bound.is_some() || case.case.starts_with("wide ") {
+        // One mark for both halves of `wide` would hide that only one was tried.
+        if tried_wide && case.case == "wide (astral)" && case.result == CaseResult::NotApplicable {
+            "astral"
+        } else if case.bound.is_some() || case.case.starts_with("wide ") {
             case.case.split(' ').next().unwrap_or_default()
         } else {
             &case.case

@@ -193,11 +193,77 @@ fn an_undo_that_is_sent_to_sign_in_has_not_been_done() {
         });
         let spec = "[[setup]]\npost = '/things'\nundo.post = '/things/7/delete'\n\
                     [[check]]\nname = 'c'\nsend.get = '/'\ncontrol.send.get = '/other'\nexpect = 200";
-        run_spec(&mock.url(), spec)
-            .report()
-            .list("left_behind")
-            .len()
+        let run = run_spec(&mock.url(), spec);
+        ["left_behind", "lessons"].map(|field| run.report().list(field).len())
     };
-    assert_eq!(left_behind("/things?deleted=7&next=/things"), 0);
-    assert_eq!(left_behind("/login?next=%2Fthings%2F7%2Fdelete"), 1);
+    assert_eq!(left_behind("/things?deleted=7&next=/things"), [0, 0]);
+    assert_eq!(left_behind("/login?next=%2Fthings%2F7%2Fdelete"), [1, 0]);
+    assert_eq!(left_behind("/users/sign_in"), [0, 1]);
+}
+
+#[test]
+fn a_creation_is_undone_wherever_its_redirect_ends() {
+    // 0.0.0.0 is not allowed, so that redirect is not followed.
+    for location in ["/absent", "http://0.0.0.0:1/"] {
+        let mock = Mock::start(move |request| match request.route() {
+            ("POST", "/things") => Reply::status(303).header("Location", location),
+            ("DELETE", _) => Reply::status(204),
+            _ => Reply::status(404),
+        });
+        let spec = "[[check]]\nname = 'c'\nexpect = 200\ncontrol.send.get = '/other'\n\
+                    send = { post = '/things', follow = true, undo.delete = '/things/7' }";
+        run_spec(&mock.url(), spec).report().has(0, "left_behind");
+        assert_eq!(mock.requests_to("/things/7").len(), 1, "{location}");
+    }
+}
+
+#[test]
+fn an_answer_to_head_cannot_show_what_a_page_lacks() {
+    let mock = Mock::start(|request| match request.route() {
+        ("HEAD", _) => Reply::status(200),
+        _ => Reply::text(200, "Traceback"),
+    });
+    let spec = "[[check]]\nname = 'c'\nsend.head = '/'\ncontrol.send.get = '/'\nexpect.lacks = 'Traceback'";
+    let run = run_spec(&mock.url(), spec);
+    run.probe("c").is_not_tested().says("HEAD");
+}
+
+#[test]
+fn a_short_limit_is_tried_in_wide_text_if_the_app_takes_any() {
+    let spec = "[[limit]]\nname = 'l'\nunit = 'chars'\nmax = 2\nsend = { post = '/', json.v = '{{ value }}' }";
+    let counting = |count: fn(&str) -> usize| {
+        let mock = Mock::start(move |request| Reply::accept_if(count(&request.string("v")) <= 2));
+        run_spec(&mock.url(), spec)
+    };
+    let run = counting(|text| text.encode_utf16().count());
+    run.probe("l").fails().says("UTF-16");
+    let run = counting(|text| text.chars().count());
+    run.probe("l").passes().has_case("wide at (astral)", "pass");
+}
+
+#[test]
+fn text_that_is_accepted_and_lost_is_pointed_out() {
+    let keeping = |keep: fn(&str) -> Option<String>, keys: &str| {
+        let mock = Mock::start(move |request| match keep(&request.string("v")) {
+            Some(kept) => Reply::json(200, json!({ "v": kept })),
+            None => Reply::status(422),
+        });
+        let spec = "[[limit]]\nname = 'l'\nunit = 'chars'\nmax = 9\nstored.pick = '$.v'\n\
+                    send = { post = '/', json.v = '{{ value }}' }\n";
+        run_spec(&mock.url(), &[spec, keys].concat())
+    };
+    let up_to_astral = |text: &str| {
+        let kept = text.chars().take_while(|c| c.len_utf16() == 1);
+        (text.chars().count() <= 9).then(|| kept.collect())
+    };
+    let run = keeping(up_to_astral, "");
+    run.prints("wide ✓")
+        .prints("astral –")
+        .report()
+        .has(1, "lessons");
+
+    let all_or_nothing =
+        |text: &str| Some(if text.chars().count() <= 9 { text } else { "" }.to_owned());
+    let run = keeping(all_or_nothing, "over = 'clamp'");
+    run.probe("l").says("of 10 it keeps 0");
 }

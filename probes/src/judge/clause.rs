@@ -118,9 +118,6 @@ fn needle(value: &Value) -> String {
 fn ask_of_text(test: &Test, text: &str, extent: Extent) -> Says {
     let holds = match test {
         Test::Equals(wanted) => text == needle(wanted),
-        Test::Contains(wanted) => text.contains(&needle(wanted)),
-        Test::Lacks(unwanted) => !text.contains(&needle(unwanted)),
-        Test::Matches(regex) => regex.is_match(text),
         _ => holds(test, &Json::from(text)),
     };
     // The start of a text can show that something is there, never that it is not.

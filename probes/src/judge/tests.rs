@@ -166,13 +166,13 @@ fn json_is_compared_by_what_it_means() {
         ("{ json.'$'.contains = [[1]] }", "[[1]]", "[[2]]"),
         (
             "{ contains = '/etc' }",
-            r#"{"\/etc": 1}"#,
-            r#"{"\/usr": 1}"#,
+            r#"{"\u002fetc": 1}"#,
+            r#"{"\u002fusr": 1}"#,
         ),
         (
             "{ lacks = '/etc' }",
-            r#"{"a": ["\/usr"]}"#,
-            r#"{"a": ["\/etc"]}"#,
+            r#"{"a": ["\u002fusr"]}"#,
+            r#"{"a": ["\u002fetc"]}"#,
         ),
     ] {
         assert!(holds(yes, toml) && !holds(no, toml), "{toml}");
@@ -269,5 +269,13 @@ proptest! {
             prop_assert_eq!(reading == Reading::Accepted, status == yes && status != no);
             prop_assert_eq!(reading == Reading::Refused, status == no && status != yes);
         }
+    }
+}
+
+#[test]
+fn with_no_expectation_only_a_success_will_do() {
+    let succeeded = Expectation([vec![Clause::Succeeded]].into());
+    for expectation in [None, Some(&succeeded)] {
+        assert!(meets(expectation, &reply(200, "")) && !meets(expectation, &reply(404, "")));
     }
 }

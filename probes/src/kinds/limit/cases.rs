@@ -162,6 +162,22 @@ pub(super) fn taste(
     })
 }
 
+/// The least value with one character of `flavour`, for a range too narrow for a [`taste`]. If it is
+/// refused, that may be for the character or for its size.
+pub(super) fn narrow_taste(limit: &Limit, flavour: Flavour, smallest: Decimal) -> Option<Sample> {
+    let text = match flavour {
+        Flavour::Newlines => "a\na",
+        _ => flavour.character(limit.unit)?,
+    };
+    let least = smallest + Decimal::from(Measure::of_unit(limit.unit).count(text));
+    let size = least.max(limit.min.unwrap_or(least));
+    is_inside(limit, size).then_some(Sample {
+        size,
+        flavour,
+        dose: Dose::Taste,
+    })
+}
+
 /// Values well outside the range. `smallest` is the size of an empty value.
 pub(super) fn far(limit: &Limit, good: Decimal, smallest: Decimal) -> Vec<Planned> {
     let power = |bits: u32| Decimal::from(1_i128 << bits);

@@ -7,10 +7,11 @@ use serde_json::Number;
 
 use super::{
     assess::{Assessment, Flaw, assess},
-    cases::Planned,
+    cases::{Planned, Side},
     diagnosis::{self, Diagnosis},
     sample::{Flavour, Measure},
     search::Edge,
+    stored::Kept,
     trial::Trial,
 };
 use crate::{finding::Conclusion, kinds::offer::Took};
@@ -86,6 +87,21 @@ impl Judged {
         self.trial.offer.fail(diagnosis.summary(), |rubric| {
             diagnosis::expectation(limit, &self.planned, rubric)
         })
+    }
+
+    /// What a clamp kept of a value past its bound, if that is less than the bound allows.
+    pub fn short_cut(&self, limit: &Limit) -> Option<String> {
+        let Planned { sample, side, .. } = self.planned;
+        match self.trial.kept? {
+            Kept::Resized(kept)
+                if side == Side::Outside
+                    && sample.flavour == Flavour::Plain
+                    && kept != self.declared(limit) =>
+            {
+                Some(format!("of {} it keeps {kept}", sample.size))
+            }
+            _ => None,
+        }
     }
 
     pub fn as_case(&self) -> Case {

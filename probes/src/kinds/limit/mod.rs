@@ -10,8 +10,9 @@ mod search;
 mod stored;
 mod trial;
 mod upto;
+mod variant;
 
-use fencepost_evidence::{Bound, Case, CaseResult, Control, Declared, Measurement};
+use fencepost_evidence::{Case, CaseResult, Control, Declared, Measurement};
 use fencepost_specs::{Limit, Over, Unit};
 use itertools::Itertools;
 use rust_decimal::Decimal;
@@ -162,58 +163,9 @@ impl Run<'_> {
     async fn try_cases(&mut self) -> Result<(), String> {
         let (limit, good) = (self.limit, self.prober.good);
         self.try_each(cases::around_bounds(limit)).await?;
-        for flavour in cases::flavours(limit, self.prober.context.prelude)
-            .into_iter()
-            .filter(|_| cases::bounds(limit).next().is_some())
-        {
-            let name = cases::name(flavour, None);
-            let Some(taste) = cases::taste(limit, flavour, good, self.smallest) else {
-                self.skipped.push(
-                    Conclusion::NotApplicable(
-                        "the range is too narrow for such a value".to_owned(),
-                    )
-                    .as_case(name),
-                );
-                continue;
-            };
-            let trial = self.prober.fresh_trial(&name, taste).await;
-            let is_turned_down = matches!(
-                trial.offer.took,
-                Took::Refused
-                    | Took::OtherRefusal
-                    | Took::OtherSuccess
-                    | Took::Altered
-                    | Took::NotSent
-            );
-            if trial.offer.took == Took::Accepted {
-                self.try_each(cases::both_sides(limit, flavour)).await?;
-            } else if is_turned_down
-                || flavour == Flavour::Chunked
-                    && (trial.offer.status == Some(501) || trial.offer.took == Took::Silent)
-            {
-                self.skipped.push(
-                    Conclusion::NotApplicable(format!(
-                        "the target does not take such values: {}",
-                        trial.offer.note
-                    ))
-                    .as_case(name),
-                );
-            } else {
-                let bound = if limit.max.is_some() {
-                    Bound::Max
-                } else {
-                    Bound::Min
-                };
-                self.judged.push(Judged::new(
-                    limit,
-                    Planned {
-                        name,
-                        bound,
-                        sample: taste,
-                        side: Side::Inside,
-                    },
-                    trial,
-                ));
+        if cases::bounds(limit).next().is_some() {
+            for flavour in cases::flavours(limit, self.prober.context.prelude) {
+                self.try_variant(flavour).await?;
             }
         }
         self.try_each(cases::far(limit, good, self.smallest)).await
@@ -376,6 +328,9 @@ impl Run<'_> {
                 Conclusion::of_all(conclusions, bounded.into_iter().chain(climbed).join("; "))
             }
         };
+        if let Some(note) = self.judged.iter().find_map(|case| case.short_cut(limit)) {
+            conclusion.add_note(&note);
+        }
         let mut trials = self.prober.tried.values();
         if conclusion.result() == CaseResult::Pass
             && limit.stored.is_none()

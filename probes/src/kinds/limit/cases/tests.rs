@@ -171,3 +171,23 @@ fn a_good_number_lies_on_a_step_from_the_bound() {
         );
     }
 }
+
+#[test]
+fn a_narrow_range_is_tasted_at_its_least_size_that_has_room() {
+    let size = |keys, flavour, smallest: u64| {
+        narrow_taste(&limit(keys), flavour, smallest.into()).map(|it| it.size.to_string())
+    };
+    assert_eq!(
+        size("unit = 'chars'\nmax = 3", Flavour::Astral, 1).unwrap(),
+        "2"
+    );
+    assert_eq!(
+        size("unit = 'chars'\nmax = 3", Flavour::Newlines, 0).unwrap(),
+        "3"
+    );
+    assert_eq!(
+        size("unit = 'chars'\nmin = 6\nmax = 6", Flavour::Wide, 0).unwrap(),
+        "6"
+    );
+    assert_eq!(size("unit = 'bytes'\nmax = 3", Flavour::Astral, 0), None);
+}
