@@ -19,6 +19,9 @@ use crate::{BrowserChoice, BrowserKind, Showing};
 /// Steps keep their own time, so WebDriver's limits are put out of the way.
 const A_DAY_IN_MS: u32 = 24 * 60 * 60 * 1000;
 
+/// chromedriver picks a port that is free for IPv6, and gives up if that one is taken for IPv4.
+const MOST_STARTS: u32 = 5;
+
 const CHROMIUM_ARGUMENTS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
@@ -124,8 +127,15 @@ async fn start_driver(kind: BrowserKind) -> Result<(Url, Running), String> {
         ),
         _ => (CHROMEDRIVER, &["--port=0"], "started successfully on port "),
     };
-    let mut running = Running::start(&driver.find()?, |_| owned(arguments))?;
-    let port = running.announced(announcement).await?;
+    let program = driver.find()?;
+    let mut tries = 1..MOST_STARTS;
+    let (running, port) = loop {
+        let mut running = Running::start(&program, |_| owned(arguments))?;
+        match running.announced(announcement).await {
+            Ok(port) => break (running, port),
+            Err(reason) => tries.next().ok_or(reason)?,
+        };
+    };
     let server = Url::parse(&format!("http://127.0.0.1:{}", port.trim_end_matches('.')))
         .map_err(|_| format!("the browser's driver announced `{port}` as its port"))?;
     Ok((server, running))

@@ -35,6 +35,8 @@ async (verb, args) => {
       crash: null,
       scrolledAt: null,
       leftAt: null,
+      // When a call first got through after that.
+      reachedAt: null,
       raisedAt: -Infinity,
       dialogs: [],
     };
@@ -42,7 +44,7 @@ async (verb, args) => {
     listen("scroll", () => (state.scrolledAt = now()));
     listen("scrollend", () => (state.scrolledAt = null));
     listen("beforeunload", () => {
-      state.leftAt = now();
+      [state.leftAt, state.reachedAt] = [now(), null];
       state.wake?.();
     });
     listen("invalid", ({ target }) => now() < state.patienceEnds && state.dialogs.push(target.validationMessage));
@@ -112,9 +114,12 @@ async (verb, args) => {
   }
 
   function activity() {
-    // Chromium holds every call back while it navigates, so one that gets through means that
-    // the page stays, as it does after a download.
-    if (window.chrome && started - state.leftAt > 1000) state.leftAt = null;
+    // Chromium holds every call back while it navigates, so calls that get through mean that the
+    // page stays, as it does after a download. The first may have been on its way already.
+    if (window.chrome && state.leftAt !== null && started > state.leftAt) {
+      state.reachedAt ??= started;
+      if (started - state.reachedAt > 1000) state.leftAt = null;
+    }
     if (state.leftAt !== null) return "the next page did not arrive";
     const parsed = performance.getEntriesByType("navigation")[0]?.domInteractive ?? 0;
     const isLoading = !isError && document.readyState === "interactive" && now() - parsed < PATIENCE_MS.step;
@@ -128,7 +133,13 @@ async (verb, args) => {
 
   const frame = () =>
     new Promise((resolve) => {
-      requestAnimationFrame(resolve);
+      // Frames jump the queue of a busy page. A message waits its turn, behind the sending of a form.
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => {
+        port1.close();
+        requestAnimationFrame(resolve);
+      };
+      port2.postMessage(null);
       state.wake = resolve;
       // A hidden page draws no frames.
       state.setTimeout(resolve, document.hidden ? 20 : 1000);

@@ -1,6 +1,6 @@
 //! Finding, starting and ending browsers.
 
-use std::{fs, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 use super::{project, run_in, site::site};
 use crate::support::{DeadPort, Project, Server, Signal, eventually};
@@ -152,6 +152,26 @@ fn a_browser_that_ends_at_once_is_not_tested() {
         .probe("opens")
         .is_not_tested()
         .says("false ended");
+}
+
+#[test]
+#[ignore = "needs browsers; run scripts/test"]
+fn a_driver_that_finds_its_port_taken_is_started_again() {
+    let fails_once = "#!/bin/sh\nmkdir \"$0.tried\" && exit 1\nexec chromedriver \"$@\"\n";
+    let project = project(OPENS).file("driver", fails_once);
+    let (site, driver) = (site("/"), project.path("driver"));
+    fs::set_permissions(&driver, fs::Permissions::from_mode(0o755)).unwrap();
+    let project = project.env("FENCEPOST_CHROMEDRIVER", driver.to_str().unwrap());
+    let run = project.run(&[
+        "run",
+        "spec.toml",
+        "--url",
+        &site.url(),
+        "--browser",
+        "webdriver",
+    ]);
+    run.exits(0).probe("opens").passes();
+    assert!(project.path("driver.tried").exists());
 }
 
 #[test]

@@ -14,6 +14,11 @@ pub fn site(elsewhere: &str) -> Mock {
     Mock::start(move |request| match request.path() {
         "/" => page(200, include_str!("../../apps/pages/widgets.html")),
         "/noisy" => page(200, include_str!("../../apps/pages/noisy.html")),
+        "/busy" => page(200, include_str!("../../apps/pages/busy.html")),
+        "/sent" => {
+            sleep(Duration::from_millis(400));
+            page(201, "sent")
+        }
         "/echo" | "/opened" => page(200, "<p id=out>echo</p>"),
         "/lazy" => page(
             200,

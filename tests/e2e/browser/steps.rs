@@ -5,6 +5,7 @@ use crate::support::{Mock, Reply, Run};
 
 in_every_browser!(
     steps_give_what_a_user_sees,
+    a_form_that_is_slow_to_go_is_waited_for,
     what_cannot_be_done_is_said,
     sessions_keep_their_cookies_apart_and_share_them_with_http,
     other_hosts_are_out_of_reach
@@ -121,6 +122,19 @@ fn steps_give_what_a_user_sees(browser: &str) {
     for line in ["the widget is broken", "missingFunction", "/404", "Sure?"] {
         assert!(console.contains(line), "no {line:?} in\n{console}");
     }
+}
+
+fn a_form_that_is_slow_to_go_is_waited_for(browser: &str) {
+    all_hold(
+        browser,
+        &[
+            ("{ open = '/busy' }, { click = '#queued' }", "text = 'sent'"),
+            (
+                "{ open = '/busy' }, { click = '#lingering' }",
+                "text = 'sent'",
+            ),
+        ],
+    );
 }
 
 fn what_cannot_be_done_is_said(browser: &str) {
