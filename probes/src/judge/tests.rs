@@ -165,6 +165,11 @@ fn json_is_compared_by_what_it_means() {
         ),
         ("{ json.'$'.contains = [[1]] }", "[[1]]", "[[2]]"),
         (
+            "{ json.'$'.contains = 'k' }",
+            r#"{"k": 1}"#,
+            r#"{"key": 1}"#,
+        ),
+        (
             "{ contains = '/etc' }",
             r#"{"\u002fetc": 1}"#,
             r#"{"\u002fusr": 1}"#,
@@ -278,4 +283,26 @@ fn with_no_expectation_only_a_success_will_do() {
     for expectation in [None, Some(&succeeded)] {
         assert!(meets(expectation, &reply(200, "")) && !meets(expectation, &reply(404, "")));
     }
+}
+
+#[test]
+fn a_nested_value_is_equal_only_at_its_own_depth() {
+    let twice = serde_json::json!({ "a": { "a": 1 } });
+    let is_equal = |depth| values::equal(&twice, &fencepost_specs::Value::Nested(depth));
+    assert_eq!([1, 2, 3].map(is_equal), [false, true, false]);
+}
+
+#[test]
+fn a_refusal_is_put_into_words_even_if_the_spec_describes_none() {
+    let words = |refused| {
+        Rubric {
+            accepted: expectation("200"),
+            refused,
+        }
+        .refusal()
+    };
+    assert_eq!(
+        [words(Some(expectation("422"))), words(None)],
+        ["status 422", "a refusal"]
+    );
 }

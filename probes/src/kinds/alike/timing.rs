@@ -123,6 +123,11 @@ mod tests {
         let b = Vec::from_iter((0..20).map(|step| f64::from(-step)));
         assert_eq!(compare(&a, &b, 115.0), Gap::Within(20.0));
         assert_eq!(compare(&a, &b, 114.0), Gap::Hidden(115.0));
+        // Three of each side are too few for an interval, however alike they are.
+        assert_eq!(
+            compare(&[1.0; 3], &[1.0; 3], 10.0),
+            Gap::Hidden(f64::INFINITY)
+        );
     }
 
     #[test]

@@ -129,4 +129,12 @@ mod tests {
             (Next::GiveUp, MOST_QUESTIONS)
         );
     }
+
+    #[test]
+    fn with_no_edge_it_ends_at_the_ceiling() {
+        assert_eq!(
+            search(Bisection::new(0, None, 100, vec![]), 500),
+            (Next::NoEdge(100), 1)
+        );
+    }
 }

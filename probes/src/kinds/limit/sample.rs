@@ -332,4 +332,10 @@ mod tests {
         );
         assert_eq!(made("alphabet = ' b'", Flavour::Plain, Dose::Full), "b b b");
     }
+
+    #[test]
+    fn each_measure_has_a_name_of_its_own() {
+        let names = std::collections::BTreeSet::from(Measure::ALL.map(Measure::name));
+        assert_eq!(names.len(), Measure::ALL.len());
+    }
 }

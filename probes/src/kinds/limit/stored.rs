@@ -231,6 +231,7 @@ mod tests {
         let of = |found: Json, unit, sent: Json| {
             compare(&found, unit, three(Flavour::Plain), &(&sent).into())
         };
+        assert_eq!(of(json!([1]), Unit::Bytes, json!([1])), Kept::Whole);
         assert_eq!(of(json!("[1]"), Unit::Items, json!([1])), Kept::Whole);
         assert_eq!(
             of(json!("4"), Unit::Number, json!(3)),

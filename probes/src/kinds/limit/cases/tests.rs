@@ -191,3 +191,20 @@ fn a_narrow_range_is_tasted_at_its_least_size_that_has_room() {
     );
     assert_eq!(size("unit = 'bytes'\nmax = 3", Flavour::Astral, 0), None);
 }
+
+#[test]
+fn far_is_measured_from_the_bound_in_fractional_steps_too() {
+    let cases = far(
+        &limit("unit = 'number'\nmax = 1\nstep = 0.25"),
+        0.into(),
+        0.into(),
+    );
+    assert_eq!(cases[0].sample.size, 2.into());
+}
+
+#[test]
+fn a_good_text_is_short_and_empty_only_as_a_last_resort() {
+    let sizes = |keys| good_sizes(&limit(keys), 0.into()).iter().join(" ");
+    assert_eq!(sizes("unit = 'chars'\nmax = 1"), "1 0");
+    assert_eq!(sizes("unit = 'chars'\nmax = 10"), "1 9 5");
+}
