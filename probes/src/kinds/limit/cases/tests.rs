@@ -205,6 +205,6 @@ fn far_is_measured_from_the_bound_in_fractional_steps_too() {
 #[test]
 fn a_good_text_is_short_and_empty_only_as_a_last_resort() {
     let sizes = |keys| good_sizes(&limit(keys), 0.into()).iter().join(" ");
-    assert_eq!(sizes("unit = 'chars'\nmax = 1"), "1 0");
+    assert_eq!(sizes("unit = 'chars'\nmin = 0\nmax = 1"), "1 0");
     assert_eq!(sizes("unit = 'chars'\nmax = 10"), "1 9 5");
 }
