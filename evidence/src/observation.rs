@@ -128,6 +128,8 @@ pub struct Answer {
     pub missing: Option<String>,
     /// How many redirects were followed on the way to it.
     pub redirects: usize,
+    /// How many of those only had the same request sent elsewhere, as a 307 does.
+    pub resends: usize,
     json: OnceLock<Result<Json, NotJson>>,
 }
 
@@ -145,6 +147,7 @@ impl Answer {
             hash: blake3::hash(text.as_bytes()),
             missing: None,
             redirects: 0,
+            resends: 0,
             text,
             json: OnceLock::new(),
         }

@@ -218,6 +218,19 @@ fn a_creation_is_undone_wherever_its_redirect_ends() {
 }
 
 #[test]
+fn a_creation_that_is_refused_at_its_new_address_is_not_undone() {
+    let mock = Mock::start(|request| match request.route() {
+        ("POST", "/things") => Reply::status(307).header("Location", "/things/"),
+        ("POST", _) => Reply::status(409),
+        _ => Reply::status(200),
+    });
+    let spec = "[[check]]\nname = 'c'\nexpect = 409\ncontrol.send.get = '/other'\n\
+                send = { post = '/things', follow = true, undo.delete = '/things/taken' }";
+    run_spec(&mock.url(), spec).probe("c").passes();
+    assert_eq!(mock.requests_to("/things/taken").len(), 0);
+}
+
+#[test]
 fn an_answer_to_head_cannot_show_what_a_page_lacks() {
     let mock = Mock::start(|request| match request.route() {
         ("HEAD", _) => Reply::status(200),

@@ -82,6 +82,7 @@ impl Http {
         mut url: Url,
         manner: &Manner,
     ) -> Outcome {
+        let mut resends = 0;
         for redirects in 0..=MOST_REDIRECTS {
             let mut answer = match self.send_once(&message, &hop, &url, manner).await {
                 Outcome::Answer(answer) => answer,
@@ -99,7 +100,7 @@ impl Http {
                 // The page has a text, and no clause can look into it.
                 answer.extent = Extent::Head;
             }
-            answer.redirects = redirects;
+            (answer.redirects, answer.resends) = (redirects, resends);
             answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
             let Some(next) =
                 redirect(&answer, &url).filter(|_| request.redirects == Redirects::Follow)
@@ -110,6 +111,7 @@ impl Http {
                 return not_followed(forbidden);
             }
             message.redirect(&next, answer.status);
+            resends += usize::from(message.method == request.method);
             url = next;
             hop = message.completed(
                 &self.cookies.for_url(&request.session, &url),

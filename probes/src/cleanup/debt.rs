@@ -255,7 +255,7 @@ pub(crate) async fn record(
         Outcome::Answer(answer) if answer.class == Class::Succeeded => Existence::Made,
         Outcome::Answer(answer) if answer.class == Class::Crashed => Existence::Crashed,
         // The step itself got a redirect, and only the page that it led to said no.
-        Outcome::Answer(answer) if answer.redirects > 0 => Existence::Refused,
+        Outcome::Answer(answer) if answer.redirects > answer.resends => Existence::Refused,
         // A script that fails may have stopped half of the service first.
         Outcome::Answer(_) if case.purpose == Purpose::Undo && step.driver() == Driver::Command => {
             Existence::Crashed
