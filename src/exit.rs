@@ -1,6 +1,6 @@
 //! Exit codes, decided in one place.
 
-use fencepost_evidence::Standing;
+use fencepost_evidence::RunResult;
 
 /// How the command ended. Of several that apply, the first listed wins.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,12 +23,12 @@ impl Exit {
   130  interrupted; clean-up ran";
 }
 
-impl From<Standing> for Exit {
-    fn from(standing: Standing) -> Self {
+impl From<RunResult> for Exit {
+    fn from(standing: RunResult) -> Self {
         match standing {
-            Standing::Failed => Self::Failed,
-            Standing::Unproved => Self::Unproved,
-            Standing::Passed => Self::Passed,
+            RunResult::Failed => Self::Failed,
+            RunResult::Unproved => Self::Unproved,
+            RunResult::Passed => Self::Passed,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Takes in a stream of any length at a bounded cost.
 
 use encoding_rs::Encoding;
-use fencepost_evidence::{Answer, Class, Excerpt, Extent, Outcome, Silence};
+use fencepost_evidence::{Answer, Excerpt, Extent, Outcome, ResponseClass, Silence};
 use fencepost_specs::Text;
 
 use crate::Echo;
@@ -65,7 +65,7 @@ impl Capture {
 
     pub fn into_answer(
         mut self,
-        class: Class,
+        class: ResponseClass,
         status: Option<i32>,
         encoding: &'static Encoding,
     ) -> Answer {

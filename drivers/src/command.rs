@@ -3,18 +3,20 @@
 use std::{
     os::unix::process::ExitStatusExt,
     process::{ExitStatus, Stdio},
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
-use fencepost_evidence::{Class, Extent, Observation, Outcome, Sent, Silence};
+use fencepost_evidence::{Extent, Observation, Outcome, ResponseClass, Route, Sent, Silence};
 use fencepost_specs::{Command, Text};
+use regex::RegexSet;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::ChildStdin,
 };
 
 use crate::{
-    Echo, Manner, Process,
+    Echo, Process, SendOptions,
     capture::{self, Capture, TooLarge},
 };
 
@@ -23,34 +25,39 @@ const LONGEST_ARGV: u64 = 16 << 20;
 /// How long output is waited for after the program has ended: a background child may hold the pipe.
 const LINGER: Duration = Duration::from_millis(200);
 
-/// Complaints that are about where the program looked, not about what it was given.
-const DENIALS: &[&str] = &[
-    "No such file or directory",
-    "Permission denied",
-    "command not found",
-    ": not found",
-    "unable to open database",
-    "no such table",
-];
-const TRACEBACKS: &[&str] = &[
-    "Traceback (most recent call last):",
-    "' panicked at ",
-    ") panicked at ",
-    "Exception in thread \"",
-    "\ngoroutine 1 [",
-];
+/// What the runtimes of Python, Rust, the JVM, Go, Node.js, Ruby, PHP, .NET, Dart and C++ print when a
+/// program dies. No other words in a reply ever decide its class.
+static CRASH_REPORTS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
+    let reports = [
+        r"Traceback \(most recent call last\):",
+        r"['\)] panicked at ",
+        r#"Exception in thread ""#,
+        r"(?m)^goroutine \d+ \[",
+        r"(?m)^Node\.js v\d|^    at .*\(node:internal/",
+        r"(?m)^\S+:\d+:in [`'].*\([A-Z][\w:]*\)$",
+        r"Fatal error: +Uncaught ",
+        r"(?m)^Unhandled exception[.:]",
+        r"terminate called after throwing ",
+    ];
+    RegexSet::new(reports).ok()
+});
 
-pub(crate) async fn run(command: &Command, manner: &Manner) -> Observation {
+pub(crate) async fn run(command: &Command, options: &SendOptions) -> Observation {
     let started = Instant::now();
-    let outcome = match spawn(command) {
+    let mut outcome = match spawn(command) {
         Ok(process) => tokio::time::timeout(
-            manner.timeout,
-            finish(process, command.stdin.as_ref(), manner.echo),
+            options.timeout,
+            finish(process, command.stdin.as_ref(), options.echo),
         )
         .await
-        .unwrap_or_else(|_| capture::timed_out(manner.timeout)),
+        .unwrap_or_else(|_| capture::timed_out(options.timeout)),
         Err(reason) => Outcome::NotSent(reason),
     };
+    if let Outcome::Answer(answer) = &mut outcome {
+        answer.route = Some(Route::Program(
+            command.argv.iter().map(capture::shown).collect(),
+        ));
+    }
     Observation::new(sent(command), outcome, started.elapsed())
 }
 
@@ -129,7 +136,10 @@ async fn finish(mut process: Process, input: Option<&Text>, echo: Echo) -> Outco
         tokio::pin!(pipes);
         let (drained, status) = tokio::select! {
             drained = &mut pipes => (drained.map(drop), None),
-            status = child.wait() => (tokio::time::timeout(LINGER, pipes).await.map_or(Ok(()), |drained| drained.map(drop)), Some(status)),
+            status = child.wait() => {
+                let lingered = tokio::time::timeout(LINGER, pipes).await;
+                (lingered.map_or(Ok(()), |drained| drained.map(drop)), Some(status))
+            }
         };
         match (drained, status) {
             (Err(too_large), _) => return too_large.into(),
@@ -169,16 +179,17 @@ async fn drain(
     Ok(())
 }
 
-/// How a program ended, going by its status and by what it wrote to stderr.
-pub(crate) fn class(status: ExitStatus, complaint: &str) -> Class {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+/// How a program ended. By convention a silent exit code 1 means no, and a higher one means trouble.
+pub(crate) fn class(status: ExitStatus, stdout: &str, stderr: &str) -> ResponseClass {
+    let is_crash_report = |text| CRASH_REPORTS.iter().any(|reports| reports.is_match(text));
     match status.code() {
-        Some(0) => Class::Succeeded,
-        None => Class::Crashed,
-        Some(_) if says(DENIALS) => Class::Denied,
-        Some(_) if says(TRACEBACKS) => Class::Crashed,
-        Some(_) if complaint.trim().is_empty() => Class::Refused,
-        Some(_) => Class::Errored,
+        Some(0) => ResponseClass::Succeeded,
+        None => ResponseClass::Crashed,
+        Some(_) if is_crash_report(stderr) => ResponseClass::Traceback,
+        Some(code) if stderr.trim().is_empty() && (code == 1 || !stdout.is_empty()) => {
+            ResponseClass::Negative
+        }
+        Some(_) => ResponseClass::Errored,
     }
 }
 
@@ -188,11 +199,15 @@ pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
 }
 
 fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {
-    let complaint = stderr.into_answer(Class::Errored, None, encoding_rs::UTF_8);
-    let class = class(status, &complaint.text);
-    let mut answer = stdout.into_answer(class, exit_code(status), encoding_rs::UTF_8);
-    let is_denial = |line: &&str| DENIALS.iter().any(|phrase| line.contains(phrase));
-    answer.missing = complaint.text.lines().find(is_denial).map(str::to_owned);
+    let [answer, complaint] = [stdout, stderr].map(|output| {
+        output.into_answer(
+            ResponseClass::Succeeded,
+            exit_code(status),
+            encoding_rs::UTF_8,
+        )
+    });
+    let class = class(status, &answer.text, &complaint.text);
+    let mut answer = answer.with_class(class);
     answer.text.push_str(&complaint.text);
     if complaint.extent == Extent::Head {
         answer.extent = Extent::Head;

@@ -6,15 +6,16 @@ mod browser_choice;
 mod capture;
 mod change;
 mod command;
+mod deprecated;
 #[cfg_attr(not(feature = "desktop"), path = "desktop/absent.rs")]
 mod desktop;
 mod docker;
-mod errand;
+mod finished_process;
 mod http;
+mod launched;
 mod process;
 mod started;
 mod target;
-mod windows;
 
 use std::{
     cell::{Cell, Ref, RefCell},
@@ -25,25 +26,26 @@ use std::{
 };
 
 use fencepost_evidence::{Answer, Attachment, Class, Observation, Outcome, Sent};
-use fencepost_specs::{Action, DesktopAction, Gesture, Setting};
+use fencepost_specs::{Action, DesktopAction, Gesture, TargetConfig, Variant};
 
 pub use browser_choice::{BrowserChoice, BrowserKind, Showing};
 pub use capture::hash;
 pub use change::Change;
 use change::Changes;
+pub use deprecated::*;
 pub use docker::{ContainerLog, DockerDriver};
-pub use errand::Errand;
+pub use finished_process::FinishedProcess;
 pub use http::{Clients, Cookies, Gate, encoded_body};
+pub use launched::{Display, Launched};
 pub use process::Process;
 pub use started::StartedTarget;
-pub use windows::{Display, Launched};
 
 /// How to perform a step, beyond what the spec says.
 #[derive(Clone, Debug, Default)]
-pub struct Manner {
+pub struct SendOptions {
     /// How long to wait for the answer.
     pub timeout: Duration,
-    /// How a body's end is marked.
+    /// How the body is wrapped.
     pub framing: Framing,
     /// Which connection to use.
     pub connection: Connection,
@@ -51,7 +53,7 @@ pub struct Manner {
     pub echo: Echo,
 }
 
-/// How a body's end is marked.
+/// How a body is wrapped on the wire.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Framing {
     /// Its length is stated first.
@@ -59,6 +61,19 @@ pub enum Framing {
     Length,
     /// It is sent in chunks.
     Chunked,
+    /// It is compressed with gzip.
+    Packed,
+}
+
+impl Framing {
+    /// The framing that `variant` tries.
+    pub fn of(variant: Variant) -> Self {
+        match variant {
+            Variant::Chunked => Self::Chunked,
+            Variant::Packed => Self::Packed,
+            Variant::Wide | Variant::Newlines | Variant::Far | Variant::Arrays => Self::Length,
+        }
+    }
 }
 
 /// Which connection a step uses.
@@ -108,7 +123,7 @@ pub struct Drivers {
 
 impl Drivers {
     /// The drivers for a spec with this `setting`.
-    pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
+    pub fn new(setting: &Arc<TargetConfig>, clients: &Clients) -> Self {
         Self {
             browsers: browser::Browsers::new(setting),
             http: http::Http::new(setting, clients),
@@ -128,12 +143,12 @@ impl Drivers {
     }
 
     /// Performs `action`. Dropping the future stops it, and any program that it started.
-    pub async fn perform(&self, action: &Action, manner: &Manner) -> Observation {
+    pub async fn perform(&self, action: &Action, options: &SendOptions) -> Observation {
         // The large futures are boxed, or every request would pay for moving them about.
         match action {
             Action::Http(request) => {
                 self.note_tool("http");
-                self.http.send(request, manner).await
+                self.http.send(request, options).await
             }
             Action::Command(command) => {
                 self.note_tool("command");
@@ -144,7 +159,7 @@ impl Drivers {
                     .for_each(|program| self.note_tool(&program.to_string()));
                 // The program may restart the target, or be a second client of a server that takes one.
                 self.http.close_connections();
-                Box::pin(command::run(command, manner)).await
+                Box::pin(command::run(command, options)).await
             }
             Action::Desktop(action) => {
                 self.note_tool("desktop");
@@ -153,12 +168,12 @@ impl Drivers {
                     program.for_each(|program| self.note_tool(&program.to_string()));
                     self.surface.set(Surface::Window);
                 }
-                Box::pin(self.desktop.perform(action, manner)).await
+                Box::pin(self.desktop.perform(action, options)).await
             }
-            Action::Gesture(gesture) => Box::pin(self.gesture(gesture, manner)).await,
+            Action::Gesture(gesture) => Box::pin(self.gesture(gesture, options)).await,
             Action::Docker(step) => {
                 self.note_tool("docker");
-                let observation = Box::pin(self.docker.perform(step, manner, &self.changes)).await;
+                let observation = Box::pin(self.docker.perform(step, options, &self.changes)).await;
                 let compose = self.docker.compose_name();
                 compose.into_iter().for_each(|name| self.note_tool(name));
                 self.http.close_connections();
@@ -172,16 +187,20 @@ impl Drivers {
             Action::Page(action) => {
                 self.note_tool(self.browsers.choice.kind.name());
                 self.surface.set(Surface::Page);
-                Box::pin(self.browsers.perform(action, self.cookies(), manner)).await
+                Box::pin(self.browsers.perform(action, self.cookies(), options)).await
             }
             Action::Wait(duration) => wait(*duration).await,
         }
     }
 
-    async fn gesture(&self, gesture: &Gesture, manner: &Manner) -> Observation {
+    async fn gesture(&self, gesture: &Gesture, options: &SendOptions) -> Observation {
         match self.surface.get() {
-            Surface::Page => self.browsers.gesture(gesture, self.cookies(), manner).await,
-            Surface::Window => self.desktop.gesture(gesture, manner).await,
+            Surface::Page => {
+                self.browsers
+                    .gesture(gesture, self.cookies(), options)
+                    .await
+            }
+            Surface::Window => self.desktop.gesture(gesture, options).await,
             Surface::None => Observation::not_sent(
                 Sent::action(gesture.to_string()),
                 "there is no page or window yet; put an `open` or a `launch` step first",

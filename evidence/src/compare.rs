@@ -264,7 +264,7 @@ impl Aim {
     fn of(entry: &Tested) -> Self {
         let first_fail = entry.cases.iter().find(|it| it.result == CaseResult::Fail);
         match first_fail.map(|case| case.case.as_str()) {
-            Some("far" | "upto") => Self::FarOut,
+            Some("far" | "upto" | "arrays upto") => Self::FarOut,
             _ => Self::AtTheBound,
         }
     }
@@ -290,6 +290,8 @@ fn of_edges(before: &Tested, after: &Tested) -> Option<Difference> {
         }
     };
     let direction = match after.result {
+        // The edge of a fail is where the trouble starts, and that of a pass is the largest size accepted.
+        _ if before.result != after.result => Direction::Neutral,
         _ if !bounds.is_empty() && aim != Aim::of(before) => Direction::Neutral,
         _ if miss(is) > miss(was) => Direction::Worse,
         Verdict::Fail if miss(is) < miss(was) => Direction::Better,

@@ -1,6 +1,8 @@
 //! What a run sees and what it leaves behind: observations, verdicts, events, masking and reports.
 
+mod class;
 mod compare;
+mod deprecated;
 mod event;
 mod exchange;
 mod folder;
@@ -8,18 +10,22 @@ mod formats;
 mod mask;
 mod observation;
 mod report;
+mod route;
 #[cfg(test)]
 mod samples;
 mod saved;
 mod selection;
 
+pub use class::{Class, ResponseClass};
 pub use compare::{Change, Comparison, Direction, Topic};
+pub use deprecated::*;
 pub use event::Event;
 pub use exchange::{Excerpt, Exchange, Reply, Sent};
 pub use folder::{Folder, FolderError};
 pub use formats::{Findings, Format, visible};
 pub use mask::{Masker, blank_secrets};
-pub use observation::{Answer, Attachment, Class, Extent, NotJson, Observation, Outcome, Silence};
+pub use observation::{Answer, Attachment, Extent, NotJson, Observation, Outcome, Silence};
 pub use report::*;
+pub use route::Route;
 pub use saved::{Origin, ReadError, Team, Unreadable, parse_reports};
 pub use selection::{LeftOut, Selection, Shard};

@@ -2,11 +2,11 @@
 
 use std::{fmt, sync::OnceLock, time::Duration};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value as Json;
+use url::Url;
 
-use crate::Sent;
+use crate::{Class, ResponseClass, Route, Sent};
 
 /// The deepest JSON reply that is parsed.
 const DEEPEST_JSON: usize = 4096;
@@ -69,22 +69,6 @@ pub enum Silence {
     Disturbed,
 }
 
-/// A driver's own reading of an answer, before any expectation.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Class {
-    /// A status below 400, exit code 0, or a step that was carried out.
-    Succeeded,
-    /// A plain no.
-    Refused,
-    /// A no that is about the caller rather than the request: 401, 429, a missing file.
-    Denied,
-    /// A program's complaint: it exited with an error and wrote to stderr.
-    Errored,
-    /// A 5xx, or a program ended by a signal or a traceback.
-    Crashed,
-}
-
 /// How much of an answer's text is at hand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
@@ -106,8 +90,14 @@ pub enum NotJson {
 /// What the target said.
 #[derive(Debug)]
 pub struct Answer {
-    /// The driver's reading of it.
+    /// What it means, as its driver reads it.
+    pub response_class: ResponseClass,
+    /// The same, coarsely.
     pub class: Class,
+    /// What it is the answer to, where the driver has addresses.
+    pub route: Option<Route>,
+    /// Where it redirects to.
+    pub location: Option<Url>,
     /// The HTTP status or exit code.
     pub status: Option<i32>,
     /// Headers, with names in lower case.
@@ -124,7 +114,8 @@ pub struct Answer {
     pub size: u64,
     /// The hash of the whole result.
     pub hash: blake3::Hash,
-    /// A program's complaint that something it was to look at is missing, whatever its exit code.
+    /// Always none.
+    #[deprecated(note = "use `stderr()`: no class depends on the words of a complaint")]
     pub missing: Option<String>,
     /// How many redirects were followed on the way to it.
     pub redirects: usize,
@@ -135,9 +126,14 @@ pub struct Answer {
 
 impl Answer {
     /// An answer that is all of `text`.
-    pub fn new(class: Class, status: Option<i32>, text: String) -> Self {
+    pub fn new(class: impl Into<ResponseClass>, status: Option<i32>, text: String) -> Self {
+        let response_class = class.into();
+        #[expect(deprecated, reason = "the field must still be filled")]
         Self {
-            class,
+            response_class,
+            class: response_class.into(),
+            route: None,
+            location: None,
             status,
             headers: Vec::new(),
             cookies: Vec::new(),
@@ -162,6 +158,23 @@ impl Answer {
             json: OnceLock::from(Ok(value)),
             ..Self::new(Class::Succeeded, None, text)
         }
+    }
+
+    /// The same answer with another class.
+    pub fn with_class(mut self, class: ResponseClass) -> Self {
+        (self.response_class, self.class) = (class, class.into());
+        self
+    }
+
+    /// What a program wrote to stderr.
+    pub fn stderr(&self) -> &str {
+        self.text.get(self.result_end..).unwrap_or_default()
+    }
+
+    /// The media type that it names, in lower case and without parameters.
+    pub fn media_type(&self) -> Option<String> {
+        let value = self.header("content-type")?;
+        Some(value.split(';').next()?.trim().to_lowercase())
     }
 
     /// The text without a program's stderr.
@@ -253,6 +266,11 @@ impl Observation {
     /// The answer's class, if there was one.
     pub fn class(&self) -> Option<Class> {
         self.answer().map(|answer| answer.class)
+    }
+
+    /// What the answer means, if there was one.
+    pub fn response_class(&self) -> Option<ResponseClass> {
+        self.answer().map(|answer| answer.response_class)
     }
 
     /// The answer's status, if it had one.

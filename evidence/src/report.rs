@@ -94,14 +94,50 @@ pub struct Tested {
     pub declared: Option<Declared>,
     /// What was tried.
     pub cases: Vec<Case>,
-    /// The proof that the probe could have failed.
+    /// The first proof that the probe could have failed.
     pub control: Control,
+    /// What the probe claims, each with its own result. A run saved by an older version has none.
+    #[serde(default)]
+    pub claims: Vec<Claim>,
     /// The file and line that declare it.
     #[serde(default)]
     pub source: String,
     /// How long it took.
     #[serde(default)]
     pub ms: u64,
+}
+
+/// One of the things that a probe claims.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Its name, which `assume` takes: `max`, `locked:right password` and so on.
+    pub id: String,
+    /// The claim in words.
+    #[serde(default)]
+    pub statement: String,
+    /// How it went.
+    pub result: ClaimResult,
+    /// What said no, what is wrong, what is assumed, or what to change in the spec.
+    #[serde(default)]
+    pub note: String,
+}
+
+/// How a claim went.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ClaimResult {
+    /// Its test said yes to every case and no to the control.
+    Proved,
+    /// Its test said no to a real answer.
+    Broken,
+    /// A case or the control proved nothing.
+    #[default]
+    #[serde(rename = "not tested")]
+    NotTested,
+    /// Its test said yes to every case, and no control is possible.
+    Assumed,
 }
 
 /// Whether a run was meant to test an entry.
@@ -330,7 +366,7 @@ pub struct Measurement {
 
 /// What a set of reports comes to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum RunResult {
     /// At least one promise is broken.
     Failed,
     /// Something that was meant to be tested was not, something is left behind, or nothing was tested.
@@ -339,12 +375,20 @@ pub enum Standing {
     Passed,
 }
 
+impl Tested {
+    /// Whether it passed with a claim that is only assumed.
+    pub fn rests_on_assumption(&self) -> bool {
+        let mut claims = self.claims.iter();
+        self.result == Verdict::Pass && claims.any(|claim| claim.result == ClaimResult::Assumed)
+    }
+}
+
 impl Report {
     /// The format that this fencepost writes.
     pub const FORMAT: u32 = 1;
 }
 
-impl Standing {
+impl RunResult {
     /// The standing of `reports` taken together.
     pub fn of<'a>(reports: impl IntoIterator<Item = &'a Report> + Clone) -> Self {
         let counts = Counts::of(
@@ -354,8 +398,10 @@ impl Standing {
                 .flat_map(|report| &report.tested),
         );
         let has_gap = |report: &Report| {
-            let was_missed = |tested: &Tested| {
-                tested.result == Verdict::NotTested && tested.intent == Intent::Test
+            let was_missed = |tested: &Tested| match tested.result {
+                Verdict::Pass => !tested.control.said_no,
+                Verdict::Fail => false,
+                Verdict::NotTested => tested.intent == Intent::Test,
             };
             !report.complete
                 || !report.left_behind.is_empty()
@@ -398,6 +444,9 @@ impl fmt::Display for Declared {
             (Some(min), Some(max), _) => write!(f, "from {min} to {max}")?,
             (Some(min), None, _) => write!(f, "at least {min}")?,
             (None, Some(max), _) => write!(f, "at most {max}")?,
+            (None, None, Some(upto)) if self.unit == "attempts" => {
+                write!(f, "locks within {upto}")?
+            }
             (None, None, Some(upto)) => write!(f, "clean answers up to {upto}")?,
             (None, None, None) => write!(f, "any")?,
         }
@@ -419,4 +468,11 @@ macro_rules! display_as_serialized {
     )*};
 }
 
-display_as_serialized!(Verdict, CaseResult, Bound, Severity, SampleOutcome);
+display_as_serialized!(
+    Verdict,
+    ClaimResult,
+    CaseResult,
+    Bound,
+    Severity,
+    SampleOutcome
+);

@@ -1,12 +1,16 @@
 //! Reports for the unit tests to start from.
 
-use crate::{Bug, Counts, Report, Tested, Verdict};
+use crate::{Bug, Control, Counts, Report, Tested, Verdict};
 
 /// A complete report with these entries, and a bug for each fail.
 pub fn report(entries: &[(&str, Verdict)]) -> Report {
     let entry = |(what, result): &(&str, Verdict)| Tested {
         what: (*what).to_owned(),
         result: *result,
+        control: Control {
+            said_no: true,
+            ..Control::default()
+        },
         ..Tested::default()
     };
     let tested: Vec<_> = entries.iter().map(entry).collect();

@@ -23,6 +23,13 @@ Evidence: {{ bug.evidence | join(", ") }}
     {% elif case.result == "not tested" %}
       <skipped message="{{ case.note }}"/>
     {% endif %}
+{% if case.claims %}
+      <system-out>
+{% for claim in case.claims %}
+{{ claim.result }} {{ claim.id }}: {{ claim.statement }} ({{ "control: " if claim.result == "proved" }}{{ claim.note }})
+{% endfor %}
+      </system-out>
+{% endif %}
     </testcase>
   {% endfor %}
   {% if suite.errors %}

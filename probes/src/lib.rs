@@ -1,11 +1,13 @@
-//! The engine: it plans a run, tries each probe with its control, judges and cleans up.
+//! The engine: it plans a run, sends each probe's cases and controls, records what happened, and cleans up.
+//! It cannot make a pass: `fencepost-verdicts` judges what it records.
 //!
 //! It prints nothing. Progress goes out as events, and results as reports.
 
 mod cleanup;
-mod finding;
+mod deprecated;
+
 mod guards;
-mod judge;
+
 mod kinds;
 mod plan;
 mod replay;
@@ -13,8 +15,9 @@ mod running;
 mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
+pub use deprecated::*;
 pub use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Showing};
-pub use guards::{Fate, GuardOptions, Removal, remove_guards};
+pub use guards::{GuardOptions, GuardResult, Removal, remove_guards};
 pub use plan::{Plan, PlanError, Planned, Selection};
 pub use running::RunOptions;
 pub use team::{Finished, Outcome, run};

@@ -34,7 +34,14 @@ pub enum Clause {
 
 /// HTTP statuses or exit codes.
 #[derive(Clone, Debug)]
-pub struct Statuses(Vec<RangeInclusive<i32>>);
+pub struct Statuses(Vec<RangeInclusive<i32>>, Author);
+
+/// Who chose some statuses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Author {
+    Spec,
+    Driver,
+}
 
 /// The part of an answer that a clause looks at.
 #[derive(Clone, Debug)]
@@ -81,7 +88,26 @@ pub struct Path {
 impl Expectation {
     /// Holds for any of `statuses`.
     pub fn statuses(statuses: impl IntoIterator<Item = RangeInclusive<i32>>) -> Self {
-        Self::of(Clause::Status(Statuses(statuses.into_iter().collect())))
+        Self::of(Clause::Status(Statuses(
+            statuses.into_iter().collect(),
+            Author::Spec,
+        )))
+    }
+
+    /// The yes that a driver gives a probe whose spec names none.
+    pub(crate) fn default_yes(statuses: Option<RangeInclusive<i32>>) -> Self {
+        let status = |range| Clause::Status(Statuses(vec![range], Author::Driver));
+        Self::of(statuses.map_or(Clause::Succeeded, status))
+    }
+
+    /// Whether it is such a default, as opposed to what the spec asks for.
+    pub fn is_default(&self) -> bool {
+        self.clauses().all(|clause| {
+            matches!(
+                clause,
+                Clause::Succeeded | Clause::Status(Statuses(_, Author::Driver))
+            )
+        })
     }
 
     /// Holds when `clause` does.
@@ -96,7 +122,21 @@ impl Expectation {
 
     /// Whether `status` is written out in it, as opposed to falling under a class like `4xx`.
     pub fn asks_for(&self, status: i32) -> bool {
-        self.clauses().any(|clause| matches!(clause, Clause::Status(Statuses(ranges)) if ranges.contains(&(status..=status))))
+        self.clauses().any(|clause| match clause {
+            Clause::Status(Statuses(ranges, _)) => ranges.contains(&(status..=status)),
+            _ => false,
+        })
+    }
+}
+
+impl Clause {
+    /// Whether it holds by finding nothing.
+    pub fn is_about_absence(&self) -> bool {
+        match self {
+            Self::Content(_, Test::Lacks(_) | Test::Absent) => true,
+            Self::Content(Subject::Text, Test::Equals(text)) => text.to_text().is_empty(),
+            _ => false,
+        }
     }
 }
 
@@ -113,6 +153,20 @@ impl Statuses {
     pub fn include(&self, status: i32) -> bool {
         self.0.iter().any(|range| range.contains(&status))
     }
+
+    /// Whether one of them is a success, as an exit code or over HTTP.
+    pub fn include_success(&self) -> bool {
+        self.0.iter().any(is_success)
+    }
+
+    /// Whether all of them are.
+    pub fn are_successes(&self) -> bool {
+        self.0.iter().all(is_success)
+    }
+}
+
+fn is_success(statuses: &RangeInclusive<i32>) -> bool {
+    matches!(statuses.start(), 0 | 200..400)
 }
 
 impl Read for Expectation {
@@ -261,7 +315,7 @@ impl Read for Statuses {
         if ranges.is_empty() {
             refuse_empty(node, reader)
         } else {
-            Some(Self(ranges))
+            Some(Self(ranges, Author::Spec))
         }
     }
 }
@@ -338,7 +392,7 @@ impl fmt::Display for Clause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Succeeded => f.write_str("success"),
-            Self::Status(Statuses(ranges)) => {
+            Self::Status(Statuses(ranges, _)) => {
                 let written = ranges.iter().map(|range| match range.start() {
                     status if status == range.end() => status.to_string(),
                     first => format!("{}xx", first / 100),

@@ -3,6 +3,7 @@
 //! Each part of a spec is read twice by the same code. At load it is checked, with whatever is
 //! constant filled in; when its turn comes it is read again with the captures made so far.
 
+mod deprecated;
 mod draft;
 mod expect;
 mod hosts;
@@ -12,11 +13,12 @@ mod read;
 mod relocation;
 mod saved;
 mod schema;
-mod setting;
 mod step;
+mod target_config;
 mod template;
 mod value;
 
+pub use deprecated::*;
 pub use draft::{Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft};
 pub use expect::{Clause, Expectation, Path, Statuses, Subject, Test};
 pub use hosts::{ForbiddenHost, Hosts};
@@ -26,8 +28,8 @@ pub use read::{Deferred, Location, Problem, Spend, Uses, Vars};
 pub use relocation::Relocation;
 pub use saved::Undo;
 pub use schema::SCHEMA;
-pub use setting::{Commands, Setting, Start, Trust};
 pub use step::*;
+pub use target_config::{Commands, Start, TargetConfig, Trust};
 pub use template::{Names, Scope, forged, random_text};
 pub use value::{Series, Stretch, Text, Value};
 

@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    Command, Hosts, Location, Names, Scope, Setting, Start, Steps, Text, Trust, Value,
+    Command, Hosts, Location, Names, Scope, Start, Steps, TargetConfig, Text, Trust, Value,
     read::{Content, Entry, Node, Read, Reader},
 };
 
@@ -18,7 +18,7 @@ pub struct Undo {
     pub steps: Steps,
     /// The steps that hold only once it is removed.
     pub gone: Option<Steps>,
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
 }
 
 impl Undo {
@@ -56,7 +56,7 @@ impl Undo {
     }
 
     /// The reverse of [`Self::to_saved`].
-    pub fn from_saved(saved: &Json, setting: &Arc<Setting>) -> Option<(Self, Scope)> {
+    pub fn from_saved(saved: &Json, setting: &Arc<TargetConfig>) -> Option<(Self, Scope)> {
         let scope = restore_scope(saved.get("scope")?)?;
         let steps = |key: &str| {
             setting
@@ -74,7 +74,7 @@ impl Undo {
     }
 }
 
-impl Setting {
+impl TargetConfig {
     /// The setting, for the head of a journal.
     pub fn to_saved(&self) -> Json {
         let start = self.start.as_ref().map(|start| {
@@ -189,6 +189,7 @@ fn save_value(value: &Value) -> Json {
             json!({ "table": entries.iter().map(|(key, value)| (key, save_value(value))).collect::<Json>() })
         }
         Value::Nested(depth) => json!({ "nested": depth }),
+        Value::NestedArrays(depth) => json!({ "nested_arrays": depth }),
     }
 }
 
@@ -208,6 +209,7 @@ fn restore_value(saved: &Json) -> Option<Value> {
         "number" => Value::number(content.as_str()?),
         "text" => Value::Text(Text::from_saved(content)?),
         "nested" => Value::Nested(content.as_u64()?),
+        "nested_arrays" => Value::NestedArrays(content.as_u64()?),
         "table" => {
             let entries = content
                 .as_object()?

@@ -11,7 +11,7 @@ mod tests {
     use serde_json::Value as Json;
 
     use super::SCHEMA;
-    use crate::{LoadOptions, load, probe::KINDS, step::FAMILIES};
+    use crate::{LoadOptions, load, probe::KINDS, step::VERB_SETS};
 
     /// Like no key or choice, so that the loader lists them all instead of suggesting one.
     const ODD: &str = "zzzzzzzzzzzz";
@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn a_step_has_the_keys_of_every_verb() {
-        let verbs = FAMILIES.iter().flat_map(|family| family.verbs);
+        let verbs = VERB_SETS.iter().flat_map(|verb_set| verb_set.verbs);
         let mut keys: BTreeSet<_> = (verbs.clone())
             .flat_map(|verb| offered(&format!("setup = {{ {verb} = 'a', ODD = 1 }}")))
             .collect();

@@ -20,8 +20,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let before = Team::read(&[arguments.before])?;
-    let after = Team::read(&[arguments.after])?;
+    let mut before = Team::read(&[arguments.before])?;
+    let mut after = Team::read(&[arguments.after])?;
+    fencepost_verdicts::recheck(&mut before.reports);
+    fencepost_verdicts::recheck(&mut after.reports);
     let comparison = Comparison::of(&before.reports, &after.reports);
     match arguments.format {
         Format::Human => terminal::print(&terminal::changes(&comparison)),

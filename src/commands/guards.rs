@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::ensure;
 use clap::Args;
 use console::style;
-use fencepost_probes::{Fate, GuardOptions, Removal, Selection, remove_guards};
+use fencepost_probes::{GuardOptions, GuardResult, Removal, Selection, remove_guards};
 use fencepost_specs::{Commands, Hosts, LoadOptions, random_text};
 
 use super::{Format, specs};
@@ -90,7 +90,12 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
             .filter(|removal| removal.result == fate)
             .count()
     };
-    let [caught, survived, unknown] = [Fate::Caught, Fate::Survived, Fate::Unknown].map(count);
+    let [caught, survived, unknown] = [
+        GuardResult::Caught,
+        GuardResult::Survived,
+        GuardResult::Unknown,
+    ]
+    .map(count);
     match arguments.format {
         Format::Human => terminal::print(&format!(
             "\n{caught} caught, {survived} survived, {unknown} could not tell"
@@ -107,9 +112,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 
 fn describe(removal: &Removal) -> String {
     let word = match removal.result {
-        Fate::Caught => style("caught").green(),
-        Fate::Survived => style("SURVIVED").red(),
-        Fate::Unknown => style("could not tell").yellow(),
+        GuardResult::Caught => style("caught").green(),
+        GuardResult::Survived => style("SURVIVED").red(),
+        GuardResult::Unknown => style("could not tell").yellow(),
     };
     let Removal {
         file,

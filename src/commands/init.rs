@@ -9,11 +9,11 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use fencepost_drivers::{Clients, Drivers, Manner};
+use fencepost_drivers::{Clients, Drivers, SendOptions};
 use fencepost_evidence::{Extent, Masker, Outcome};
 use fencepost_specs::{
     Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request,
-    Setting, draft,
+    TargetConfig, draft,
 };
 use url::Url;
 
@@ -93,14 +93,14 @@ fn read(path: &Path) -> anyhow::Result<String> {
 /// The HTTP driver checks the host of every redirect too.
 async fn fetch(url: &Url, hosts: Hosts) -> anyhow::Result<String> {
     hosts.check(url)?;
-    let setting = Arc::new(Setting::reaching(hosts));
-    let manner = Manner {
+    let setting = Arc::new(TargetConfig::reaching(hosts));
+    let options = SendOptions {
         timeout: setting.timeout,
-        ..Manner::default()
+        ..SendOptions::default()
     };
     let request = Action::Http(Box::new(Request::get(url)));
     match Drivers::new(&setting, &Clients::default())
-        .perform(&request, &manner)
+        .perform(&request, &options)
         .await
         .outcome
     {

@@ -6,6 +6,7 @@ use clap::Args;
 use console::style;
 use fencepost_probes::{Plan, Planned};
 use fencepost_specs::{Phase, Spec, Uses};
+use fencepost_verdicts::ClaimId;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -17,10 +18,13 @@ use crate::{
 
 /// Why testers that run together cannot disturb each other.
 const ISOLATION: [&str; 4] = [
-    "Each tester has its own prefix for what it creates, its own cookies and its own evidence folder.",
-    "Only harmless probes run side by side: none of them uses up a budget, restarts anything or moves the mouse.",
+    "Each tester has its own prefix for what it creates, its own cookies and its \
+         own evidence folder.",
+    "Only harmless probes run side by side: none of them uses up a budget, restarts \
+         anything or moves the mouse.",
     "In each later phase one probe runs at a time, and a budget runs after whatever spends it.",
-    "Other fencepost processes on this machine keep to the same rule, through file locks on the target and the display.",
+    "Other fencepost processes on this machine keep to the same rule, through file \
+         locks on the target and the display.",
 ];
 
 #[derive(Args)]
@@ -51,8 +55,15 @@ struct ProbePlan {
     what: String,
     kind: &'static str,
     phase: String,
+    claims: Vec<PlannedClaim>,
     #[serde(flatten)]
     touches: Touches,
+}
+
+#[derive(Serialize)]
+struct PlannedClaim {
+    id: String,
+    statement: &'static str,
 }
 
 #[derive(Serialize)]
@@ -117,24 +128,7 @@ impl TesterPlan {
             .map(|probe| probe.what.chars().count())
             .max()
             .unwrap_or_default();
-        let probes = self.probes.iter().map(
-            |ProbePlan {
-                 what,
-                 kind,
-                 phase,
-                 touches,
-             }| {
-                let shares = if touches.shares.is_empty() {
-                    String::new()
-                } else {
-                    format!("  shares {}", touches.shares.join(", "))
-                };
-                format!(
-                    "  {phase:10} {kind:7} {what:width$}  {}{shares}",
-                    touches.drivers.join(", ")
-                )
-            },
-        );
+        let probes = self.probes.iter().flat_map(|probe| probe.describe(width));
         let untested = self
             .untested
             .iter()
@@ -155,7 +149,34 @@ impl TesterPlan {
 }
 
 impl ProbePlan {
-    fn of(Planned { probe, phase, .. }: Planned<'_>) -> Self {
+    /// Its own line, with a name padded to `width`, and a line for each claim.
+    fn describe(&self, width: usize) -> impl Iterator<Item = String> {
+        let Self {
+            what,
+            kind,
+            phase,
+            touches,
+            claims,
+        } = self;
+        let shares =
+            (!touches.shares.is_empty()).then(|| format!("  shares {}", touches.shares.join(", ")));
+        let drivers = touches.drivers.join(", ");
+        let head = format!(
+            "  {phase:10} {kind:7} {what:width$}  {drivers}{}",
+            shares.unwrap_or_default()
+        );
+        let claims = claims
+            .iter()
+            .map(|it| format!("{:23}{}: {}", "", it.id, it.statement));
+        [head].into_iter().chain(claims)
+    }
+
+    fn of(planned: Planned<'_>) -> Self {
+        let Planned { probe, phase, .. } = planned;
+        let claim = |id: ClaimId| PlannedClaim {
+            id: id.to_string(),
+            statement: id.kind().statement(),
+        };
         let mut touches = Touches::of(&probe.uses);
         if probe.kind() == "budget" {
             touches.shares.insert(
@@ -167,6 +188,7 @@ impl ProbePlan {
             what: probe.name.clone(),
             kind: probe.kind(),
             phase: phase.to_string(),
+            claims: planned.claims().into_iter().map(claim).collect(),
             touches,
         }
     }

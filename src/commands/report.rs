@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, builder::PossibleValuesParser};
-use fencepost_evidence::{Findings, Format, Standing, Team};
+use fencepost_evidence::{Findings, Format, RunResult, Team};
 
 use crate::{exit::Exit, terminal};
 
@@ -30,6 +30,7 @@ fn format_names() -> PossibleValuesParser {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut team = Team::read(&arguments.paths)?;
+    fencepost_verdicts::recheck(&mut team.reports);
     if arguments.partial {
         team.excuse_left_out();
     }
@@ -44,5 +45,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         None if arguments.format == "json" => team.to_json()?,
         None => terminal::team(&findings),
     });
-    Ok(Standing::of(&team.reports).into())
+    Ok(RunResult::of(&team.reports).into())
 }

@@ -3,7 +3,7 @@
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::Args;
-use fencepost_evidence::Standing;
+use fencepost_evidence::RunResult;
 use fencepost_probes::{Display, Outcome, Plan, RunOptions};
 
 use super::{Format, browser::BrowserArguments, specs::SpecArguments};
@@ -89,9 +89,9 @@ pub async fn carry_out(
         .failure
         .iter()
         .for_each(|failure| terminal::notice(&format!("error: {failure}")));
-    let exit = match Standing::of(reports) {
+    let exit = match RunResult::of(reports) {
         _ if interrupt.is_cancelled() => Exit::Interrupted,
-        Standing::Passed if outcome.failure.is_some() => Exit::Unproved,
+        RunResult::Passed if outcome.failure.is_some() => Exit::Unproved,
         standing => standing.into(),
     };
     Ok((outcome, exit))

@@ -36,6 +36,9 @@ pub struct SpecArguments {
     /// Refuse specs that would run programs on this machine
     #[arg(long)]
     pub no_commands: bool,
+    /// Pass no probe on an assumption that it does not list under `assume`
+    #[arg(long)]
+    pub strict: bool,
 }
 
 pub fn assignment(written: &str) -> Result<(String, String), &'static str> {
@@ -83,7 +86,8 @@ impl SpecArguments {
             phases: self.phases.clone(),
             shard: self.shard,
         };
-        Plan::new(run, specs, &selection).map_err(refusal)
+        let plan = Plan::new(run, specs, &selection).map_err(refusal)?;
+        Ok(if self.strict { plan.strict() } else { plan })
     }
 }
 

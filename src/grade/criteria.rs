@@ -1,15 +1,18 @@
-//! Judges the runs of a script, and words the feedback.
+//! Words the feedback on each criterion.
 
-use fencepost_evidence::Verdict;
+use fencepost_evidence::{Tested, Verdict};
 use fencepost_practice::{Fault, Flaw};
+use fencepost_verdicts::grade::{CriterionKind, GradeObservations, Reaction};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Attempt, Attempts, Task, exercise::is_graded, transcript::Reaction};
+use super::{Attempt, Attempts, Task, exercise::is_graded};
 
 /// Emails that share fewer characters than this share them by chance.
 const SHORTEST_PREFIX: usize = 2;
 const MOST_LISTED: usize = 5;
+const UNSTABLE: &str = "unstable: two runs on the same healthy app gave different verdicts. Let only the \
+     app's answers decide them";
 
 /// What `--format json` prints.
 #[derive(Serialize)]
@@ -29,29 +32,29 @@ pub struct Criterion {
     pub result: Verdict,
     /// For each miss, what went wrong and what to do.
     pub feedback: Vec<String>,
+    #[serde(skip)]
+    pub entry: Tested,
 }
 
 impl Criterion {
-    fn new(id: &'static str, what: &'static str, misses: impl IntoIterator<Item = String>) -> Self {
-        let feedback: Vec<_> = misses.into_iter().collect();
-        let result = if feedback.is_empty() {
-            Verdict::Pass
-        } else {
-            Verdict::Fail
+    /// `misses` word what is wrong, if the judge finds that something is.
+    fn new(
+        kind: CriterionKind,
+        seen: &GradeObservations<'_>,
+        misses: impl IntoIterator<Item = String>,
+    ) -> Self {
+        let ((id, what), entry) = (kind.id_and_statement(), seen.judge(kind));
+        let feedback = match entry.result {
+            Verdict::Pass => Vec::new(),
+            Verdict::Fail => misses.into_iter().collect(),
+            Verdict::NotTested => vec![entry.note.clone()],
         };
         Self {
             id,
             what,
-            result,
+            result: entry.result,
             feedback,
-        }
-    }
-
-    fn not_tested(self, reason: &str) -> Self {
-        Self {
-            result: Verdict::NotTested,
-            feedback: vec![reason.to_owned()],
-            ..self
+            entry,
         }
     }
 }
@@ -61,44 +64,33 @@ impl Grade {
         let healthy = &attempts.healthy;
         let (graded, further): (Vec<_>, Vec<_>) =
             missed_faults(task, attempts).partition(|(flaw, _)| is_graded(*flaw));
-        let mut stable = Criterion::new(
-            "stable",
-            "gives the same verdicts twice",
-            instability(healthy),
+        let faulty = attempts.faulty.iter().filter(|(flaw, _)| is_graded(*flaw));
+        let seen = GradeObservations::new(
+            task.cases().map(|(_, size)| size),
+            healthy.iter().map(|attempt| &attempt.run).collect(),
+            faulty.map(|(_, attempt)| &attempt.run).collect(),
         );
-        if healthy.len() < 2 {
-            stable = stable.not_tested("it was not run a second time");
-        }
-        let mut faults = Criterion::new(
-            "faults",
-            "notices every fault at the limit",
-            graded.into_iter().map(|(_, miss)| miss),
-        );
-        if attempts.baseline().is_none() {
-            faults = faults.not_tested(
-                "a verdict on a faulty app counts only once the healthy one always passes",
-            );
-        }
+        let unsent = healthy
+            .iter()
+            .find_map(|attempt| unsent_cases(task, attempt));
         let criteria = vec![
             Criterion::new(
-                "healthy",
-                "succeeds on the healthy app",
+                CriterionKind::Healthy,
+                &seen,
                 healthy.iter().find_map(false_alarm),
             ),
-            stable,
+            Criterion::new(CriterionKind::Stable, &seen, [UNSTABLE.to_owned()]),
+            Criterion::new(CriterionKind::Cases, &seen, unsent),
             Criterion::new(
-                "cases",
-                "sends below, at and above",
-                healthy
-                    .iter()
-                    .find_map(|attempt| unsent_cases(task, attempt)),
-            ),
-            Criterion::new(
-                "cleanup",
-                "removes its users",
+                CriterionKind::Cleanup,
+                &seen,
                 healthy.iter().find_map(users_left),
             ),
-            faults,
+            Criterion::new(
+                CriterionKind::Faults,
+                &seen,
+                graded.into_iter().map(|(_, miss)| miss),
+            ),
         ];
         let is_met = criteria
             .iter()
@@ -117,20 +109,19 @@ impl Grade {
 }
 
 fn false_alarm(attempt: &Attempt) -> Option<String> {
-    let last = attempt.errand.last_line();
-    match attempt.errand.status {
+    let last = attempt.process.last_line();
+    match attempt.process.status {
         Some(status) if status.success() => None,
-        Some(status) => Some(format!("nothing was wrong with the app, and your script ended with {status}. Its last line: {last:.300}")),
-        None => Some("your script did not end in time, and was stopped. Give each request a timeout, and wait for no input".to_owned()),
+        Some(status) => Some(format!(
+            "nothing was wrong with the app, and your script ended with {status}. Its \
+             last line: {last:.300}"
+        )),
+        None => Some(
+            "your script did not end in time, and was stopped. Give each request a \
+             timeout, and wait for no input"
+                .to_owned(),
+        ),
     }
-}
-
-fn instability(healthy: &[Attempt]) -> Option<String> {
-    let is_stable = healthy
-        .iter()
-        .map(|attempt| &attempt.transcript)
-        .all_equal();
-    (!is_stable).then(|| "unstable: two runs on the same healthy app gave different verdicts. Let only the app's answers decide them".to_owned())
 }
 
 fn unsent_cases(task: &Task, attempt: &Attempt) -> Option<String> {
@@ -151,10 +142,12 @@ fn unsent_cases(task: &Task, attempt: &Attempt) -> Option<String> {
     match (unsent.is_empty(), sent.is_empty()) {
         (true, _) => None,
         (_, true) => Some(format!(
-            "the app never got {unsent}, nor any other size. Take its address from BASE_URL or from an argument with {{url}}"
+            "the app never got {unsent}, nor any other size. Take its address from \
+                 BASE_URL or from an argument with {{url}}"
         )),
         _ => Some(format!(
-            "the app never got {unsent}; it got {largest}. Only the sizes next to a limit show where it is"
+            "the app never got {unsent}; it got {largest}. Only the sizes next to a \
+                 limit show where it is"
         )),
     }
 }
@@ -178,11 +171,11 @@ fn missed_faults<'a>(
     attempts: &'a Attempts,
 ) -> impl Iterator<Item = (Flaw, String)> + 'a {
     attempts.faulty.iter().filter_map(|(flaw, attempt)| {
-        let said = match attempt.transcript.reaction(attempts.baseline()?) {
-            Reaction::Noticed => return None,
+        let said = match attempt.run.transcript.reaction(attempts.baseline()?) {
             Reaction::Missed => "still said pass",
             Reaction::NotTested => "said `not tested`, which is not a fail",
             Reaction::Hung => "hung, and was stopped",
+            _ => return None,
         };
         let (wrong, hint) = task.explain(*flaw);
         let fault = Fault::Limit(task.limit(), *flaw);
@@ -196,7 +189,11 @@ fn missed_faults<'a>(
 fn no_prefix(healthy: &[Attempt]) -> Option<String> {
     let emails = healthy.iter().flat_map(|attempt| &attempt.record.signed_up);
     let starts = emails.map(|email| email.chars().take(SHORTEST_PREFIX).collect::<String>());
-    (starts.unique().count() > 1).then(|| "your emails have no common prefix. Start each with your tester's name, so that your accounts can be told from others'".to_owned())
+    (starts.unique().count() > 1).then(|| {
+        "your emails have no common prefix. Start each with your tester's name, so that \
+         your accounts can be told from others'"
+            .to_owned()
+    })
 }
 
 fn untidy_failure(attempts: &Attempts) -> Option<String> {

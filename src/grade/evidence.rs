@@ -32,9 +32,9 @@ pub fn save(
     let mut masker = Masker::default();
     masker.learn_from_text(command);
     logs.iter()
-        .for_each(|(_, attempt)| masker.learn_from_text(&attempt.errand.output));
+        .for_each(|(_, attempt)| masker.learn_from_text(&attempt.process.output));
     for (name, attempt) in &logs {
-        folder.write(name, masker.mask(&attempt.errand.output).as_bytes())?;
+        folder.write(name, masker.mask(&attempt.process.output).as_bytes())?;
     }
     for line in grade
         .criteria
@@ -45,11 +45,8 @@ pub fn save(
     }
 
     let entries = grade.criteria.iter().map(|criterion| Tested {
-        what: criterion.what.to_owned(),
-        kind: "criterion".to_owned(),
-        result: criterion.result,
         note: criterion.feedback.join("; "),
-        ..Tested::default()
+        ..criterion.entry.clone()
     });
     let tested: Vec<_> = entries.collect();
     let bugs = tested

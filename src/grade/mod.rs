@@ -3,7 +3,6 @@
 mod criteria;
 mod evidence;
 mod exercise;
-mod transcript;
 
 use std::{
     path::PathBuf,
@@ -11,14 +10,14 @@ use std::{
 };
 
 use anyhow::Context;
-use fencepost_drivers::Errand;
+use fencepost_drivers::FinishedProcess;
 use fencepost_practice::{App, Fault, Flaw, Options, Record};
 use fencepost_specs::Command;
+use fencepost_verdicts::grade::{ScriptRun, Transcript};
 
 pub use criteria::Grade;
 pub use evidence::save;
 pub use exercise::{Exercise, Task};
-use transcript::Transcript;
 
 /// A script, and how long one run of it may take.
 pub struct Script {
@@ -28,9 +27,9 @@ pub struct Script {
 
 /// One run of the script, against an app of its own.
 pub struct Attempt {
-    transcript: Transcript,
+    run: ScriptRun,
     record: Record,
-    errand: Errand,
+    process: FinishedProcess,
 }
 
 /// All the runs of a script.
@@ -55,7 +54,7 @@ pub async fn examine(task: &Task, script: &Script) -> anyhow::Result<Attempts> {
         let attempt = attempts
             .healthy
             .push_mut(attempt(task, script, None).await?);
-        if attempt.errand.status.is_none() {
+        if attempt.process.status.is_none() {
             break;
         }
     }
@@ -77,18 +76,7 @@ pub async fn examine(task: &Task, script: &Script) -> anyhow::Result<Attempts> {
 impl Attempts {
     /// What the script says to a healthy app, if that is success and the same each time.
     fn baseline(&self) -> Option<&Transcript> {
-        match &self.healthy[..] {
-            [first, others @ ..]
-                if first.errand.succeeded()
-                    && !others.is_empty()
-                    && others
-                        .iter()
-                        .all(|other| other.transcript == first.transcript) =>
-            {
-                Some(&first.transcript)
-            }
-            _ => None,
-        }
+        ScriptRun::baseline(&self.healthy.iter().map(|it| &it.run).collect::<Vec<_>>())
     }
 }
 
@@ -105,15 +93,29 @@ async fn attempt(task: &Task, script: &Script, flaw: Option<Flaw>) -> anyhow::Re
     command
         .env
         .extend(["NO_PROXY", "no_proxy"].map(|name| (name.to_owned(), "127.0.0.1".into())));
-    let errand = Errand::run(command, script.timeout).await;
+    let process = FinishedProcess::run(command, script.timeout).await;
     let record = app.record();
     app.shutdown().await;
-    let errand = errand
+    let process = process
         .map_err(anyhow::Error::msg)
         .context("the script did not start")?;
+    let (record, output) = (record?, console::strip_ansi_codes(&process.output));
+    // A script that a signal has ended has no exit code, and has failed.
+    let transcript = Transcript::of(process.status.map(|it| it.code().unwrap_or(1)), &output);
+    let sent = record
+        .sent
+        .iter()
+        .filter(|(limit, _)| *limit == task.limit());
+    let sizes = sent.map(|(_, size)| *size).collect();
+    let run = ScriptRun::new(
+        transcript,
+        sizes,
+        record.signed_up.len(),
+        record.users_left.len(),
+    );
     Ok(Attempt {
-        transcript: Transcript::of(errand.status, &errand.output),
-        record: record?,
-        errand,
+        run,
+        record,
+        process,
     })
 }

@@ -99,33 +99,34 @@ fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) ->
         0 => String::new(),
         measured => format!("; {measured} measured"),
     };
-    lines.push(format!("\n{}{remark}", counts(tally)));
+    let entries = reports.clone().flat_map(|report| &report.tested);
+    let assuming = entries.filter(|entry| entry.rests_on_assumption()).count();
+    lines.push(format!("\n{}{remark}", counts(tally, assuming)));
     if reports.clone().any(|report| !report.complete) {
         lines.push(style("The run did not finish.").yellow().to_string());
     }
     lines
 }
 
-fn counts(
-    Counts {
-        pass,
-        fail,
-        not_tested,
-        total,
-    }: Counts,
-) -> String {
-    let parts = [
-        (pass, "passed", Style::new().green()),
-        (fail, "failed", Style::new().red()),
-        (not_tested, "not tested", Style::new().yellow()),
-    ];
-    let parts = parts.map(|(count, word, colour)| {
-        if count > 0 {
+/// `assuming` of the passes rest on an assumption.
+fn counts(counts: Counts, assuming: usize) -> String {
+    let part = |count: usize, words: &str, colour: Style| {
+        let colour = if count > 0 {
             colour.bold()
         } else {
             Style::new()
-        }
-        .apply_to(format!("{count} {word}"))
-    });
-    format!("{}, out of {total}", parts.iter().join(", "))
+        };
+        colour.apply_to(format!("{count} {words}"))
+    };
+    let parts = [
+        Some(part(counts.pass, "passed", Style::new().green())),
+        (assuming > 0).then(|| part(assuming, "of them on an assumption", Style::new().yellow())),
+        Some(part(counts.fail, "failed", Style::new().red())),
+        Some(part(counts.not_tested, "not tested", Style::new().yellow())),
+    ];
+    format!(
+        "{}, out of {}",
+        parts.iter().flatten().join(", "),
+        counts.total
+    )
 }

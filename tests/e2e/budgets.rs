@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Instant;
 
 use crate::support::{Gate, Mock, Project, Reply, run_spec};
 
@@ -105,18 +106,26 @@ fn a_locked_step_needs_the_locks_own_status() {
     }
 }
 
-/// The mock keeps no clock: it lifts the lock, or not, as soon as it has refused.
+/// The mock lifts the lock once it has been left alone for a while.
 #[test]
 fn a_reset_must_bring_back_the_whole_budget_and_the_lock() {
     for (second_budget, code) in [(5, 0), (0, 1), (2, 1), (usize::MAX, 1)] {
-        let mut attempts = 0;
-        let mock = Mock::stateful(move |_| {
-            attempts += 1_usize;
-            allow_if(attempts <= 5 || (attempts > 6 && attempts - 6 <= second_budget))
+        let (mut left, mut refused_at) = (5, None::<Instant>);
+        let mock = Mock::stateful(move |request| {
+            if refused_at
+                .take()
+                .is_some_and(|at| (request.arrived - at).as_millis() >= 1000)
+            {
+                left = second_budget;
+            }
+            let is_allowed = left > 0;
+            (left, refused_at) = (
+                left.saturating_sub(1),
+                (!is_allowed).then_some(request.arrived),
+            );
+            allow_if(is_allowed)
         });
-        run_spec(&mock.url(), &format!("{QUOTA}resets = '200ms'")).exits(code);
-        let requests = mock.requests();
-        assert!((requests[6].arrived - requests[5].arrived).as_millis() >= 200);
+        run_spec(&mock.url(), &format!("{QUOTA}resets = '1s'")).exits(code);
     }
 }
 
@@ -209,7 +218,8 @@ fn a_step_that_never_reached_the_lock_says_nothing_about_it() {
             },
         );
         let spec = format!(
-            "[[budget]]\nname = 'logins'\nmax = 3\nallowed = 401\nsend = {{ post = '/login', body = 'ann' }}\n{more}"
+            "[[budget]]\nname = 'logins'\nmax = 3\nallowed = 401\nsend = {{ post = \
+                 '/login', body = 'ann' }}\n{more}"
         );
         run_spec(&mock.url(), &spec)
             .probe("logins")

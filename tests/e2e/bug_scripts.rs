@@ -236,7 +236,8 @@ fn it_forges_the_new_users_token_and_spends_a_whole_budget() {
 /// A spec with a bug, whose set-up finds its own record in `/list` with `capture`, and deletes it.
 fn finding_its_own(capture: &str) -> String {
     format!(
-        "[[setup]]\nget = '/list'\ncapture.id = {capture}\nundo.delete = '/things/{{{{ id }}}}'{NOTES}"
+        "[[setup]]\nget = '/list'\ncapture.id = {capture}\nundo.delete = \
+             '/things/{{{{ id }}}}'{NOTES}"
     )
 }
 
@@ -287,7 +288,8 @@ fn it_reads_back_what_was_cut() {
     let spec = "[[limit]]\nname = 'word'\nmax = 5\nunit = 'chars'\ngood = 1\n\
                 send = { put = '/word', body = '{{ value }}' }\nstored.get = '/word'";
     let printed = replay(&run_spec(&mock.url(), spec), &[]);
-    assert!(printed.contains("status 200\naaa\n"), "{printed}");
+    let (_, now) = printed.split_once("now:        status 200\n").unwrap();
+    assert_eq!(now.lines().next().unwrap().len(), 3, "{printed}");
 }
 
 #[test]

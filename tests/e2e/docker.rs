@@ -181,7 +181,7 @@ fn only_a_container_that_really_changed_shows_that_a_disturbance_arrived() {
         .exits(0)
         .probe("it")
         .passes()
-        .says("only if the app uses that container");
+        .has_claim("max_down", "assumed");
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn details() {
     caught(
         "details-counts-chars",
         "details",
-        Some(19_988),
+        Some(19_987),
         "counts characters, not bytes",
     );
 }

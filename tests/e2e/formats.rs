@@ -96,7 +96,7 @@ fn the_page_shows_everything_in_a_browser_and_a_reply_stays_text() {
         shows("exchanges", MARKUP);
         shows("flags", "49 below");
         shows("flags", "50 at");
-        shows("controls", "The control worked:");
+        shows("controls", "Control: a value of 50 characters was accepted");
         let numbers = ["overflow", "intruders", "failed_bars"].map(|it| &view[it]);
         assert_eq!(numbers, [0, 0, 2], "{view:#}");
         assert_eq!(view["pictures"], json!([1]));

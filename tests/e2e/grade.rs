@@ -117,7 +117,7 @@ fn printing_pass_earns_nothing() {
         "notes",
         &["echo", "below pass, at pass, above pass, control pass"],
     );
-    misses(&run, &["cases", "faults"])
+    misses(&run, &["healthy", "stable", "cases", "cleanup", "faults"])
         .prints("the app accepted 5001 characters and your script still said pass");
 }
 
@@ -153,7 +153,7 @@ fn verdicts_that_change_between_healthy_runs_get_no_credit() {
             "if mkdir once; then echo at pass; else echo at fail; fi",
         ],
     );
-    misses(&run, &["stable", "cases", "faults"]).prints("unstable");
+    misses(&run, &["healthy", "stable", "cases", "cleanup", "faults"]).prints("unstable");
 }
 
 #[test]

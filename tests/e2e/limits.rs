@@ -16,7 +16,7 @@ fn accepting(rule: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Mock {
 }
 
 fn depth(value: &Value) -> usize {
-    value.get("a").map_or(0, |inner| 1 + depth(inner))
+    (value.get("a").or(value.get(0))).map_or(0, |inner| 1 + depth(inner))
 }
 
 #[test]

@@ -8,11 +8,13 @@
 mod support;
 
 mod alike;
+mod blame;
 #[cfg(feature = "browser")]
 mod browser;
 mod budgets;
 mod bug_scripts;
 mod children;
+mod claims;
 mod cleanup;
 mod compose;
 mod desktop;
@@ -33,6 +35,7 @@ mod nginx;
 mod not_tested;
 mod outages;
 mod plan;
+mod released;
 mod reports;
 mod resources;
 mod restarts;
@@ -42,4 +45,5 @@ mod shards;
 mod team;
 mod terminal;
 mod traps;
+mod variants;
 mod wire;

@@ -72,8 +72,23 @@ fn the_readme_prints_what_it_shows() {
 }
 
 #[test]
+fn the_page_on_controls_shows_real_output_and_every_claim() {
+    let text = page("docs/controls.md");
+    let run = run_page("docs/controls.md", &signed_in(), &[]);
+    for shown in blocks(&text, "text") {
+        run.prints(shown);
+    }
+    for claim in fencepost_verdicts::ClaimKind::ALL {
+        assert!(
+            text.contains(&format!("| `{}", claim.id())),
+            "{claim:?} is missing"
+        );
+    }
+}
+
+#[test]
 fn the_examples_of_the_reference_pages_pass() {
-    for name in ["spec", "limits", "checks", "budgets", "cleanup"] {
+    for name in ["spec", "limits", "checks", "budgets", "cleanup", "controls"] {
         run_page(&format!("docs/{name}.md"), &signed_in(), &[]).exits(0);
     }
 }

@@ -85,7 +85,7 @@ fn a_big_multipart_upload_and_its_download_are_streamed() {
         name = "upload"
         max = "64 MiB"
         unit = "bytes"
-        skip = ["chunked", "far"]
+        skip = ["chunked", "far", "packed"]
         send = { post = "/file?size={{ n }}", files = { file = { name = "a.bin", content = "{{ value }}" } } }
         stored = { get = "/file?size={{ n }}" }
     "#;

@@ -47,7 +47,8 @@ fn text_in_a_gzip_reply_is_found() {
             .unwrap();
         Reply::text(200, packer.finish().unwrap()).header("Content-Encoding", "gzip")
     });
-    let spec = "[[check]]\nname = 'leak'\nsend.get = '/page'\nexpect.lacks = 'needle'\ncontrol.send.get = '/known'";
+    let spec = "[[check]]\nname = 'leak'\nsend.get = '/page'\nexpect.lacks = \
+         'needle'\ncontrol.send.get = '/known'";
     run_spec(&mock.url(), spec)
         .exits(1)
         .probe("leak")
@@ -75,7 +76,8 @@ fn a_rate_limit_on_gone_does_not_prove_a_removal() {
         (_, "/things") => Reply::text(200, "a thing"),
         _ => Reply::accept_if(request.note_length() <= 50),
     });
-    let setup = "[[setup]]\npost = '/things'\nundo.delete = '/things'\ngone = { get = '/things', expect.lacks = 'thing' }";
+    let setup = "[[setup]]\npost = '/things'\nundo.delete = '/things'\ngone = { get = \
+         '/things', expect.lacks = 'thing' }";
     run_spec(&mock.url(), &[setup, NOTES].concat())
         .exits(3)
         .report()
@@ -109,7 +111,8 @@ fn a_redirect_to_another_page_tells_two_answers_apart() {
         "/malformed" => Reply::status(422),
         path => Reply::status(302).header("Location", &format!("/after{path}")),
     });
-    let spec = "[[alike]]\nname = 'reset'\na.post = '/known'\nb.post = '/unknown'\ncontrol.post = '/malformed'";
+    let spec = "[[alike]]\nname = 'reset'\na.post = '/known'\nb.post = \
+         '/unknown'\ncontrol.post = '/malformed'";
     run_spec(&mock.url(), spec)
         .exits(1)
         .probe("reset")
@@ -173,15 +176,17 @@ fn a_pattern_does_not_run_from_one_cookie_into_the_next() {
 }
 
 #[test]
-fn a_field_that_the_app_ignores_is_pointed_out() {
+fn a_field_that_the_app_ignores_is_not_tested() {
     let mock = Mock::start(|_| Reply::status(200));
     let send = "send = { post = '/', json.typo = '{{ value }}' }";
     let spec = format!(
-        "[[input]]\nname = 'odd'\neach = ['x']\ngood = 'y'\n{send}\n[[limit]]\nname = 'long'\nupto = 64\n{send}"
+        "[[input]]\nname = 'odd'\neach = ['x']\ngood = 'y'\n{send}\n[[limit]]\nname \
+             = 'long'\nupto = 64\n{send}"
     );
     let run = run_spec(&mock.url(), &spec);
-    run.probe("odd").says("none was refused");
-    run.probe("long").says("no size was refused");
+    for probe in ["odd", "long"] {
+        run.exits(3).probe(probe).is_not_tested().says("wrong type");
+    }
 }
 
 #[test]
@@ -196,7 +201,7 @@ fn an_undo_that_is_sent_to_sign_in_has_not_been_done() {
         let run = run_spec(&mock.url(), spec);
         ["left_behind", "lessons"].map(|field| run.report().list(field).len())
     };
-    assert_eq!(left_behind("/things?deleted=7&next=/things"), [0, 0]);
+    assert_eq!(left_behind("/things?deleted=7&next=/things"), [0, 1]);
     assert_eq!(left_behind("/login?next=%2Fthings%2F7%2Fdelete"), [1, 0]);
     assert_eq!(left_behind("/users/sign_in"), [0, 1]);
 }
@@ -236,14 +241,16 @@ fn an_answer_to_head_cannot_show_what_a_page_lacks() {
         ("HEAD", _) => Reply::status(200),
         _ => Reply::text(200, "Traceback"),
     });
-    let spec = "[[check]]\nname = 'c'\nsend.head = '/'\ncontrol.send.get = '/'\nexpect.lacks = 'Traceback'";
+    let spec = "[[check]]\nname = 'c'\nsend.head = '/'\ncontrol.send.get = '/'\nexpect.lacks = \
+         'Traceback'";
     let run = run_spec(&mock.url(), spec);
     run.probe("c").is_not_tested().says("HEAD");
 }
 
 #[test]
 fn a_short_limit_is_tried_in_wide_text_if_the_app_takes_any() {
-    let spec = "[[limit]]\nname = 'l'\nunit = 'chars'\nmax = 2\nsend = { post = '/', json.v = '{{ value }}' }";
+    let spec = "[[limit]]\nname = 'l'\nunit = 'chars'\nmax = 2\nsend = { post = '/', json.v = \
+         '{{ value }}' }";
     let counting = |count: fn(&str) -> usize| {
         let mock = Mock::start(move |request| Reply::accept_if(count(&request.string("v")) <= 2));
         run_spec(&mock.url(), spec)
@@ -255,7 +262,7 @@ fn a_short_limit_is_tried_in_wide_text_if_the_app_takes_any() {
 }
 
 #[test]
-fn text_that_is_accepted_and_lost_is_pointed_out() {
+fn text_that_is_accepted_and_lost_is_a_fail() {
     let keeping = |keep: fn(&str) -> Option<String>, keys: &str| {
         let mock = Mock::start(move |request| match keep(&request.string("v")) {
             Some(kept) => Reply::json(200, json!({ "v": kept })),
@@ -270,13 +277,10 @@ fn text_that_is_accepted_and_lost_is_pointed_out() {
         (text.chars().count() <= 9).then(|| kept.collect())
     };
     let run = keeping(up_to_astral, "");
-    run.prints("wide ✓")
-        .prints("astral –")
-        .report()
-        .has(1, "lessons");
+    run.probe("l").fails().says("astral");
 
     let all_or_nothing =
         |text: &str| Some(if text.chars().count() <= 9 { text } else { "" }.to_owned());
     let run = keeping(all_or_nothing, "over = 'clamp'");
-    run.probe("l").says("of 10 it keeps 0");
+    run.probe("l").fails().says("does not keep the start");
 }

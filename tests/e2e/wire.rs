@@ -6,7 +6,7 @@ use crate::support::{Mock, NOTES, Reply, Request, run_spec};
 
 /// The requests of an input probe that the target answers cleanly.
 fn sent(each: &str, send: &str) -> Vec<Request> {
-    let mock = Mock::start(|_| Reply::status(200));
+    let mock = Mock::start(|request| Reply::accept_if(!request.text().contains("wrong")));
     let spec = format!("[[input]]\nname = 'odd'\ngood = 'plain'\neach = {each}\nsend = {send}");
     run_spec(&mock.url(), &spec).exits(0);
     mock.requests()

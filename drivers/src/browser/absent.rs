@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use fencepost_evidence::{Observation, Sent};
-use fencepost_specs::{Gesture, PageAction, Setting};
+use fencepost_specs::{Gesture, PageAction, TargetConfig};
 
-use crate::{BrowserChoice, Cookies, Manner};
+use crate::{BrowserChoice, Cookies, SendOptions};
 
 const REASON: &str = "this fencepost was built without its `browser` feature";
 
@@ -14,17 +14,17 @@ pub(crate) struct Browsers {
 }
 
 impl Browsers {
-    pub fn new(_: &Arc<Setting>) -> Self {
+    pub fn new(_: &Arc<TargetConfig>) -> Self {
         Self {
             choice: BrowserChoice::default(),
         }
     }
 
-    pub async fn perform(&self, action: &PageAction, _: &Cookies, _: &Manner) -> Observation {
+    pub async fn perform(&self, action: &PageAction, _: &Cookies, _: &SendOptions) -> Observation {
         Observation::not_sent(Sent::action(action.verb.to_string()), REASON)
     }
 
-    pub async fn gesture(&self, gesture: &Gesture, _: &Cookies, _: &Manner) -> Observation {
+    pub async fn gesture(&self, gesture: &Gesture, _: &Cookies, _: &SendOptions) -> Observation {
         Observation::not_sent(Sent::action(gesture.to_string()), REASON)
     }
 

@@ -3,7 +3,7 @@
 use std::{env, path::Path};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use fencepost_specs::{Setting, Trust};
+use fencepost_specs::{TargetConfig, Trust};
 use serde_json::{Value as Json, json};
 use url::Url;
 
@@ -47,7 +47,7 @@ const CHROMIUM_ARGUMENTS: &[&str] = &[
     "--window-size=1280,960",
 ];
 
-pub(super) async fn launch(choice: &BrowserChoice, setting: &Setting) -> Result<Link, String> {
+pub(super) async fn launch(choice: &BrowserChoice, setting: &TargetConfig) -> Result<Link, String> {
     let has_display = cfg!(target_os = "macos")
         || ["DISPLAY", "WAYLAND_DISPLAY"]
             .iter()
@@ -78,7 +78,7 @@ async fn over_cdp(mut arguments: Vec<String>) -> Result<(Protocol, Option<Runnin
 
 async fn over_webdriver(
     choice: &BrowserChoice,
-    setting: &Setting,
+    setting: &TargetConfig,
     fence: &Fence,
 ) -> Result<(Protocol, Option<Running>), String> {
     let is_firefox = choice.kind == BrowserKind::Firefox;
@@ -145,7 +145,11 @@ fn owned(words: &[&str]) -> Vec<String> {
     words.iter().copied().map(str::to_owned).collect()
 }
 
-fn chromium_arguments(choice: &BrowserChoice, setting: &Setting, fence: &Fence) -> Vec<String> {
+fn chromium_arguments(
+    choice: &BrowserChoice,
+    setting: &TargetConfig,
+    fence: &Fence,
+) -> Vec<String> {
     let optional = [
         ("--headless", choice.showing == Showing::Headless),
         ("--disable-gpu", choice.showing == Showing::Headless),

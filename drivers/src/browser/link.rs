@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{bidi::Bidi, cdp::Cdp, fence::Fence, keys, program::Running, webdriver::WebDriver};
-use crate::{BrowserKind, http::Crumb};
+use crate::{BrowserKind, http::BrowserCookie};
 
 /// How long a remote server gets to end a session.
 const CLOSING: Duration = Duration::from_secs(10);
@@ -207,7 +207,7 @@ impl Link {
     }
 
     /// The cookies of the page, and in Chromium those of every other page too.
-    pub async fn cookies(&mut self) -> Result<Vec<Crumb>, Fault> {
+    pub async fn cookies(&mut self) -> Result<Vec<BrowserCookie>, Fault> {
         let cookies = match self.firefox() {
             Some(firefox) => firefox.get("cookie").await?,
             None => self.devtools("Storage.getCookies", json!({})).await?["cookies"].clone(),
@@ -219,19 +219,19 @@ impl Link {
     /// on a page of that host.
     pub async fn set_cookie(
         &mut self,
-        crumb: &Crumb,
+        shared: &BrowserCookie,
         url: &Url,
         expiry: Option<u32>,
     ) -> Result<(), Fault> {
         let mut cookie = json!({
-            "name": crumb.name,
-            "value": crumb.value,
-            "path": crumb.path,
-            "secure": crumb.secure,
-            "httpOnly": crumb.http_only,
+            "name": shared.name,
+            "value": shared.value,
+            "path": shared.path,
+            "secure": shared.secure,
+            "httpOnly": shared.http_only,
         });
-        if crumb.domain.starts_with('.') {
-            cookie["domain"] = json!(crumb.domain);
+        if shared.domain.starts_with('.') {
+            cookie["domain"] = json!(shared.domain);
         }
         if let Some(expiry) = expiry {
             cookie[if self.firefox().is_some() {

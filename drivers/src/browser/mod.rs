@@ -19,10 +19,10 @@ mod webdriver;
 use std::{sync::Arc, time::Instant};
 
 use fencepost_evidence::{Attachment, Observation, Sent};
-use fencepost_specs::{Gesture, PageAction, PageVerb, Session, Setting};
+use fencepost_specs::{Gesture, PageAction, PageVerb, Session, TargetConfig};
 use tokio::sync::Mutex;
 
-use crate::{BrowserChoice, Cookies, Manner, capture};
+use crate::{BrowserChoice, Cookies, SendOptions, capture};
 use verbs::Verb;
 use visitor::{Health, Visitor};
 
@@ -31,14 +31,14 @@ const MOST_BROWSERS: usize = 6;
 
 /// One tester's browsers, one for each session.
 pub(crate) struct Browsers {
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
     pub choice: BrowserChoice,
     /// The one used last comes last. A page does one thing at a time, so steps queue here.
     visitors: Mutex<Vec<Visitor>>,
 }
 
 impl Browsers {
-    pub fn new(setting: &Arc<Setting>) -> Self {
+    pub fn new(setting: &Arc<TargetConfig>) -> Self {
         Self {
             setting: Arc::clone(setting),
             choice: BrowserChoice::default(),
@@ -50,7 +50,7 @@ impl Browsers {
         &self,
         action: &PageAction,
         jars: &Cookies,
-        manner: &Manner,
+        options: &SendOptions,
     ) -> Observation {
         let sent = Sent::action(action.verb.to_string());
         self.step(
@@ -58,14 +58,19 @@ impl Browsers {
             action.session.as_ref(),
             sent,
             jars,
-            manner,
+            options,
         )
         .await
     }
 
-    pub async fn gesture(&self, gesture: &Gesture, jars: &Cookies, manner: &Manner) -> Observation {
+    pub async fn gesture(
+        &self,
+        gesture: &Gesture,
+        jars: &Cookies,
+        options: &SendOptions,
+    ) -> Observation {
         let sent = Sent::action(gesture.to_string());
-        self.step(Verb::Gesture(gesture), None, sent, jars, manner)
+        self.step(Verb::Gesture(gesture), None, sent, jars, options)
             .await
     }
 
@@ -75,7 +80,7 @@ impl Browsers {
         session: Option<&Session>,
         mut sent: Sent,
         jars: &Cookies,
-        manner: &Manner,
+        options: &SendOptions,
     ) -> Observation {
         sent.body = verb.text().map(capture::excerpt);
         let mut visitors = self.visitors.lock().await;
@@ -91,7 +96,7 @@ impl Browsers {
             Err(reason) => return Observation::not_sent(sent, reason),
         };
         let started = Instant::now();
-        let outcome = visitor.perform(verb, jars, manner.timeout).await;
+        let outcome = visitor.perform(verb, jars, options.timeout).await;
         let mut observation = Observation::new(sent, outcome, started.elapsed());
         let log = visitor.log().await;
         if !log.is_empty() {

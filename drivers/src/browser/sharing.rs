@@ -6,14 +6,14 @@ use fencepost_specs::Session;
 use url::Url;
 
 use super::link::{Fault, Link};
-use crate::{BrowserKind, Cookies, http::Crumb};
+use crate::{BrowserKind, Cookies, http::BrowserCookie};
 
 /// What each side held when they were last compared. Only what has changed since is passed on,
 /// as each may hold cookies that the other refuses.
 #[derive(Default)]
 pub(super) struct Sharing {
-    in_jar: BTreeSet<Crumb>,
-    in_browser: BTreeSet<Crumb>,
+    in_jar: BTreeSet<BrowserCookie>,
+    in_browser: BTreeSet<BrowserCookie>,
 }
 
 impl Sharing {
@@ -25,8 +25,8 @@ impl Sharing {
         present: &str,
         url: &Url,
     ) -> Result<(), Fault> {
-        let now = jars.crumbs(session, url);
-        let known = take_where(&mut self.in_jar, |crumb| crumb.is_for_host(url));
+        let now = jars.browser_cookies(session, url);
+        let known = take_where(&mut self.in_jar, |cookie| cookie.is_for_host(url));
         let is_elsewhere =
             !Url::parse(present).is_ok_and(|present| present.origin() == url.origin());
         if now != known && is_elsewhere && link.kind == BrowserKind::Firefox {
@@ -37,10 +37,11 @@ impl Sharing {
             ))
             .await?;
         }
-        let removals = known.difference(&now).map(|crumb| (crumb, Some(1)));
-        for (crumb, expiry) in removals.chain(now.difference(&known).map(|crumb| (crumb, None))) {
+        let removals = known.difference(&now).map(|cookie| (cookie, Some(1)));
+        for (cookie, expiry) in removals.chain(now.difference(&known).map(|cookie| (cookie, None)))
+        {
             // A cookie that the browser will not have is one that no visitor would have.
-            if let Err(lost @ Fault::Lost(_)) = link.set_cookie(crumb, url, expiry).await {
+            if let Err(lost @ Fault::Lost(_)) = link.set_cookie(cookie, url, expiry).await {
                 return Err(lost);
             }
         }
@@ -56,17 +57,18 @@ impl Sharing {
         url: &Url,
     ) -> Result<(), Fault> {
         let sees_every_path = link.kind != BrowserKind::Firefox;
-        let is_seen =
-            |crumb: &Crumb| crumb.is_for_host(url) && (sees_every_path || crumb.is_for_path(url));
+        let is_seen = |cookie: &BrowserCookie| {
+            cookie.is_for_host(url) && (sees_every_path || cookie.is_for_path(url))
+        };
         let now: BTreeSet<_> = link.cookies().await?.into_iter().filter(is_seen).collect();
         let known = take_where(&mut self.in_browser, is_seen);
-        for crumb in known.difference(&now) {
-            jars.remove(session, crumb);
-            self.in_jar.remove(crumb);
+        for cookie in known.difference(&now) {
+            jars.remove(session, cookie);
+            self.in_jar.remove(cookie);
         }
-        for crumb in now.difference(&known) {
-            jars.insert(session, crumb, url);
-            self.in_jar.insert(crumb.clone());
+        for cookie in now.difference(&known) {
+            jars.insert(session, cookie, url);
+            self.in_jar.insert(cookie.clone());
         }
         self.in_browser.extend(now);
         Ok(())
@@ -77,12 +79,17 @@ impl Sharing {
         let held = self
             .in_browser
             .iter()
-            .filter(|crumb| crumb.is_for_host(url) && crumb.is_for_path(url));
-        held.map(|crumb| (crumb.name.clone(), crumb.value.clone()))
+            .filter(|cookie| cookie.is_for_host(url) && cookie.is_for_path(url));
+        held.map(|cookie| (cookie.name.clone(), cookie.value.clone()))
             .collect()
     }
 }
 
-fn take_where(crumbs: &mut BTreeSet<Crumb>, is_taken: impl Fn(&Crumb) -> bool) -> BTreeSet<Crumb> {
-    crumbs.extract_if(.., |crumb| is_taken(crumb)).collect()
+fn take_where(
+    browser_cookies: &mut BTreeSet<BrowserCookie>,
+    is_taken: impl Fn(&BrowserCookie) -> bool,
+) -> BTreeSet<BrowserCookie> {
+    browser_cookies
+        .extract_if(.., |cookie| is_taken(cookie))
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use fencepost_evidence::{Answer, Class, Silence};
+use fencepost_evidence::{Answer, ResponseClass, Silence};
 use fencepost_specs::{ForbiddenHost, Hosts};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value as Json, json};
@@ -195,7 +195,7 @@ impl Tab {
         }
         let status = status.filter(|_| *id != earlier).or(self.document.crash);
         let lines: Vec<_> = dialogs.iter().chain([text]).map(String::as_str).collect();
-        let class = status.map_or(Class::Succeeded, class_of);
+        let class = status.map_or(ResponseClass::Succeeded, class_of);
         Ok(Answer::new(class, status.map(i32::from), lines.join("\n")))
     }
 

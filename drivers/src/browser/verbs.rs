@@ -1,6 +1,6 @@
 //! What each verb does to a page, and what it checks afterwards.
 
-use fencepost_evidence::{Answer, Class};
+use fencepost_evidence::Answer;
 use fencepost_specs::{Address, Gesture, PageVerb, Spot, Text};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -282,8 +282,8 @@ async fn evaluate(tab: &mut Tab, script: &str) -> Result<Answer, Stop> {
     let page = tab.aftermath().await?;
     let mut answer = Answer::of_value(value);
     answer.status = page.status;
-    if page.class == Class::Crashed {
-        answer.class = page.class;
+    if page.response_class.is_failure() {
+        answer = answer.with_class(page.response_class);
     }
     Ok(answer)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fencepost_evidence::{Answer, Outcome, Silence};
-use fencepost_specs::{PageVerb, Session, Setting};
+use fencepost_specs::{PageVerb, Session, TargetConfig};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
@@ -49,7 +49,7 @@ impl Visitor {
     pub async fn start(
         session: Session,
         choice: &BrowserChoice,
-        setting: &Setting,
+        setting: &TargetConfig,
     ) -> Result<Self, String> {
         let deadline = Instant::now() + STARTING;
         let start = async {

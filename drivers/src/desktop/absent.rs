@@ -3,7 +3,7 @@
 use fencepost_evidence::{Attachment, Observation, Sent};
 use fencepost_specs::{DesktopAction, Gesture};
 
-use crate::{Display, Manner};
+use crate::{Display, SendOptions};
 
 pub(crate) struct Desktop;
 
@@ -12,11 +12,11 @@ impl Desktop {
         Self
     }
 
-    pub async fn perform(&self, action: &DesktopAction, _: &Manner) -> Observation {
+    pub async fn perform(&self, action: &DesktopAction, _: &SendOptions) -> Observation {
         refusal(action.to_string())
     }
 
-    pub async fn gesture(&self, gesture: &Gesture, _: &Manner) -> Observation {
+    pub async fn gesture(&self, gesture: &Gesture, _: &SendOptions) -> Observation {
         refusal(gesture.to_string())
     }
 
@@ -36,6 +36,7 @@ impl Desktop {
 }
 
 fn refusal(action: String) -> Observation {
-    let reason = "this fencepost was built without the `desktop` feature; install it with its default features";
+    let reason = "this fencepost was built without the `desktop` feature; install it with its \
+         default features";
     Observation::not_sent(Sent::action(action), reason)
 }

@@ -19,7 +19,7 @@ use fencepost_evidence::{Answer, Attachment, Observation, Outcome, Sent, Silence
 use fencepost_specs::{Command, DesktopAction, Gesture};
 use serde_json::Value as Json;
 
-use crate::{Display, Manner, capture, command};
+use crate::{Display, SendOptions, capture, command};
 use program::Program;
 use screen::Hitch;
 use seat::{Hands, Seat};
@@ -52,35 +52,35 @@ impl Desktop {
         }
     }
 
-    pub async fn perform(&self, action: &DesktopAction, manner: &Manner) -> Observation {
+    pub async fn perform(&self, action: &DesktopAction, options: &SendOptions) -> Observation {
         let mut sent = Sent::action(action.to_string());
         let (outcome, elapsed) = match *action {
             DesktopAction::Launch(ref command) => {
                 sent = command::sent(command);
                 sent.action.insert_str(0, "launch ");
-                self.step(Some(command), manner.timeout, |visit| visit.greet())
+                self.step(Some(command), options.timeout, |visit| visit.greet())
                     .await
             }
             DesktopAction::Read(text) => {
-                self.step(None, manner.timeout, move |visit| visit.read(text))
+                self.step(None, options.timeout, move |visit| visit.read(text))
                     .await
             }
             DesktopAction::Count(pixels) => {
-                self.step(None, manner.timeout, move |visit| visit.count(pixels))
+                self.step(None, options.timeout, move |visit| visit.count(pixels))
                     .await
             }
         };
         Observation::new(sent, outcome, elapsed)
     }
 
-    pub async fn gesture(&self, gesture: &Gesture, manner: &Manner) -> Observation {
+    pub async fn gesture(&self, gesture: &Gesture, options: &SendOptions) -> Observation {
         let mut sent = Sent::action(gesture.to_string());
         if let Gesture::Type(text) = gesture {
             sent.body = Some(capture::excerpt(text));
         }
         let gesture = gesture.clone();
         let (outcome, elapsed) = self
-            .step(None, manner.timeout, move |visit| visit.gesture(&gesture))
+            .step(None, options.timeout, move |visit| visit.gesture(&gesture))
             .await;
         Observation::new(sent, outcome, elapsed)
     }

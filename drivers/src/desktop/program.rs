@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, process::ExitStatus};
 
-use fencepost_evidence::{Answer, Class, Outcome, Silence};
+use fencepost_evidence::{Answer, Outcome, ResponseClass, Silence};
 use fencepost_specs::Command;
 
 use super::family::Family;
@@ -71,14 +71,24 @@ impl Program {
         tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         let output = self.output();
         let class = match (self.stage.replace(Stage::Ended), status.success()) {
-            (Stage::Starting, false) => command::class(status, &output),
-            (Stage::Shown, false) => Class::Crashed,
-            (Stage::Starting, true) => return Outcome::NotSent(
-                "the program ended without showing a window; if it hands over to a copy that is running already, tell it not to".to_owned(),
-            ),
-            (Stage::Shown, true) | (Stage::Ended, _) => return Outcome::NoAnswer(Silence::Disturbed, format!(
-                "the program has ended ({status}); to start it afresh for each case, put `launch` in `before`"
-            )),
+            (Stage::Starting, false) => command::class(status, "", &output),
+            (Stage::Shown, false) => ResponseClass::Crashed,
+            (Stage::Starting, true) => {
+                return Outcome::NotSent(
+                    "the program ended without showing a window; if it hands over to a \
+                     copy that is running already, tell it not to"
+                        .to_owned(),
+                );
+            }
+            (Stage::Shown, true) | (Stage::Ended, _) => {
+                return Outcome::NoAnswer(
+                    Silence::Disturbed,
+                    format!(
+                        "the program has ended ({status}); to start it afresh for each \
+                     case, put `launch` in `before`"
+                    ),
+                );
+            }
         };
         Outcome::Answer(Answer::new(class, command::exit_code(status), output))
     }

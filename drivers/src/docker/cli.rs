@@ -8,7 +8,7 @@ use std::{
 use fencepost_evidence::{Answer, Class, Outcome};
 use fencepost_specs::{Command, Stack, Text};
 
-use crate::{Manner, command};
+use crate::{SendOptions, command};
 
 /// How many of a container's latest lines are kept.
 const KEPT_LINES: &str = "10000";
@@ -125,11 +125,11 @@ impl Cli {
             env: self.env.clone(),
             cwd: self.folder.clone(),
         };
-        let manner = Manner {
+        let options = SendOptions {
             timeout: self.timeout,
-            ..Manner::default()
+            ..SendOptions::default()
         };
-        match command::run(&command, &manner).await.outcome {
+        match command::run(&command, &options).await.outcome {
             Outcome::Answer(answer) if answer.class == Class::Succeeded => Ok(answer),
             Outcome::Answer(answer) => Err(refusal(tool, &answer.text)),
             Outcome::NoAnswer(_, detail) => Err(format!("{tool} did not answer: {detail}")),

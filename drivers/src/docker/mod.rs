@@ -16,7 +16,7 @@ use fencepost_evidence::{Observation, Outcome, Sent};
 use fencepost_specs::{Containers, Docker, Operation, Stack};
 use futures_util::future::join_all;
 
-use crate::{Change, Changes, Manner, capture};
+use crate::{Change, Changes, SendOptions, capture};
 use cli::{Cli, Compose};
 use container::Container;
 pub use logs::ContainerLog;
@@ -61,10 +61,10 @@ impl DockerDriver {
     pub(crate) async fn perform(
         &self,
         step: &Docker,
-        manner: &Manner,
+        options: &SendOptions,
         changes: &Changes,
     ) -> Observation {
-        let timeout = manner.timeout;
+        let timeout = options.timeout;
         let cli = Cli {
             folder: self.folder.clone(),
             env: step.env.clone(),
@@ -202,7 +202,8 @@ async fn apply(operation: Operation, containers: &[Container], cli: &Cli) -> Res
         && let Some(container) = containers.iter().find(|it| it.vanishes_when_stopped())
     {
         return Err(format!(
-            "{} was run with --rm, so stopping it would delete it and its volumes; run it without that, or use \"restart\" or \"pause\"",
+            "{} was run with --rm, so stopping it would delete it and its volumes; \
+                 run it without that, or use \"restart\" or \"pause\"",
             container.name()
         ));
     }

@@ -19,7 +19,7 @@ use tokio_rustls::{TlsConnector, rustls::ClientConfig};
 use url::{Host, Url};
 
 use super::{Gate, message::Message, reply};
-use crate::{Connection, Manner};
+use crate::{Connection, SendOptions};
 
 /// A success that comes before the upload has ended waits this long for the rest to be taken.
 const FINISH_UPLOAD: Duration = Duration::from_secs(1);
@@ -27,7 +27,7 @@ const FINISH_UPLOAD: Duration = Duration::from_secs(1);
 pub(super) async fn send(
     message: &Message,
     tls: Option<Arc<ClientConfig>>,
-    manner: &Manner,
+    options: &SendOptions,
 ) -> Outcome {
     let origin = &message.address.origin;
     let unreachable =
@@ -44,13 +44,13 @@ pub(super) async fn send(
     };
     stream.set_nodelay(true).ok();
     let Some(tls) = tls else {
-        return exchange(stream, message, manner).await;
+        return exchange(stream, message, options).await;
     };
     let Ok(name) = host.try_into() else {
         return Outcome::NotSent("this host has no name that TLS can use".to_owned());
     };
     match TlsConnector::from(tls).connect(name, stream).await {
-        Ok(stream) => exchange(stream, message, manner).await,
+        Ok(stream) => exchange(stream, message, options).await,
         Err(error) => unreachable(error),
     }
 }
@@ -65,10 +65,10 @@ fn host(origin: &Url) -> String {
 async fn exchange(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     message: &Message,
-    manner: &Manner,
+    options: &SendOptions,
 ) -> Outcome {
     let (reader, mut writer) = tokio::io::split(stream);
-    let gate = match &manner.connection {
+    let gate = match &options.connection {
         Connection::Racing(gate) => Some(gate),
         Connection::Reused | Connection::Fresh => None,
     };
@@ -80,7 +80,7 @@ async fn exchange(
         pending().await
     };
     let response = async {
-        let outcome = receive(reader, message, manner).await;
+        let outcome = receive(reader, message, options).await;
         if matches!(&outcome, Outcome::Answer(answer) if answer.status < Some(300)) {
             tokio::time::timeout(FINISH_UPLOAD, uploaded.notified())
                 .await
@@ -96,7 +96,11 @@ async fn exchange(
     }
 }
 
-async fn receive(reader: impl AsyncRead + Unpin, message: &Message, manner: &Manner) -> Outcome {
+async fn receive(
+    reader: impl AsyncRead + Unpin,
+    message: &Message,
+    options: &SendOptions,
+) -> Outcome {
     let broken =
         |error: hyper::Error| Outcome::NoAnswer(Silence::Broken, reply::root_cause(&error));
     // hyper parses a response only to a request of its own, so it sends one into the void.
@@ -110,7 +114,7 @@ async fn receive(reader: impl AsyncRead + Unpin, message: &Message, manner: &Man
     let response = sender.send_request(request);
     let read = async {
         match response.await {
-            Ok(response) => reply::read(response, manner.echo).await,
+            Ok(response) => reply::read(response, options.echo).await,
             Err(error) => broken(error),
         }
     };
@@ -139,18 +143,14 @@ async fn write(
     }
     head.push("\r\n");
     let is_chunked = message.has("transfer-encoding");
-    let body = message
-        .body
-        .iter()
-        .flat_map(Text::chunks)
-        .flat_map(|chunk| match is_chunked {
-            true => vec![
-                format!("{:x}\r\n", chunk.len()).as_bytes().into(),
-                chunk,
-                b"\r\n"[..].into(),
-            ],
-            false => vec![chunk],
-        });
+    let body = message.chunks().flat_map(|chunk| match is_chunked {
+        true => vec![
+            format!("{:x}\r\n", chunk.len()).as_bytes().into(),
+            chunk,
+            b"\r\n"[..].into(),
+        ],
+        false => vec![chunk],
+    });
     let end = is_chunked.then(|| Arc::from(&b"0\r\n\r\n"[..]));
 
     let mut writer = tokio::io::BufWriter::with_capacity(64 * 1024, writer);

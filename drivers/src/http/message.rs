@@ -1,7 +1,10 @@
 //! A request as it goes on the wire.
 
+use std::{io::Write, sync::Arc};
+
 use fencepost_evidence::Sent;
 use fencepost_specs::{Address, Body, Fields, File, Request, Text, random_text, url_encoded};
+use flate2::{Compression, write::GzEncoder};
 use http::{HeaderName, HeaderValue};
 use url::Position;
 
@@ -16,6 +19,8 @@ pub(super) struct Message {
     pub address: Address,
     pub headers: Vec<(String, Text)>,
     pub body: Option<Text>,
+    /// The body as gzip, which is sent in its place.
+    pub packed: Option<Arc<[u8]>>,
 }
 
 impl Message {
@@ -26,6 +31,7 @@ impl Message {
             address: request.address.clone(),
             headers: request.headers.clone(),
             body,
+            packed: None,
         };
         media_type
             .into_iter()
@@ -36,6 +42,32 @@ impl Message {
         );
         message.add_missing("Accept", "*/*");
         message
+    }
+
+    /// Compresses the body, on another thread as it may be large.
+    pub async fn pack(&mut self) {
+        let Some(body) = self.body.clone() else {
+            return;
+        };
+        let packed = tokio::task::spawn_blocking(move || {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+            body.chunks()
+                .try_for_each(|chunk| encoder.write_all(&chunk))?;
+            encoder.finish()
+        });
+        if let Ok(Ok(packed)) = packed.await {
+            self.packed = Some(packed.into());
+            self.add_missing("Content-Encoding", "gzip");
+        }
+    }
+
+    /// The body's bytes as they are sent.
+    pub fn chunks(&self) -> impl Iterator<Item = Arc<[u8]>> {
+        let plain = self.body.iter().filter(|_| self.packed.is_none());
+        self.packed
+            .clone()
+            .into_iter()
+            .chain(plain.flat_map(Text::chunks))
     }
 
     /// The message with the headers that belong to one hop: its host, its cookies and its framing.
@@ -63,8 +95,12 @@ impl Message {
         match (&self.body, framing) {
             _ if self.states_own_framing() => {}
             (Some(_), Framing::Chunked) => message.add_missing("Transfer-Encoding", "chunked"),
-            (Some(body), Framing::Length) => {
-                message.add_missing("Content-Length", body.len().to_string())
+            (Some(body), _) => {
+                let length = self
+                    .packed
+                    .as_ref()
+                    .map_or(body.len(), |packed| packed.len() as u64);
+                message.add_missing("Content-Length", length.to_string())
             }
             (None, _) if ["POST", "PUT", "PATCH"].contains(&self.method.as_str()) => {
                 message.add_missing("Content-Length", "0")

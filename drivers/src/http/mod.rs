@@ -1,8 +1,8 @@
 //! The HTTP driver. Nothing is retried, rewritten or followed unless the spec says so.
 
-mod cookies;
 #[cfg(feature = "browser")]
-mod crumb;
+mod browser_cookie;
+mod cookies;
 mod exact;
 mod gate;
 mod message;
@@ -12,11 +12,11 @@ mod tls;
 
 use std::{sync::Arc, time::Instant};
 
-use fencepost_evidence::{Answer, Extent, Observation, Outcome, Silence};
-use fencepost_specs::{Address, Redirects, Request, Setting};
+use fencepost_evidence::{Answer, Extent, Observation, Outcome, Route, Silence};
+use fencepost_specs::{Address, Redirects, Request, TargetConfig};
 use url::{Position, Url};
 
-use crate::{Connection, Framing, Manner, capture};
+use crate::{Connection, Framing, SendOptions, capture};
 pub use cookies::Cookies;
 pub use gate::Gate;
 use message::Message;
@@ -24,21 +24,21 @@ pub use message::encoded_body;
 pub use pooled::Clients;
 use pooled::Pool;
 #[cfg(feature = "browser")]
-pub(crate) use {crumb::Crumb, reply::class_of};
+pub(crate) use {browser_cookie::BrowserCookie, reply::class_of};
 
 const MOST_REDIRECTS: usize = 10;
 /// A larger request may be answered before it has been sent in full.
 const LARGEST_POOLED: u64 = 60_000;
 
 pub(crate) struct Http {
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
     clients: Clients,
     pool: Pool,
     pub cookies: Cookies,
 }
 
 impl Http {
-    pub fn new(setting: &Arc<Setting>, clients: &Clients) -> Self {
+    pub fn new(setting: &Arc<TargetConfig>, clients: &Clients) -> Self {
         Self {
             setting: Arc::clone(setting),
             clients: clients.clone(),
@@ -47,12 +47,15 @@ impl Http {
         }
     }
 
-    pub async fn send(&self, request: &Request, manner: &Manner) -> Observation {
-        let message = Message::new(request);
+    pub async fn send(&self, request: &Request, options: &SendOptions) -> Observation {
+        let mut message = Message::new(request);
+        if options.framing == Framing::Packed {
+            message.pack().await;
+        }
         let url = message.address.to_url_within(LARGEST_POOLED);
         let first = message.completed(
             &self.cookies.for_url(&request.session, &url),
-            manner.framing,
+            options.framing,
         );
         let sent = first.to_sent();
         if let Some(obstacle) = message::multipart_obstacle(request) {
@@ -60,12 +63,12 @@ impl Http {
         }
         let exchange = async {
             let started = Instant::now();
-            let outcome = self.follow(request, message, first, url, manner);
-            let outcome = tokio::time::timeout(manner.timeout, outcome).await;
+            let outcome = self.follow(request, message, first, url, options);
+            let outcome = tokio::time::timeout(options.timeout, outcome).await;
             (outcome, started.elapsed())
         };
         let (sent, (outcome, elapsed)) = tokio::join!(sent, exchange);
-        let outcome = outcome.unwrap_or_else(|_| capture::timed_out(manner.timeout));
+        let outcome = outcome.unwrap_or_else(|_| capture::timed_out(options.timeout));
         Observation::new(sent, outcome, elapsed)
     }
 
@@ -80,11 +83,15 @@ impl Http {
         mut message: Message,
         mut hop: Message,
         mut url: Url,
-        manner: &Manner,
+        options: &SendOptions,
     ) -> Outcome {
         let mut resends = 0;
+        let route = Route::Request {
+            method: request.method.clone(),
+            url: url.clone(),
+        };
         for redirects in 0..=MOST_REDIRECTS {
-            let mut answer = match self.send_once(&message, &hop, &url, manner).await {
+            let mut answer = match self.send_once(&message, &hop, &url, options).await {
                 Outcome::Answer(answer) => answer,
                 // The first request did arrive, and may have made something.
                 Outcome::NoAnswer(Silence::Unreachable, reason) if redirects > 0 => {
@@ -102,9 +109,10 @@ impl Http {
             }
             (answer.redirects, answer.resends) = (redirects, resends);
             answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
-            let Some(next) =
-                redirect(&answer, &url).filter(|_| request.redirects == Redirects::Follow)
-            else {
+            answer.location = redirect(&answer, &url);
+            let next = answer.location.clone();
+            let Some(next) = next.filter(|_| request.redirects == Redirects::Follow) else {
+                answer.route = Some(route);
                 return Outcome::Answer(answer);
             };
             if let Err(forbidden) = self.setting.hosts.check(&next) {
@@ -115,7 +123,7 @@ impl Http {
             url = next;
             hop = message.completed(
                 &self.cookies.for_url(&request.session, &url),
-                manner.framing,
+                options.framing,
             );
         }
         Outcome::NoAnswer(
@@ -130,7 +138,7 @@ impl Http {
         written: &Message,
         hop: &Message,
         url: &Url,
-        manner: &Manner,
+        options: &SendOptions,
     ) -> Outcome {
         let prepared = self
             .setting
@@ -152,8 +160,8 @@ impl Http {
             .saturating_add(hop.body.as_ref().map_or(0, |body| body.len()))
             <= LARGEST_POOLED;
         let is_ordinary = is_small
-            && matches!(manner.connection, Connection::Reused)
-            && manner.framing == Framing::Length
+            && matches!(options.connection, Connection::Reused)
+            && options.framing == Framing::Length
             && !written.states_own_framing()
             && url[Position::BeforePath..Position::AfterQuery].as_bytes()
                 == hop.address.path.to_bytes()
@@ -161,12 +169,12 @@ impl Http {
         if is_ordinary {
             return self
                 .pool
-                .send(hop, url.clone(), headers, tls, manner.echo)
+                .send(hop, url.clone(), headers, tls, options.echo)
                 .await;
         }
         // A server that takes one connection at a time would wait on an idle one for ever.
         self.pool.close();
-        Box::pin(exact::send(hop, tls, manner)).await
+        Box::pin(exact::send(hop, tls, options)).await
     }
 }
 
@@ -193,8 +201,13 @@ impl Message {
         if status == Some(303) && self.method != "HEAD"
             || matches!(status, Some(301 | 302)) && self.method == "POST"
         {
-            (self.method, self.body) = ("GET".to_owned(), None);
-            dropped.extend(["content-type", "content-length", "transfer-encoding"]);
+            (self.method, self.body, self.packed) = ("GET".to_owned(), None, None);
+            dropped.extend([
+                "content-type",
+                "content-length",
+                "content-encoding",
+                "transfer-encoding",
+            ]);
         }
         if to.origin() != self.address.origin.origin() {
             self.headers.retain(|(name, _)| {

@@ -3,19 +3,26 @@
 use std::{error::Error, io::Write, pin::pin};
 
 use bytes::Bytes;
-use fencepost_evidence::{Class, Extent, Outcome, Silence};
+use fencepost_evidence::{Extent, Outcome, ResponseClass, Silence};
 use flate2::write::MultiGzDecoder;
 use http_body_util::BodyExt;
 use hyper::body::Body;
 
 use crate::{Echo, capture::Capture};
 
-pub(crate) fn class_of(status: u16) -> Class {
+pub(crate) fn class_of(status: u16) -> ResponseClass {
     match status {
-        ..400 => Class::Succeeded,
-        401 | 429 => Class::Denied,
-        400..500 => Class::Refused,
-        500.. => Class::Crashed,
+        202 => ResponseClass::Queued,
+        ..300 => ResponseClass::Succeeded,
+        300..400 => ResponseClass::Redirected,
+        401 => ResponseClass::Unauthenticated,
+        403 => ResponseClass::Forbidden,
+        404 | 405 => ResponseClass::NotFound,
+        429 => ResponseClass::Throttled,
+        400..500 => ResponseClass::Refused,
+        501 => ResponseClass::Unsupported,
+        502..=504 | 507 => ResponseClass::Unavailable,
+        500.. => ResponseClass::Crashed,
     }
 }
 
@@ -24,7 +31,10 @@ pub(super) async fn read(
     echo: Echo,
 ) -> Outcome {
     let (head, body) = response.into_parts();
-    let class = class_of(head.status.as_u16());
+    let class = match head.status.as_u16() {
+        503 if head.headers.contains_key("retry-after") => ResponseClass::RetryLater,
+        status => class_of(status),
+    };
     let coding = head
         .headers
         .get("content-encoding")
@@ -43,7 +53,7 @@ pub(super) async fn read(
                 }
             }
             // A server that turns an upload down often hangs up before its explanation has arrived.
-            Err(_) if class != Class::Succeeded => break,
+            Err(_) if !class.is_success() => break,
             Err(error) => {
                 return Outcome::NoAnswer(
                     Silence::Broken,

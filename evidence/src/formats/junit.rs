@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Findings, Format, text::fill};
-use crate::{Bug, Counts, Report, Tested, Verdict};
+use crate::{Bug, Claim, Counts, Report, Tested, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "junit",
@@ -42,6 +42,7 @@ struct TestCase<'a> {
     note: &'a str,
     seconds: String,
     bugs: Vec<&'a Bug>,
+    claims: &'a [Claim],
 }
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
@@ -61,6 +62,7 @@ impl<'a> Suite<'a> {
             result: entry.result,
             note: &entry.note,
             seconds: seconds(entry.ms),
+            claims: &entry.claims,
             bugs: bugs.remove(entry.what.as_str()).unwrap_or_default(),
         };
         let counts = Counts::of(&report.tested);

@@ -89,6 +89,18 @@ fn write_lists(page: &mut String, reports: &[Report]) -> fmt::Result {
     let measurements = by_tester(reports, |report| &report.measurements)
         .map(|(tester, it)| (tester, format!("{}: {}", it.what, it.note)));
     write_list(page, "Not tested", entries(Verdict::NotTested))?;
+    let assumptions = overview::assumptions(reports)
+        .into_iter()
+        .map(|(tester, what, claim)| {
+            (
+                tester,
+                format!(
+                    "{what} assumes that {} ({}): {}",
+                    claim.statement, claim.id, claim.note
+                ),
+            )
+        });
+    write_list(page, "Assumed", assumptions)?;
     write_list(page, "Left behind", texts(|report| &report.left_behind))?;
     write_list(page, "Outages", outages)?;
     write_list(page, "Measurements", measurements)?;

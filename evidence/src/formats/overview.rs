@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::{Bug, Counts, Report, Standing, Tested, Verdict};
+use crate::{Bug, Claim, ClaimResult, Counts, Report, RunResult, Tested, Verdict};
 
 /// The outcome of a set of reports at a glance.
 #[derive(Serialize)]
@@ -15,6 +15,8 @@ pub(super) struct Overview<'a> {
     /// The verdict whose colour the headline takes.
     pub tone: Verdict,
     pub counts: Counts,
+    /// How many of the passes rest on an assumption.
+    pub assuming: usize,
     /// The command lines of the runs, each once.
     pub commands: Vec<&'a str>,
     /// The testers whose results are not all there.
@@ -26,19 +28,25 @@ pub(super) struct Overview<'a> {
 impl<'a> Overview<'a> {
     pub fn of(reports: &'a [Report]) -> Self {
         let counts = Counts::of(reports.iter().flat_map(|report| &report.tested));
+        let entries = reports.iter().flat_map(|report| &report.tested);
+        let assuming = entries.filter(|it| it.rests_on_assumption()).count();
         let still_down: Vec<_> = reports
             .iter()
             .filter_map(|it| it.still_down.as_deref())
             .collect();
-        let (tone, headline) = match (Standing::of(reports), counts.fail) {
+        let (tone, headline) = match (RunResult::of(reports), counts.fail) {
             _ if !still_down.is_empty() => (Verdict::Fail, "A service was left down".into()),
-            (Standing::Failed, 1) => (Verdict::Fail, "1 promise is broken".into()),
-            (Standing::Failed, many) => (Verdict::Fail, format!("{many} promises are broken")),
-            (Standing::Unproved, _) => (Verdict::NotTested, unproved(reports, counts).into()),
-            (Standing::Passed, _) if counts.pass == 0 => {
+            (RunResult::Failed, 1) => (Verdict::Fail, "1 promise is broken".into()),
+            (RunResult::Failed, many) => (Verdict::Fail, format!("{many} promises are broken")),
+            (RunResult::Unproved, _) => (Verdict::NotTested, unproved(reports, counts).into()),
+            (RunResult::Passed, _) if counts.pass == 0 => {
                 (Verdict::NotTested, "Measured, with no promise".into())
             }
-            (Standing::Passed, _) => (Verdict::Pass, "Every promise tested was kept".into()),
+            (RunResult::Passed, _) if assuming > 0 => (
+                Verdict::Pass,
+                "No promise was broken, if the assumptions hold".into(),
+            ),
+            (RunResult::Passed, _) => (Verdict::Pass, "Every promise tested was kept".into()),
         };
         let mut commands = Vec::new();
         for report in reports {
@@ -58,6 +66,7 @@ impl<'a> Overview<'a> {
             headline,
             tone,
             counts,
+            assuming,
             commands,
             still_down,
             incomplete: incomplete.map(|report| report.tester.as_str()).collect(),
@@ -86,6 +95,19 @@ pub(super) fn bugs(reports: &[Report]) -> Vec<(&str, &Bug)> {
 pub(super) fn entries(reports: &[Report], result: Verdict) -> Vec<(&str, &Tested)> {
     let entries = by_tester(reports, |report| &report.tested);
     entries.filter(|(_, it)| it.result == result).collect()
+}
+
+/// The assumptions that passes rest on, each with its tester and its probe.
+pub(super) fn assumptions(reports: &[Report]) -> Vec<(&str, &str, &Claim)> {
+    let passes = entries(reports, Verdict::Pass).into_iter();
+    let claims = passes.flat_map(|(tester, it)| {
+        it.claims
+            .iter()
+            .map(move |claim| (tester, it.what.as_str(), claim))
+    });
+    claims
+        .filter(|(.., claim)| claim.result == ClaimResult::Assumed)
+        .collect()
 }
 
 /// The members of one list of every report, each with its tester.

@@ -4,6 +4,11 @@ use super::Masker;
 use crate::{Bug, Report, Tested};
 
 impl Masker {
+    /// Text from a target or a spec, masked and short enough for a note.
+    pub fn quote(&self, text: &str) -> String {
+        self.mask_head(text, 120).replace('\n', "\\n")
+    }
+
     fn mask_each<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) {
         texts.into_iter().for_each(|text| *text = self.mask(text));
     }
@@ -14,6 +19,7 @@ impl Tested {
     pub fn mask(&mut self, masker: &Masker) {
         masker.mask_each([&mut self.note, &mut self.control.note]);
         masker.mask_each(&mut self.control.clauses);
+        masker.mask_each(self.claims.iter_mut().map(|claim| &mut claim.note));
         masker.mask_each(
             self.cases
                 .iter_mut()

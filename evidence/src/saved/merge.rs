@@ -266,7 +266,7 @@ fn add_new(list: &mut Vec<String>, mut more: Vec<String>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{LeftOut, Standing, Verdict, samples};
+    use crate::{LeftOut, RunResult, Verdict, samples};
     use proptest::{prelude::*, test_runner::RngSeed};
 
     const PROBES: [&str; 5] = ["a", "b", "c", "d", "e"];
@@ -297,8 +297,8 @@ mod tests {
         shards.map(report).collect()
     }
 
-    fn standing(reports: Vec<Report>) -> Standing {
-        Standing::of(&Team::of(reports).reports)
+    fn standing(reports: Vec<Report>) -> RunResult {
+        RunResult::of(&Team::of(reports).reports)
     }
 
     proptest! {
@@ -310,7 +310,7 @@ mod tests {
             reports.rotate_left(turn % (old + new));
             let team = Team::of(reports);
             prop_assert_eq!(team.reports[0].counts, Counts { pass: 5, total: 5, ..Counts::default() });
-            prop_assert_eq!(Standing::of(&team.reports), Standing::Passed);
+            prop_assert_eq!(RunResult::of(&team.reports), RunResult::Passed);
         }
 
         #[test]
@@ -319,16 +319,16 @@ mod tests {
             let mut reports = split(&PROBES, new, 2002, Verdict::Pass);
             reports.remove(lost % new);
             reports.append(&mut split(&PROBES, old, 2001, Verdict::Pass));
-            prop_assert_eq!(standing(reports), Standing::Unproved);
+            prop_assert_eq!(standing(reports), RunResult::Unproved);
         }
 
         #[test]
         fn phases_that_are_split_differently_add_up(first in 1..5_usize, second in 1..5_usize) {
             let (early, late) = PROBES.split_at(3);
             let mut reports = split(early, first, 2001, Verdict::Pass);
-            prop_assert_eq!(standing(reports.clone()), Standing::Unproved);
+            prop_assert_eq!(standing(reports.clone()), RunResult::Unproved);
             reports.append(&mut split(late, second, 2002, Verdict::Pass));
-            prop_assert_eq!(standing(reports), Standing::Passed);
+            prop_assert_eq!(standing(reports), RunResult::Passed);
         }
     }
 
@@ -344,7 +344,7 @@ mod tests {
     fn one_incomplete_shard_keeps_the_team_from_passing() {
         let mut reports = split(&PROBES, 2, 2001, Verdict::Pass);
         reports[1].complete = false;
-        assert_eq!(standing(reports), Standing::Unproved);
+        assert_eq!(standing(reports), RunResult::Unproved);
     }
 
     #[test]
@@ -352,11 +352,11 @@ mod tests {
         let excused = |reports: &[Report]| {
             let mut team = Team::of(reports.to_vec());
             team.excuse_left_out();
-            Standing::of(&team.reports)
+            RunResult::of(&team.reports)
         };
         let reports = split(&PROBES[..3], 2, 2001, Verdict::Pass);
-        assert_eq!(excused(&reports), Standing::Passed);
-        assert_eq!(excused(&reports[..1]), Standing::Unproved);
+        assert_eq!(excused(&reports), RunResult::Passed);
+        assert_eq!(excused(&reports[..1]), RunResult::Unproved);
     }
 
     /// A run of `--only`, in which `chosen` passed.
@@ -384,7 +384,7 @@ mod tests {
     fn a_shard_whose_probes_were_all_run_again_is_not_missing() {
         let mut reports = split(&PROBES, 2, 2001, Verdict::Pass);
         reports.push(rerun(&["a", "b", "d"], 2002));
-        assert_eq!(standing(reports), Standing::Passed);
+        assert_eq!(standing(reports), RunResult::Passed);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The clean-up journal: what a run still owes, kept so that another process can finish.
+//! The clean-up journal: the undos that a run has still to run, kept so that another process can finish.
 //!
 //! It is a file of JSON lines that is only appended to, so a kill costs at most its last line.
 //! The run holds a lock on it for as long as it lives.
@@ -13,12 +13,12 @@ use std::{
 
 use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Drivers};
 use fencepost_evidence::FolderError;
-use fencepost_specs::Spec;
+use fencepost_specs::{Names, Spec};
+use fencepost_verdicts::cleanup::{Existence, GoneControl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::debt::Facts;
-use crate::RunOptions;
+use crate::running::{RunOptions, UndoPurpose};
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 const FORMAT: u32 = 1;
@@ -26,12 +26,12 @@ const FORMAT: u32 = 1;
 /// One line. These shapes are a promise: add to them, and change nothing.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Record {
+pub(super) enum JournalLine {
     Head(Head),
-    /// A debt, in place of any earlier record with its id.
+    /// A pending undo, in place of any earlier record with its id.
     Owed {
         id: u64,
-        facts: Facts,
+        facts: UndoFacts,
         undo: Json,
     },
     Settled {
@@ -39,6 +39,24 @@ pub(super) enum Record {
     },
     /// The tester's cookies as they are now.
     Cookies(Json),
+}
+
+/// What a journal keeps of a pending undo besides its steps and variables.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct UndoFacts {
+    /// The step that made it, in words and masked.
+    pub what: String,
+    pub existence: Existence,
+    pub gone: GoneControl,
+    /// The media type of the answer to `gone` while the thing was there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub media_type: Option<String>,
+    /// The step's own captures that found nothing. No other value may stand in for them.
+    pub unknown: Names,
+    /// The cookies as they were when the step ran.
+    pub cookies: Json,
+    #[serde(default)]
+    pub purpose: UndoPurpose,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,7 +97,7 @@ impl Head {
     }
 }
 
-/// A journal that is written to. The file appears with the first debt.
+/// A journal that is written to. The file appears with the first pending undo.
 #[derive(Debug)]
 pub(super) struct Journal {
     path: PathBuf,
@@ -90,7 +108,7 @@ pub(super) struct Journal {
 /// What a dead run's journal says.
 pub(super) struct Contents {
     pub head: Head,
-    pub owed: BTreeMap<u64, (Facts, Json)>,
+    pub owed: BTreeMap<u64, (UndoFacts, Json)>,
     pub cookies: Json,
 }
 
@@ -124,13 +142,19 @@ impl Journal {
         )))
     }
 
-    pub fn append(&mut self, record: &Record) -> Result<(), FolderError> {
+    pub fn append(&mut self, record: &JournalLine) -> Result<(), FolderError> {
         self.write(record).map_err(FolderError::at(&self.path))
     }
 
-    fn write(&mut self, record: &Record) -> io::Result<()> {
+    fn write(&mut self, record: &JournalLine) -> io::Result<()> {
         let mut lines = Vec::new();
-        for record in self.head.take().map(Record::Head).iter().chain([record]) {
+        for record in self
+            .head
+            .take()
+            .map(JournalLine::Head)
+            .iter()
+            .chain([record])
+        {
             serde_json::to_writer(&mut lines, record)?;
             lines.push(b'\n');
         }
@@ -160,8 +184,8 @@ impl Contents {
     fn read(lines: impl BufRead) -> io::Result<Self> {
         let mut records = lines
             .split(b'\n')
-            .map(|line| line.map(|line| serde_json::from_slice::<Record>(&line)));
-        let Some(Ok(Record::Head(head @ Head { format: FORMAT, .. }))) =
+            .map(|line| line.map(|line| serde_json::from_slice::<JournalLine>(&line)));
+        let Some(Ok(JournalLine::Head(head @ Head { format: FORMAT, .. }))) =
             records.next().transpose()?
         else {
             return Err(io::Error::other(format!(
@@ -175,12 +199,12 @@ impl Contents {
         };
         for record in records {
             match record? {
-                Ok(Record::Owed { id, facts, undo }) => {
+                Ok(JournalLine::Owed { id, facts, undo }) => {
                     drop(contents.owed.insert(id, (facts, undo)))
                 }
-                Ok(Record::Settled { id }) => drop(contents.owed.remove(&id)),
-                Ok(Record::Cookies(cookies)) => contents.cookies = cookies,
-                Ok(Record::Head(_)) => {}
+                Ok(JournalLine::Settled { id }) => drop(contents.owed.remove(&id)),
+                Ok(JournalLine::Cookies(cookies)) => contents.cookies = cookies,
+                Ok(JournalLine::Head(_)) => {}
                 Err(cut_short) if cut_short.is_eof() => {}
                 Err(damaged) => return Err(damaged.into()),
             }

@@ -1,13 +1,11 @@
 //! Clean-up: nothing that a run creates may outlive it unnoticed.
 
-mod debt;
 mod journal;
+mod pending;
+mod recorder;
 mod recover;
-mod redirects;
-mod restore;
-mod settle;
+mod safeguard;
+mod undo;
 
-pub(crate) use debt::{Debts, announce, record};
+pub(crate) use pending::PendingUndos;
 pub use recover::{Cleaned, Recovery, clean};
-pub(crate) use restore::{Purpose, Safeguard, Services};
-pub(crate) use settle::{restore_all, settle_all, settle_case, undo};

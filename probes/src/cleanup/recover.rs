@@ -5,20 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use fencepost_specs::{Setting, Undo};
+use fencepost_specs::{TargetConfig, Undo};
+use tokio_util::sync::CancellationToken as Interrupt;
 use walkdir::WalkDir;
 
 use super::{
-    Purpose,
-    debt::{Debt, Debts},
     journal::{Contents, FILE_NAME, Journal},
-    restore_all, settle_all,
+    pending::{PendingUndo, PendingUndos},
 };
-use crate::{
-    Interrupt, RunOptions,
-    running::{Ledger, Runner, Shared},
-    team::Targets,
-};
+use crate::running::{Ledger, RunOptions, RunState, Runner, Targets, UndoPurpose};
 
 /// What became of one run's journal.
 #[derive(Debug)]
@@ -32,7 +27,7 @@ pub struct Cleaned {
 /// How finishing a clean-up went.
 #[derive(Debug)]
 pub enum Recovery {
-    /// All that was owed, this many undos, is done.
+    /// All of its undos, this many, have been run.
     Done(usize),
     /// The run is alive, and will clean up by itself.
     StillRunning,
@@ -54,7 +49,7 @@ pub async fn clean(folder: &Path) -> Vec<Cleaned> {
     journals
         .sort_by_key(|(taken, _)| !matches!(taken, Ok(Some((_, contents))) if restores(contents)));
     let options = RunOptions::default();
-    let shared = Shared::new(&options, &Interrupt::new(), Ledger::default(), &|_| {});
+    let shared = RunState::new(&options, &Interrupt::new(), Ledger::default(), &|_| {});
     let mut cleaned = Vec::new();
     for (taken, journal) in journals {
         let recovery = match taken {
@@ -72,37 +67,32 @@ pub async fn clean(folder: &Path) -> Vec<Cleaned> {
 }
 
 fn restores(contents: &Contents) -> bool {
-    (contents.owed.values()).any(|(facts, _)| facts.purpose != Purpose::Removal)
+    (contents.owed.values()).any(|(facts, _)| facts.purpose != UndoPurpose::Removal)
 }
 
 async fn recover(
     journal: Journal,
     contents: Contents,
-    shared: &Shared<'_>,
+    shared: &RunState<'_>,
 ) -> Result<Recovery, String> {
     const DAMAGED: &str = "the journal is damaged";
-    let setting = Arc::new(Setting::from_saved(&contents.head.setting).ok_or(DAMAGED)?);
+    let setting = Arc::new(TargetConfig::from_saved(&contents.head.setting).ok_or(DAMAGED)?);
     contents
         .head
         .secrets
         .iter()
         .for_each(|name| shared.masker.borrow_mut().add_name(name));
-    let mut runner = Runner::new(
-        shared,
-        &contents.head.tester,
-        &setting,
-        None,
-        Debts::in_journal(journal),
-    );
+    let undos = PendingUndos::in_journal(journal);
+    let mut runner = Runner::new(shared, &contents.head.tester, &setting, None);
     runner.drivers = contents.head.equip(runner.drivers);
     runner.drivers.cookies().restore(&contents.cookies);
     let owed = contents.owed.len();
     for (id, (facts, saved)) in contents.owed {
         let (undo, scope) = Undo::from_saved(&saved, &setting).ok_or(DAMAGED)?;
         shared.learn_scope(&scope);
-        runner.debts.owed.borrow_mut().insert(
+        undos.pending.borrow_mut().insert(
             id,
-            Debt {
+            PendingUndo {
                 owner: 0,
                 undo,
                 scope,
@@ -119,15 +109,15 @@ async fn recover(
         Ok(())
     };
     if started.is_ok() {
-        restore_all(&runner).await;
-        settle_all(&runner).await;
+        undos.restore_services(&runner).await;
+        undos.run_all(&runner).await;
     }
     runner.drivers.close().await;
     targets.stop_all().await;
     started.map_err(|reason| shared.mask(&reason))?;
-    let left: Vec<_> = runner
-        .debts
-        .left_behind()
+    let left: Vec<_> = undos
+        .left_behind
+        .list()
         .into_iter()
         .chain(shared.failure.take().map(|error| error.to_string()))
         .collect();

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::{Interrupt, Plan, PlanError, Selection};
 use edit::Edit;
-use trial::{Bench, Tried};
+use trial::{GuardSandbox, Tried};
 
 /// What to check, and how.
 #[derive(Debug)]
@@ -40,7 +40,7 @@ pub struct Removal {
     /// The line on which the guard starts.
     pub line: usize,
     /// Whether the removal was noticed.
-    pub result: Fate,
+    pub result: GuardResult,
     /// What that rests on.
     pub note: String,
 }
@@ -48,7 +48,7 @@ pub struct Removal {
 /// Whether the removal of a guard was noticed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fate {
+pub enum GuardResult {
     /// What passed with the guard fails without it.
     Caught,
     /// It passes either way.
@@ -72,9 +72,9 @@ pub async fn remove_guards(
     let Some(spec) = plan.specs().first() else {
         return Ok(Vec::new());
     };
-    let bench =
-        Bench::new(spec, options, interrupt).map_err(|problem| PlanError::Specs(vec![problem]))?;
-    let guarded = locate(&plan, spec, &bench, options).map_err(PlanError::Specs)?;
+    let sandbox = GuardSandbox::new(spec, options, interrupt)
+        .map_err(|problem| PlanError::Specs(vec![problem]))?;
+    let guarded = locate(&plan, spec, &sandbox, options).map_err(PlanError::Specs)?;
 
     let mut removals = Vec::new();
     let mut untouched: Option<(&str, Tried)> = None;
@@ -85,18 +85,26 @@ pub async fn remove_guards(
             .filter(|(tried, _)| tried == probe || !options.command.is_empty());
         let baseline = match known {
             Some((_, baseline)) => baseline,
-            None => bench.try_out(probe, None).await,
+            None => sandbox.try_out(probe, None).await,
         };
         let (result, note) = match &baseline {
-            Tried::Passed => match bench.try_out(probe, Some(edit)).await {
+            Tried::Passed => match sandbox.try_out(probe, Some(edit)).await {
                 // A command has no control of its own, and may just fail on any second run.
-                Tried::Failed(_) if !options.command.is_empty() && !matches!(bench.try_out(probe, None).await, Tried::Passed) => {
-                    (Fate::Unknown, "the command failed without the guard, and then also with it; does it keep state outside the copy?".to_owned())
+                Tried::Failed(_)
+                    if !options.command.is_empty()
+                        && !matches!(sandbox.try_out(probe, None).await, Tried::Passed) =>
+                {
+                    (
+                        GuardResult::Unknown,
+                        "the command failed without the guard, and then also with it; \
+                         does it keep state outside the copy?"
+                            .to_owned(),
+                    )
                 }
                 edited => judge(edited, options),
             },
             Tried::Failed(why) | Tried::Unproved(why) => (
-                Fate::Unknown,
+                GuardResult::Unknown,
                 format!("it does not pass even with the guard in place: {why}"),
             ),
         };
@@ -115,21 +123,22 @@ pub async fn remove_guards(
     Ok(removals)
 }
 
-fn judge(edited: Tried, options: &GuardOptions) -> (Fate, String) {
+fn judge(edited: Tried, options: &GuardOptions) -> (GuardResult, String) {
     let judge = if options.command.is_empty() {
         "probe"
     } else {
         "command"
     };
     match edited {
-        Tried::Failed(how) => (Fate::Caught, how),
+        Tried::Failed(how) => (GuardResult::Caught, how),
         Tried::Passed => (
-            Fate::Survived,
+            GuardResult::Survived,
             format!(
-                "the {judge} still passes without it: either it misses this code, or other code keeps the promise too"
+                "the {judge} still passes without it: either it misses this code, \
+                     or other code keeps the promise too"
             ),
         ),
-        Tried::Unproved(why) => (Fate::Unknown, format!("after the edit, {why}")),
+        Tried::Unproved(why) => (GuardResult::Unknown, format!("after the edit, {why}")),
     }
 }
 
@@ -137,7 +146,7 @@ fn judge(edited: Tried, options: &GuardOptions) -> (Fate, String) {
 fn locate<'p>(
     plan: &'p Plan,
     spec: &Spec,
-    bench: &Bench<'_>,
+    sandbox: &GuardSandbox<'_>,
     options: &GuardOptions,
 ) -> Result<Vec<(&'p str, Edit)>, Vec<Problem>> {
     let (mut guarded, mut problems) = (Vec::new(), Vec::new());
@@ -149,11 +158,15 @@ fn locate<'p>(
                 .any(|driver| ![Driver::Http, Driver::Browser, Driver::Time].contains(driver));
         if !probe.guards.is_empty() && !runs_the_copy {
             problems
-                .push_mut(Problem::new(probe.location(), "nothing starts the edited copy, so this probe would test an app that still has its guard"))
+                .push_mut(Problem::new(
+                    probe.location(),
+                    "nothing starts the edited copy, so this probe would test an app \
+                     that still has its guard",
+                ))
                 .help("add `start` to [target], or name a test command after `--`");
         }
         for guard in &probe.guards {
-            match Edit::locate(guard, &bench.source, &bench.folder) {
+            match Edit::locate(guard, &sandbox.source, &sandbox.folder) {
                 Ok(edit) => guarded.push((probe.name.as_str(), edit)),
                 Err(problem) => problems.push(problem),
             }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use fencepost_drivers::Errand;
+use fencepost_drivers::FinishedProcess;
 use fencepost_evidence::{Tested, Verdict};
 use fencepost_specs::{Command, LoadOptions, Problem, Relocation, Spec, load, random_text};
 use itertools::Itertools;
@@ -14,9 +14,7 @@ use tempfile::TempDir;
 use super::{GuardOptions, copy::copy, edit::Edit};
 use crate::{
     Interrupt, Plan, RunOptions, Selection,
-    cleanup::Debts,
-    running::{Ledger, Runner, Shared},
-    team::Targets,
+    running::{Ledger, RunState, Runner, Targets},
 };
 
 /// How a trial went.
@@ -27,7 +25,7 @@ pub(super) enum Tried {
 }
 
 /// What all the trials of a spec share.
-pub(super) struct Bench<'b> {
+pub(super) struct GuardSandbox<'b> {
     /// The app's source and the spec's folder, with no link in their paths.
     pub source: PathBuf,
     pub folder: PathBuf,
@@ -35,7 +33,7 @@ pub(super) struct Bench<'b> {
     interrupt: &'b Interrupt,
 }
 
-impl<'b> Bench<'b> {
+impl<'b> GuardSandbox<'b> {
     pub fn new(
         spec: &Spec,
         options: &'b GuardOptions,
@@ -115,13 +113,13 @@ impl<'b> Bench<'b> {
             ..RunOptions::default()
         };
 
-        let shared = Shared::new(&running, self.interrupt, Ledger::default(), &|_| {});
+        let shared = RunState::new(&running, self.interrupt, Ledger::default(), &|_| {});
         spec.secrets
             .iter()
             .for_each(|name| shared.masker.borrow_mut().add_name(name));
         shared.learn_scope(&spec.scope);
         if let Some(build) = &spec.setting.build {
-            let built = self.errand(build.clone()).await?;
+            let built = self.run_to_end(build.clone()).await?;
             if !built.succeeded() {
                 return Err(format!("the build {}", describe(&built, &shared)));
             }
@@ -146,7 +144,7 @@ impl<'b> Bench<'b> {
         &self,
         spec: &Spec,
         relocation: &Relocation,
-        shared: &Shared<'_>,
+        shared: &RunState<'_>,
     ) -> Result<Tried, String> {
         let here = env::current_dir().and_then(|here| here.canonicalize()).ok();
         let cwd = here
@@ -155,20 +153,14 @@ impl<'b> Bench<'b> {
         let command = Command::from_words(&self.options.command, spec.setting.url.as_ref(), cwd)
             .relocated(Some(relocation));
 
-        let runner = Runner::new(
-            shared,
-            &spec.tester,
-            &spec.setting,
-            None,
-            Debts::of(spec, shared.options, &relocation.root),
-        );
+        let runner = Runner::new(shared, &spec.tester, &spec.setting, None);
         let targets = Targets::default();
         let tests = async {
             targets
                 .start(&runner, &spec.setting)
                 .await
                 .map_err(|reason| shared.mask(&reason))?;
-            self.errand(command).await
+            self.run_to_end(command).await
         };
         let tests = self.interrupt.run_until_cancelled(tests).await;
         runner.drivers.close().await;
@@ -182,10 +174,10 @@ impl<'b> Bench<'b> {
         })
     }
 
-    async fn errand(&self, command: Command) -> Result<Errand, String> {
-        let errand = Errand::run(command, self.options.timeout);
+    async fn run_to_end(&self, command: Command) -> Result<FinishedProcess, String> {
+        let finished = FinishedProcess::run(command, self.options.timeout);
         self.interrupt
-            .run_until_cancelled(errand)
+            .run_until_cancelled(finished)
             .await
             .ok_or("it was interrupted")?
     }
@@ -206,11 +198,11 @@ fn is_a_failed_test(status: std::process::ExitStatus, command: &[String]) -> boo
     })
 }
 
-fn describe(errand: &Errand, shared: &Shared<'_>) -> String {
-    match errand.status {
+fn describe(finished: &FinishedProcess, shared: &RunState<'_>) -> String {
+    match finished.status {
         Some(status) => format!(
             "ended with {status}: {}",
-            shared.quote(&shared.mask(errand.last_line()))
+            shared.quote(&shared.mask(finished.last_line()))
         ),
         None => "did not end in time; --timeout allows it more".to_owned(),
     }

@@ -1,9 +1,10 @@
 //! The values of `each`, which may be made from what a case captures.
 
 use fencepost_specs::{Deferred, MOST_ATTEMPTS, Names, Prelude, Scope, Value};
+use fencepost_verdicts::{Cause, StepError};
 
-use super::Context;
-use crate::running::{Case, Cause, Maker, Obstacle};
+use super::context::ProbeContext;
+use crate::running::{CaseRun, ValueMaker};
 
 pub(super) struct Each<'e> {
     source: &'e Deferred<Vec<Value>>,
@@ -15,7 +16,7 @@ pub(super) struct Each<'e> {
 impl<'e> Each<'e> {
     /// Lists the values. An empty list is an error, as there would be nothing to pass.
     pub async fn list(
-        context: Context<'_>,
+        context: ProbeContext<'_>,
         source: &'e Deferred<Vec<Value>>,
     ) -> Result<Self, String> {
         let Prelude { vars, before } = context.prelude;
@@ -38,7 +39,7 @@ impl<'e> Each<'e> {
         };
         let values = prepared.and_then(|()| Ok(source.render(&case.scope)?));
         case.end().await;
-        match values.map_err(|obstacle| obstacle.reason)? {
+        match values.map_err(|error| error.reason)? {
             values if values.is_empty() => {
                 Err("`each` is empty, so there is nothing to try".to_owned())
             }
@@ -56,10 +57,10 @@ impl<'e> Each<'e> {
     /// Prepares `case` with the value at `index`.
     pub async fn prepare(
         &self,
-        case: &mut Case<'_>,
+        case: &mut CaseRun<'_>,
         prelude: &Prelude,
         index: usize,
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), StepError> {
         let make = |scope: &Scope| {
             let value = if self.per_case.is_empty() {
                 self.values.get(index).cloned()
@@ -67,13 +68,13 @@ impl<'e> Each<'e> {
                 self.source.render(scope)?.get(index).cloned()
             };
             value.ok_or_else(|| {
-                Obstacle::new(Cause::WrongAnswer, "`each` is shorter than it was at first")
+                StepError::new(Cause::WrongAnswer, "`each` is shorter than it was at first")
             })
         };
         case.scope.set("index", Value::number(index));
         case.prepare(
             prelude,
-            Some(Maker {
+            Some(ValueMaker {
                 needs: &self.per_case,
                 make: &make,
             }),
@@ -82,10 +83,10 @@ impl<'e> Each<'e> {
     }
 
     /// A name for the case of each value.
-    pub fn labels(&self, context: Context<'_>) -> Vec<String> {
+    pub fn labels(&self, context: ProbeContext<'_>) -> Vec<String> {
         self.values
             .iter()
-            .map(|value| context.quote(&value.to_string()))
+            .map(|value| context.masker().quote(&value.to_string()))
             .collect()
     }
 }

@@ -1,139 +1,166 @@
-//! `[[input]]`: odd values get a clean answer.
+//! `[[input]]`: sends the good value, each odd one, and the good value again.
 
-use fencepost_evidence::CaseResult;
 use fencepost_specs::{Input, Scope, Value};
-use itertools::Itertools;
+use fencepost_verdicts::{
+    Attempt, AttemptOutcome, Judgement, StepError,
+    input::{InputCase, InputObservations},
+};
 
 use super::{
-    Context,
+    attempt::{REPEATS, until_available},
+    context::ProbeContext,
     each::Each,
-    offer::{Offer, Took, last_control_failed, without_last_control},
 };
-use crate::{
-    finding::{Conclusion, Entry, Finding},
-    running::{Case, How, Maker, Obstacle},
-};
+use crate::running::{Addressing, CaseRun, StepOptions, ValueMaker};
 
-pub(super) async fn run(context: Context<'_>, input: &Input) -> Result<Finding, String> {
-    let each = Each::list(context, &input.each).await?;
-    let mut control = offer_good(context, input, "control")
-        .await
-        .as_control("the good value")?;
-    let labels = each.labels(context);
-    let mut offers = Vec::new();
-    for (index, label) in labels.iter().enumerate() {
-        let mut case = context.case(label);
-        let prepared = each.prepare(&mut case, context.prelude, index).await;
-        let mut offer = finish(case, prepared, input).await;
-        match offer.took {
-            Took::Both => return Err(offer.note),
-            Took::Silent => {
-                offer.explain_silence(&offer_good(context, input, "control after no answer").await)
+struct InputRun<'r> {
+    context: ProbeContext<'r>,
+    input: &'r Input,
+    each: Each<'r>,
+}
+
+/// An attempt, and the value that it sent.
+type SentValue = (Attempt, Option<Value>);
+
+pub(super) async fn run(context: ProbeContext<'_>, input: &Input) -> Judgement {
+    match Each::list(context, &input.each).await {
+        Ok(each) => {
+            InputRun {
+                context,
+                input,
+                each,
             }
-            _ => {}
-        }
-        if offers.push_mut(offer).took == Took::Died {
-            break;
-        }
-    }
-    let last = offer_good(context, input, "last control").await;
-
-    let judge = |(index, (value, label)): (usize, (&Value, &String))| match offers.get(index) {
-        Some(offer) if last.took == Took::Accepted => judge(value, label, offer),
-        Some(offer) => without_last_control(judge(value, label, offer), offer.took, &last),
-        None => Conclusion::NotTested("the target had died".to_owned()),
-    };
-    let conclusions: Vec<_> = each
-        .values
-        .iter()
-        .zip(&labels)
-        .enumerate()
-        .map(judge)
-        .collect();
-    let with = |result| {
-        conclusions
-            .iter()
-            .zip(&labels)
-            .filter(move |(case, _)| case.result() == result)
-            .map(|(_, label)| label)
-    };
-    let mut conclusion = Conclusion::of_all(
-        conclusions.iter(),
-        format!(
-            "every value got a clean answer ({} tried)",
-            with(CaseResult::Pass).count()
-        ),
-    );
-    if with(CaseResult::Fail).nth(1).is_some() {
-        conclusion.add_note(&format!(
-            "it also fails on {}",
-            with(CaseResult::Fail).skip(1).take(8).format(", ")
-        ));
-    }
-    if let (CaseResult::Pass, unsent @ 1..) =
-        (conclusion.result(), with(CaseResult::NotApplicable).count())
-    {
-        conclusion.add_note(&format!("{unsent} could not be sent"));
-    }
-    if conclusion.result() == CaseResult::Pass && !offers.iter().any(|it| it.took == Took::Refused)
-    {
-        conclusion.add_note("none was refused");
-    }
-    if last.took != Took::Accepted && conclusion.result() != CaseResult::Fail {
-        (conclusion, control.said_no) = (Conclusion::NotTested(last_control_failed(&last)), false);
-    }
-    let cases = conclusions
-        .iter()
-        .zip(&labels)
-        .map(|(case, label)| case.as_case(label))
-        .collect();
-    Ok(Entry::new(conclusion, control, cases).into())
-}
-
-async fn offer_good(context: Context<'_>, input: &Input, label: &str) -> Offer {
-    let mut case = context.case(label);
-    case.scope.set("index", Value::number(0));
-    let make = |scope: &Scope| Ok(input.good.render(scope)?);
-    let prepared = case
-        .prepare(
-            context.prelude,
-            Some(Maker {
-                needs: &input.good.names(),
-                make: &make,
-            }),
-        )
-        .await;
-    finish(case, prepared, input).await
-}
-
-async fn finish(mut case: Case<'_>, prepared: Result<(), Obstacle>, input: &Input) -> Offer {
-    let offer = match prepared {
-        Ok(()) => Offer::make(&mut case, &input.send, &input.answers, &How::default())
+            .run()
             .await
-            .map(|(offer, _)| offer),
-        Err(obstacle) => Err(obstacle),
-    };
-    case.end().await;
-    offer.unwrap_or_else(Offer::from)
+        }
+        Err(reason) => Judgement::not_tested(reason),
+    }
 }
 
-fn judge(value: &Value, label: &str, offer: &Offer) -> Conclusion {
-    let note = offer.note.clone();
-    match offer.took {
-        // Accepting is a clean answer to any other value, but a pass here would hide the worst result.
-        Took::Accepted if matches!(value, Value::Forged { .. }) => offer
-            .fail(format!("accepts a forged token ({label})"), |rubric| {
-                format!("a forged token is refused ({})", rubric.refusal())
-            }),
-        Took::Accepted | Took::Refused => Conclusion::Pass(note),
-        Took::NotSent => Conclusion::NotApplicable(note),
-        took if took.is_evidence() => offer.fail(format!("{label} gets {note}"), |rubric| {
-            format!(
-                "{label} is accepted ({}) or refused ({})",
-                rubric.accepted,
-                rubric.refusal()
-            )
-        }),
-        _ => Conclusion::NotTested(format!("{label}: {note}")),
+impl InputRun<'_> {
+    async fn run(&self) -> Judgement {
+        let (context, input) = (self.context, self.input);
+        let (good, good_value) = self.send_good("control").await;
+        let mut seen = match InputObservations::new(good) {
+            Ok(seen) => seen,
+            Err(judgement) => return *judgement,
+        };
+        let mut has_failed = false;
+        for (index, (label, value)) in self
+            .each
+            .labels(context)
+            .iter()
+            .zip(&self.each.values)
+            .enumerate()
+        {
+            let send = async |addressing| {
+                self.send_value(index, label, addressing)
+                    .await
+                    .compared_with(Some(&seen.good))
+            };
+            let mut attempt = send(Addressing::AsWritten).await;
+            match attempt.outcome() {
+                AttemptOutcome::Both => return Judgement::not_tested(attempt.note()),
+                AttemptOutcome::Silent => {
+                    attempt.explain_silence(&self.send_good("control after no answer").await.0)
+                }
+                _ => {}
+            }
+            let mut case = InputCase::new(label, value, good_value.as_ref(), attempt);
+            let (looks_wrong, has_died) = (
+                case.looks_wrong(),
+                case.attempt.outcome() == AttemptOutcome::Died,
+            );
+            if !looks_wrong {
+                case.attempt
+                    .exchange()
+                    .into_iter()
+                    .for_each(|line| context.notes.forget(line, |_| false));
+            } else if !has_died {
+                for _ in 0..REPEATS {
+                    case.repeats.push(send(Addressing::AsWritten).await);
+                }
+                if case.attempt.is_accepted_with_a_page() && seen.made_up_path.is_none() {
+                    seen.made_up_path = Some(send(Addressing::MadeUp).await);
+                }
+            }
+            seen.values.push(case);
+            if looks_wrong && !has_failed {
+                let judgement = seen.judge();
+                has_failed = judgement.is_broken();
+                context.checkpoint(judgement);
+            }
+            if has_died {
+                return seen.judge();
+            }
+        }
+        seen.last = Some(
+            self.send_good("last control")
+                .await
+                .0
+                .compared_with(Some(&seen.good)),
+        );
+        if seen.needs_wrong_type() {
+            seen.wrong_type = context
+                .try_wrong_type(&input.send, &input.answers, good_value.as_ref())
+                .await;
+        }
+        seen.judge()
+    }
+
+    async fn send_value(&self, index: usize, label: &str, addressing: Addressing) -> Attempt {
+        let send = async || {
+            let mut case = self.context.case(label);
+            let prepared = self
+                .each
+                .prepare(&mut case, self.context.prelude, index)
+                .await;
+            self.finish(case, prepared, addressing).await.0
+        };
+        until_available(send, Attempt::outcome).await
+    }
+
+    async fn send_good(&self, label: &str) -> SentValue {
+        let good = &self.input.good;
+        let send = async || {
+            let mut case = self.context.case(label);
+            case.scope.set("index", Value::number(0));
+            let make = |scope: &Scope| Ok(good.render(scope)?);
+            let maker = ValueMaker {
+                needs: &good.names(),
+                make: &make,
+            };
+            let prepared = case.prepare(self.context.prelude, Some(maker)).await;
+            self.finish(case, prepared, Addressing::AsWritten).await
+        };
+        until_available(send, |(attempt, _)| attempt.outcome()).await
+    }
+
+    async fn finish(
+        &self,
+        mut case: CaseRun<'_>,
+        prepared: Result<(), StepError>,
+        addressing: Addressing,
+    ) -> SentValue {
+        let Input { send, answers, .. } = self.input;
+        let options = StepOptions {
+            carriers: self.context.carriers(),
+            addressing,
+            ..StepOptions::default()
+        };
+        let sent = match prepared {
+            Ok(()) => {
+                self.context
+                    .attempt(&mut case, send, answers, options)
+                    .await
+            }
+            Err(error) => Err(error),
+        };
+        let value = case.scope.get("value").cloned();
+        case.end().await;
+        (
+            sent.map_or_else(Attempt::from, |(attempt, _)| attempt),
+            value,
+        )
     }
 }

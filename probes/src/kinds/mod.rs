@@ -1,54 +1,52 @@
-//! The kinds of probe. Each chooses its cases, runs its control and comes to a finding.
+//! The kinds of probe. Each sends its cases and controls, and hands what it saw to the judge.
 
 mod alike;
+mod attempt;
 mod budget;
 mod check;
+mod context;
 mod each;
 mod input;
 mod limit;
-mod offer;
 mod outage;
 
-use fencepost_specs::{Prelude, Probe, Promise};
+use fencepost_specs::{Probe, Promise, Scope};
+use fencepost_verdicts::Judgement;
 
-use crate::{
-    finding::{Entry, Finding},
-    running::{Case, Runner},
-};
+use crate::{cleanup::PendingUndos, running::Runner};
+use context::ProbeContext;
+pub(crate) use context::ProbeNotes;
 
-/// A probe about to be tried.
-#[derive(Clone, Copy)]
-pub(crate) struct Context<'r> {
-    pub runner: &'r Runner<'r>,
-    pub name: &'r str,
-    pub prelude: &'r Prelude,
-}
-
-impl<'r> Context<'r> {
-    pub fn case(&self, label: impl Into<String>) -> Case<'r> {
-        self.runner.case(self.name, label)
-    }
-
-    /// Text from a target or a spec, masked and short enough for a note.
-    pub fn quote(&self, text: &str) -> String {
-        self.runner.shared.quote(text)
+/// The judgement of `probe`, which was not tried for `reason`.
+pub(crate) fn not_tested(probe: &Probe, scope: &Scope, reason: String) -> Judgement {
+    let judgement = Judgement::not_tested(reason);
+    match probe.outline(scope) {
+        Some((prelude, promise)) => judgement.covering(&prelude, &promise),
+        None => judgement,
     }
 }
 
-pub(crate) async fn run(runner: &Runner<'_>, probe: &Probe) -> Finding {
+pub(crate) async fn run(
+    runner: &Runner<'_>,
+    undos: &PendingUndos,
+    probe: &Probe,
+    notes: &ProbeNotes,
+) -> Judgement {
     let rendered = probe.render(&runner.scope.borrow());
     let (prelude, promise) = match rendered {
         Ok(rendered) => rendered,
-        Err(problem) => return Entry::not_tested(problem.to_string()).into(),
+        Err(problem) => return not_tested(probe, &runner.scope.borrow(), problem.to_string()),
     };
-    let context = Context {
+    let context = ProbeContext {
         runner,
+        undos,
+        notes,
         name: &probe.name,
         prelude: &prelude,
+        promise: &promise,
     };
     let launched = runner.drivers.launched();
-    // An error is the reason why the probe ended before its control had said no.
-    let found: Result<Finding, String> = match &promise {
+    let judgement = match &promise {
         Promise::Limit(limit) => limit::run(context, limit).await,
         Promise::Input(input) => input::run(context, input).await,
         Promise::Check(check) => check::run(context, check).await,
@@ -58,5 +56,5 @@ pub(crate) async fn run(runner: &Runner<'_>, probe: &Probe) -> Finding {
     };
     // A probe that gave up may have left a case open.
     runner.drivers.close_programs_since(launched).await;
-    found.unwrap_or_else(|reason| Entry::not_tested(reason).into())
+    judgement.covering(&prelude, &promise)
 }

@@ -1,12 +1,14 @@
 //! A plan: which probes run, and when. Making one sends nothing.
 
+mod claims;
 mod sharding;
 mod spending;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fencepost_evidence::{self as evidence, LeftOut, Shard};
-use fencepost_specs::{Phase, Probe, Problem, Spec, Untested};
+use fencepost_specs::{Assumptions, Phase, Probe, Problem, Spec, Strictness, Untested};
+use fencepost_verdicts::ClaimId;
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::running::Ledger;
@@ -47,6 +49,8 @@ pub struct Plan {
     shard: Option<Shard>,
     /// The probes that other shards have.
     elsewhere: BTreeMap<Slot, Shard>,
+    /// What the command line asks for, over the specs.
+    strictness: Strictness,
 }
 
 /// A probe's place in a plan.
@@ -109,7 +113,34 @@ impl Pattern {
     }
 }
 
+impl Planned<'_> {
+    /// What it claims.
+    pub fn claims(&self) -> Vec<ClaimId> {
+        claims::of(self.spec, self.probe)
+    }
+}
+
 impl Plan {
+    /// The same plan, in which no probe passes on an assumption that it does not list under `assume`.
+    pub fn strict(self) -> Self {
+        Self {
+            strictness: Strictness::Strict,
+            ..self
+        }
+    }
+
+    pub(crate) fn assumptions(&self, probe: &Probe) -> Assumptions {
+        let mut assumptions = probe.assumptions().clone();
+        assumptions.strictness = assumptions.strictness.max(self.strictness);
+        assumptions
+    }
+
+    pub(crate) fn strictness(&self, spec: &Spec) -> Strictness {
+        spec.probes
+            .first()
+            .map_or(self.strictness, |it| self.assumptions(it).strictness)
+    }
+
     /// Plans the run called `run`.
     pub fn new(run: &str, specs: Vec<Spec>, selection: &Selection) -> Result<Self, PlanError> {
         let names = specs.iter().flat_map(|spec| {
@@ -132,7 +163,9 @@ impl Plan {
             phases: selection.phases.clone(),
             shard: selection.shard,
             elsewhere: BTreeMap::new(),
+            strictness: Strictness::Lenient,
         };
+        claims::check_assume(&plan.specs).map_err(PlanError::Specs)?;
         plan.order = plan.schedule().map_err(PlanError::Specs)?;
         if let Some(shard) = plan.shard {
             plan.keep_shard(shard);

@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_drivers::{Framing, encoded_body};
-use fencepost_specs::{Action, Body, Command, Redirects, Request, Setting, Text, Trust};
+use fencepost_specs::{Action, Body, Command, Redirects, Request, TargetConfig, Text, Trust};
 
 use super::{
     Unscriptable,
@@ -19,7 +19,7 @@ const LONGEST_SPELLED_LIST: usize = 10;
 /// Writes the actions of one step.
 pub(super) struct Writer<'w, 'm> {
     pub symbols: &'w mut Symbols<'m>,
-    pub setting: &'w Setting,
+    pub setting: &'w TargetConfig,
     pub location: String,
     pub framing: Framing,
     pub timeout_seconds: f64,

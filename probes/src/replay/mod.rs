@@ -13,7 +13,7 @@ mod symbols;
 
 use std::{rc::Rc, time::Duration};
 
-use fencepost_drivers::{Connection, Framing, Manner};
+use fencepost_drivers::{Connection, Framing, SendOptions};
 use fencepost_evidence::{Class, Observation};
 use fencepost_specs::{Driver, Scope, Step};
 
@@ -74,12 +74,14 @@ impl Trail {
         &mut self,
         step: &Step,
         Scopes { before, after }: Scopes<'_>,
-        manner: &Manner,
+        options: &SendOptions,
         observation: &Observation,
         waited: Duration,
     ) {
-        if matches!(manner.connection, Connection::Racing(_)) {
+        if matches!(options.connection, Connection::Racing(_)) {
             self.obstacle = Some(Unscriptable::Concurrent);
+        } else if options.framing == Framing::Packed {
+            self.obstacle = Some(Unscriptable::Value);
         } else if self.steps.len() == LONGEST_TRAIL {
             self.obstacle = Some(Unscriptable::TooLong);
         }
@@ -94,7 +96,7 @@ impl Trail {
             step: step.clone(),
             before: before.clone(),
             after: after.clone(),
-            framing: manner.framing,
+            framing: options.framing,
             waited: waited + std::mem::take(&mut self.paused),
             class: observation.class(),
             extractions: extractions.collect(),

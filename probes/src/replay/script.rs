@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fencepost_drivers::Framing;
 use fencepost_evidence::{Bug, Class, Masker, visible};
-use fencepost_specs::{Action, Names, Part, Scope, Session, Setting, Step, Steps};
+use fencepost_specs::{Action, Names, Part, Scope, Session, Step, Steps, TargetConfig};
 
 use super::{
     Performed, Trail, Unscriptable,
@@ -32,7 +32,7 @@ trap finish EXIT
 trap 'exit 130' INT TERM"#;
 
 pub(crate) struct Script<'s> {
-    setting: &'s Setting,
+    setting: &'s TargetConfig,
     masker: &'s Masker,
     symbols: Symbols<'s>,
     lines: Vec<String>,
@@ -56,7 +56,7 @@ enum Due {
 }
 
 impl<'s> Script<'s> {
-    pub fn new(setting: &'s Setting, masker: &'s Masker, run: &str) -> Self {
+    pub fn new(setting: &'s TargetConfig, masker: &'s Masker, run: &str) -> Self {
         Self {
             setting,
             masker,

@@ -2,9 +2,8 @@
 
 use fencepost_evidence::Answer;
 use fencepost_specs::{Capture, CaptureSource, Value};
+use fencepost_verdicts::expect::as_text;
 use scraper::Html;
-
-use crate::judge::values::as_text;
 
 /// The captured value, if the answer has it. A path that matches several gives their list.
 pub(super) fn take(capture: &Capture, answer: &Answer) -> Option<Value> {

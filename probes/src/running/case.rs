@@ -1,22 +1,23 @@
 //! A case: its variables, what it does first, and its end.
 
-use fencepost_drivers::Launched;
-use fencepost_evidence::{Exchange, Observation};
-use fencepost_specs::{Driver, Expectation, Names, Prelude, Problem, Scope, Value, Vars};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
-use super::{Runner, Scene};
-use crate::{
-    cleanup::{self, Purpose},
-    finding::Proof,
-    replay::Trail,
-};
+use fencepost_drivers::Launched;
+use fencepost_evidence::Exchange;
+use fencepost_specs::{Action, Expectation, Names, Operation, Prelude, Scope, Step, Value, Vars};
+use fencepost_verdicts::{Issued, StepError, StepResult};
+use futures_util::future::LocalBoxFuture;
+use serde::{Deserialize, Serialize};
+
+use super::{runner::Runner, screenshot::FailureScreenshot};
+use crate::replay::Trail;
 
 /// How many of the steps that led to a bug are listed with it.
 const LONGEST_TRAIL: usize = 12;
 
-/// One try at one thing. A clone shares what the original owes, and has its own variables.
+/// One try at one thing. A clone shares the original's pending undos, and has its own variables.
 #[derive(Clone)]
-pub(crate) struct Case<'r> {
+pub(crate) struct CaseRun<'r> {
     pub runner: &'r Runner<'r>,
     /// Whatever is created under this id is removed when the case ends.
     pub id: u64,
@@ -25,12 +26,18 @@ pub(crate) struct Case<'r> {
     pub scope: Scope,
     pub duty: Duty,
     /// What the undo of each of its steps is for.
-    pub purpose: Purpose,
+    pub purpose: UndoPurpose,
     /// What a refusal by this case's own budget looks like; such an attempt spends nothing.
     pub own_lock: Option<Expectation>,
+    /// How much longer its `wait` steps may take, if that is limited.
+    pub wait_left: Option<Rc<Cell<Duration>>>,
     pub replay: Trail,
+    /// Keeps the undos of its steps. Steps that only clean up or look have none.
+    pub(super) recorder: Option<&'r dyn UndoRecorder>,
+    /// The pending undo of its latest step.
+    pub(super) latest_undo: Option<u64>,
     trail: Vec<String>,
-    pub(super) scene: Scene,
+    pub(super) screenshot: FailureScreenshot,
     /// The programs that were open before it, and stay open after it.
     launched: Launched,
 }
@@ -44,83 +51,106 @@ pub(crate) enum Duty {
     CleanUp,
 }
 
-/// A step that has been carried out.
-#[derive(Debug)]
-pub(crate) struct Seen {
-    pub driver: Driver,
-    pub observation: Observation,
+/// What running an undo achieves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum UndoPurpose {
+    /// It removes something.
+    #[default]
+    Removal,
+    /// It ends a disturbance, in the way that the spec gives.
+    Undo,
+    /// It starts a service that may still be stopped after that.
+    Safeguard,
+}
+
+/// Keeps track of what steps make. Running an undo takes steps too, so that is done a layer above.
+pub(crate) trait UndoRecorder {
+    /// Journals what `step` may leave behind, in case the run dies waiting for its answer.
+    fn before_step(&self, case: &CaseRun<'_>, step: &Step, action: &Action) -> Journalled;
+
+    /// Brings the journal up to date with `result`, and gives the id of the step's pending undo.
+    fn after_step<'a>(
+        &'a self,
+        case: &'a CaseRun<'_>,
+        step: &'a Step,
+        journalled: Journalled,
+        result: &'a StepResult,
+    ) -> LocalBoxFuture<'a, Option<u64>>;
+
+    /// Notes that the answer which left the pending undo `id` was a refusal after all.
+    fn note_refusal(&self, id: u64);
+
+    /// Runs the undos of `case`.
+    fn end_case<'a>(&'a self, case: &'a CaseRun<'_>) -> LocalBoxFuture<'a, ()>;
+}
+
+/// What was journalled for a step that has not been answered yet.
+#[derive(Default)]
+pub(crate) struct Journalled {
+    pub undo: Option<u64>,
+    pub safeguard: Option<(u64, Operation)>,
+    /// How many changes to services the drivers had made before it.
+    pub earlier_changes: usize,
+    /// Holds an interrupt back until the answer has come.
+    pub _under_way: Option<Rc<()>>,
+}
+
+/// The exchange that shows a bug, and the steps that led up to it.
+#[derive(Clone, Debug)]
+pub(crate) struct BugEvidence {
+    pub steps: Vec<String>,
     pub exchange: Exchange,
-    /// The step's own `expect`, rendered.
-    pub expected: Option<Expectation>,
-    /// A capture that found nothing.
-    pub missed_capture: Option<String>,
-    /// The undo that the step now owes.
-    pub debt: Option<u64>,
-}
-
-/// Why a case could not get as far as the answer that was to be judged.
-#[derive(Debug)]
-pub(crate) struct Obstacle {
-    pub reason: String,
-    pub cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cause {
-    /// A step got the wrong answer.
-    WrongAnswer,
-    /// A step got none.
-    NoAnswer,
-    /// Something other than the target got in a step's way.
-    Disturbed,
-    /// A step could not be rendered or sent as written.
-    NotSent,
-    /// There is no value of the kind that the case calls for.
-    NoSuchValue,
-}
-
-impl Obstacle {
-    pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self {
-            reason: reason.into(),
-            cause,
-        }
-    }
-}
-
-impl From<Problem> for Obstacle {
-    fn from(problem: Problem) -> Self {
-        Self::new(Cause::NotSent, problem.to_string())
-    }
+    pub screenshot: FailureScreenshot,
+    pub replay: Trail,
 }
 
 /// Makes a case's `value` from the variables in `needs`.
-pub(crate) struct Maker<'m> {
+pub(crate) struct ValueMaker<'m> {
     pub needs: &'m Names,
-    pub make: &'m dyn Fn(&Scope) -> Result<Value, Obstacle>,
+    pub make: &'m dyn Fn(&Scope) -> Result<Value, StepError>,
 }
 
-impl<'r> Case<'r> {
-    pub fn new(
-        runner: &'r Runner<'r>,
-        id: u64,
-        probe: &'r str,
-        label: String,
-        scope: Scope,
-    ) -> Self {
+impl<'r> CaseRun<'r> {
+    /// A case with the variables in `scope`, whose steps leave nothing to undo.
+    pub fn new(runner: &'r Runner<'r>, probe: &'r str, label: String, scope: Scope) -> Self {
         Self {
             runner,
-            id,
+            id: runner.next_id(),
             probe,
             label,
             scope,
             duty: Duty::Test,
-            purpose: Purpose::Removal,
+            purpose: UndoPurpose::Removal,
             own_lock: None,
+            wait_left: None,
             replay: Trail::default(),
+            recorder: None,
+            latest_undo: None,
             trail: Vec::new(),
-            scene: Scene::default(),
+            screenshot: FailureScreenshot::default(),
             launched: runner.drivers.launched(),
+        }
+    }
+
+    /// Opens a case with the tester's variables and a `unique` of its own.
+    pub fn open(
+        runner: &'r Runner<'r>,
+        recorder: &'r dyn UndoRecorder,
+        probe: &'r str,
+        label: String,
+    ) -> Self {
+        runner.announce(probe, &label);
+        let mut case = Self::new(runner, probe, label, runner.scope.borrow().clone());
+        case.recorder = Some(recorder);
+        case.set_unique(case.id);
+        case
+    }
+
+    pub fn set_unique(&mut self, id: u64) {
+        if let Some(prefix) = self.scope.get("prefix") {
+            let unique = format!("{}-{id}", prefix.to_text());
+            self.scope.set("unique", unique.as_str().into());
         }
     }
 
@@ -128,13 +158,13 @@ impl<'r> Case<'r> {
     pub async fn prepare(
         &mut self,
         prelude: &Prelude,
-        maker: Option<Maker<'_>>,
-    ) -> Result<(), Obstacle> {
+        maker: Option<ValueMaker<'_>>,
+    ) -> Result<(), StepError> {
         let captured = prelude.before.captured();
         let value: Names = maker.iter().map(|_| "value".to_owned()).collect();
         let (early, rest) = prelude.vars.split(&captured | &value);
         self.define(&early)?;
-        let waits = |maker: &Maker<'_>| {
+        let waits = |maker: &ValueMaker<'_>| {
             !maker.needs.is_disjoint(&captured)
                 || rest.defined().any(|name| maker.needs.contains(name))
         };
@@ -152,7 +182,7 @@ impl<'r> Case<'r> {
         self.define(&rest)
     }
 
-    fn make_value(&mut self, maker: Option<Maker<'_>>) -> Result<(), Obstacle> {
+    fn make_value(&mut self, maker: Option<ValueMaker<'_>>) -> Result<(), StepError> {
         if let Some(maker) = maker {
             let value = (maker.make)(&self.scope)?;
             self.set_value(value);
@@ -172,7 +202,7 @@ impl<'r> Case<'r> {
         self.scope.set("value", value);
     }
 
-    pub fn define(&mut self, vars: &Vars) -> Result<(), Obstacle> {
+    pub fn define(&mut self, vars: &Vars) -> Result<(), StepError> {
         vars.define(&mut self.scope)?;
         for (name, value) in vars
             .defined()
@@ -194,10 +224,24 @@ impl<'r> Case<'r> {
         });
     }
 
-    /// The same variables, in a case that has done nothing, owes nothing and ends by itself.
+    /// The same variables, in a case that has done nothing, has nothing to undo and ends by itself.
     pub fn apart(self) -> Self {
-        let id = self.runner.next_id();
-        Self::new(self.runner, id, self.probe, self.label, self.scope)
+        Self {
+            recorder: self.recorder,
+            ..Self::new(self.runner, self.probe, self.label, self.scope)
+        }
+    }
+
+    /// The texts that the run or the app has made, as this case knows them.
+    pub fn issued(&self) -> Issued {
+        Issued::of(&self.scope, &self.runner.captured.borrow())
+    }
+
+    /// Notes that the answer to its latest step was a refusal, whatever its status.
+    pub fn note_refusal(&self) {
+        if let Some((recorder, id)) = self.recorder.zip(self.latest_undo) {
+            recorder.note_refusal(id);
+        }
     }
 
     /// What it has done so far, in words.
@@ -205,12 +249,12 @@ impl<'r> Case<'r> {
         &self.trail
     }
 
-    /// `seen` as evidence for a bug. Call it before the case ends.
-    pub fn proof(&self, seen: &Seen) -> Proof {
-        Proof {
+    /// `result` as evidence for a bug. Call it before the case ends.
+    pub fn evidence(&self, result: &StepResult) -> BugEvidence {
+        BugEvidence {
             steps: self.trail.clone(),
-            exchange: seen.exchange.clone(),
-            scene: self.scene.clone(),
+            exchange: result.exchange.clone(),
+            screenshot: self.screenshot.clone(),
             replay: self.replay.clone(),
         }
     }
@@ -218,8 +262,10 @@ impl<'r> Case<'r> {
     /// Removes what the case created, and closes the programs that it launched.
     pub async fn end(self) {
         let drivers = &self.runner.drivers;
-        self.scene.record(drivers).await;
-        cleanup::settle_case(self.runner, self.id).await;
+        self.screenshot.record(drivers).await;
+        if let Some(recorder) = self.recorder {
+            recorder.end_case(&self).await;
+        }
         drivers.close_programs_since(self.launched).await;
     }
 }

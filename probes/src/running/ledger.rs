@@ -6,10 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fencepost_evidence::{Observation, Outcome, Silence};
-use fencepost_specs::{Budget, Expectation, Scope};
-
-use crate::judge::meets;
+use fencepost_evidence::{Observation, Outcome, ResponseClass, Silence};
+use fencepost_specs::{Budget, Expectation, LockPoint, Scope};
+use fencepost_verdicts::expect::meets;
 
 /// The accounts of all budgets that something spends.
 #[derive(Debug, Default)]
@@ -70,11 +69,9 @@ impl Ledger {
             .budget
             .as_ref()
             .and_then(|budget| budget.answers.refused.as_ref()?.render(scope).ok());
-        let lock = lock.unwrap_or_else(|| Expectation::statuses([429..=429]));
-        let is_refused = own_lock
-            .into_iter()
-            .chain([&lock])
-            .any(|lock| meets(Some(lock), observation));
+        let is_throttled = observation.response_class() == Some(ResponseClass::Throttled);
+        let is_refused = lock.is_none() && is_throttled
+            || (own_lock.into_iter().chain(&lock)).any(|lock| meets(Some(lock), observation));
         if !is_refused
             && !matches!(
                 observation.outcome,
@@ -95,7 +92,10 @@ impl Ledger {
     /// How many attempts the budget `name` has left, if that is known.
     pub fn left(&self, tester: &str, name: &str) -> Option<u64> {
         let account = self.account(tester, name)?;
-        let budget = account.budget.as_ref()?;
+        let budget = account
+            .budget
+            .as_ref()
+            .filter(|it| it.lock_point == LockPoint::Exact)?;
         let attempts = &account.spent.borrow().attempts;
         let expired = attempts
             .partition_point(|at| budget.resets.is_some_and(|window| at.elapsed() >= window));

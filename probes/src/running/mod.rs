@@ -3,15 +3,22 @@
 mod captures;
 mod case;
 mod ledger;
+mod options;
+mod ready;
 mod runner;
-mod scene;
-mod shared;
+mod screenshot;
+mod services;
+mod state;
 mod steps;
+mod targets;
 
-pub(crate) use case::{Case, Cause, Duty, Maker, Obstacle, Seen};
+pub(crate) use case::{
+    BugEvidence, CaseRun, Duty, Journalled, UndoPurpose, UndoRecorder, ValueMaker,
+};
 pub(crate) use ledger::{Ledger, Spent};
+pub use options::RunOptions;
 pub(crate) use runner::Runner;
-pub(crate) use scene::Scene;
-pub use shared::RunOptions;
-pub(crate) use shared::Shared;
-pub(crate) use steps::{EarlyCrash, How, Polling};
+pub(crate) use screenshot::FailureScreenshot;
+pub(crate) use state::RunState;
+pub(crate) use steps::{Addressing, EarlyCrash, Polling, StepOptions};
+pub(crate) use targets::Targets;

@@ -1,4 +1,4 @@
-//! One tester's means of acting: its drivers, its folder and what it owes.
+//! One tester's means of acting: its drivers, its folder and its variables.
 
 use std::{
     cell::{Cell, RefCell},
@@ -7,31 +7,31 @@ use std::{
 
 use fencepost_drivers::Drivers;
 use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation};
-use fencepost_specs::{Scope, Setting};
+use fencepost_specs::{Names, Scope, TargetConfig};
 
-use super::{Case, Shared};
-use crate::cleanup::Debts;
+use super::{services::DownService, state::RunState};
 
 pub(crate) struct Runner<'a> {
-    pub shared: &'a Shared<'a>,
+    pub shared: &'a RunState<'a>,
     pub tester: String,
-    pub setting: Arc<Setting>,
+    pub setting: Arc<TargetConfig>,
     pub drivers: Drivers,
     /// Where exchanges go. Finishing a dead run's clean-up leaves that run's evidence as it is.
     pub folder: Option<RefCell<Folder>>,
-    pub debts: Debts,
+
     /// The variables that each case starts from.
     pub scope: RefCell<Scope>,
+    /// The names that its steps have captured.
+    pub captured: RefCell<Names>,
     cases: Cell<u64>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(
-        shared: &'a Shared<'a>,
+        shared: &'a RunState<'a>,
         tester: &str,
-        setting: &Arc<Setting>,
+        setting: &Arc<TargetConfig>,
         folder: Option<Folder>,
-        debts: Debts,
     ) -> Self {
         Self {
             shared,
@@ -41,29 +41,36 @@ impl<'a> Runner<'a> {
                 .with_display(shared.options.display)
                 .with_browser(&shared.options.browser),
             folder: folder.map(RefCell::new),
-            debts,
             scope: RefCell::default(),
+            captured: RefCell::default(),
             cases: Cell::new(0),
         }
     }
 
-    /// Opens a case, with a `unique` of its own.
-    pub fn case<'r>(&'r self, probe: &'r str, label: impl Into<String>) -> Case<'r> {
-        let id = self.next_id();
-        let label = label.into();
+    /// Tells whoever shows the progress what the tester is at.
+    pub fn announce(&self, probe: &str, label: &str) {
         (self.shared.emit)(Event::Working {
             tester: self.tester.clone(),
             what: probe.to_owned(),
-            case: self.shared.mask(&label),
+            case: self.shared.mask(label),
         });
-        let mut scope = self.scope.borrow().clone();
-        if let Some(prefix) = scope.get("prefix") {
-            scope.set(
-                "unique",
-                format!("{}-{id}", prefix.to_text()).as_str().into(),
-            );
-        }
-        Case::new(self, id, probe, label, scope)
+    }
+
+    /// Notes that a service which this tester disturbed did not come back.
+    pub fn note_service_down(&self, reason: String) {
+        let origin = self.setting.url.as_ref().map(|url| url.origin());
+        self.shared.services.note_down(DownService {
+            tester: self.tester.clone(),
+            origin,
+            reason,
+        });
+    }
+
+    /// Why what this tester probes is down, if it is.
+    pub fn target_down(&self) -> Option<String> {
+        let origin = self.setting.url.as_ref().map(|url| url.origin());
+        (self.shared.services)
+            .down(|it| it.tester == self.tester || origin.is_some() && it.origin == origin)
     }
 
     pub fn next_id(&self) -> u64 {

@@ -1,98 +1,145 @@
-//! Runs steps: polling, captures, spending, and the debts that they leave.
+//! Runs steps: polling, captures and spending.
 
 use std::time::{Duration, Instant};
 
-use fencepost_drivers::Manner;
-use fencepost_evidence::{Class, Observation, Outcome, Silence};
-use fencepost_specs::{Driver, Expectation, Part, Step, Steps, Value};
+use fencepost_drivers::SendOptions;
+use fencepost_evidence::{Observation, Outcome, ResponseClass, Silence};
+use fencepost_specs::{Action, Driver, Expectation, Names, Part, Step, Steps, Value, random_text};
+use fencepost_verdicts::{
+    Cause, StepError, StepResult,
+    expect::{meets, objections},
+};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
-use super::{Case, Cause, Duty, Obstacle, Seen, captures};
-use crate::{
-    cleanup::{self, Safeguard},
-    judge::{Evaluation, meets},
-    replay::Scopes,
-    team::await_started_target,
+use super::{
+    captures,
+    case::{CaseRun, Duty},
 };
+use crate::replay::Scopes;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// How to run the step whose answer is judged.
 #[derive(Clone, Default)]
-pub(crate) struct How<'h> {
+pub(crate) struct StepOptions<'o> {
     /// Its timeout is the step's own.
-    pub manner: Manner,
-    pub polling: Polling<'h>,
+    pub send: SendOptions,
+    pub polling: Polling<'o>,
     pub early_crash: EarlyCrash,
+    /// The variables that hold the value under test. From the first step that sends one of them on, a
+    /// crash is the target's answer.
+    pub carriers: Names,
+    pub addressing: Addressing,
 }
 
-/// What it means when a click or a key brings a program down, or a page to a 5xx, before the step that was to look at it.
+/// What it means when a click or a key brings a program down, or a page to a 5xx, before the step
+/// that was to look at it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum EarlyCrash {
     /// A helper step has failed.
     #[default]
-    Obstacle,
+    Error,
     /// That is the target's answer.
     Answer,
 }
 
+/// Where a request goes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Addressing {
+    #[default]
+    AsWritten,
+    /// To a path beside its own that cannot exist.
+    MadeUp,
+}
+
 /// What a step's `until` waits for.
 #[derive(Clone, Copy, Default)]
-pub(crate) enum Polling<'h> {
+pub(crate) enum Polling<'o> {
     /// Its own `expect`, or else success.
     #[default]
     Own,
     /// Its own `expect`, or else this.
-    Or(&'h Expectation),
+    Or(&'o Expectation),
     /// The same as `Own`, and for so long if the step has no `until`.
     AtLeast(Duration),
     /// Nothing: one answer is enough.
     Never,
 }
 
-impl Case<'_> {
+#[derive(Clone, Copy, PartialEq)]
+enum StepRole {
+    /// It must succeed.
+    Helper,
+    /// The same, and the value under test has been sent by it or before it.
+    Carrier,
+    /// Its answer is judged, whatever it is.
+    Judged,
+}
+
+/// How far a list of steps got.
+enum StepsEnd {
+    /// To its last step, if it has any.
+    Last(Option<StepResult>),
+    /// To a crash that stands for the answer of the last.
+    Crash(StepResult),
+}
+
+impl CaseRun<'_> {
     /// Runs steps that must all succeed, or meet their own `expect`.
-    pub async fn help(&mut self, steps: &Steps) -> Result<(), Obstacle> {
-        self.run(steps, &How::default(), Role::Helper)
+    pub async fn help(&mut self, steps: &Steps) -> Result<(), StepError> {
+        self.run(steps, &StepOptions::default(), StepRole::Helper)
             .await
             .map(drop)
     }
 
     /// Runs steps of which the last one's answer, whatever it is, is to be judged.
-    pub async fn send(&mut self, steps: &Steps, how: &How<'_>) -> Result<Seen, Obstacle> {
-        self.run(steps, how, Role::Judged)
-            .await?
-            .ok_or_else(|| Obstacle::new(Cause::NotSent, "there is no step to run"))
+    pub async fn send(
+        &mut self,
+        steps: &Steps,
+        options: &StepOptions<'_>,
+    ) -> Result<StepResult, StepError> {
+        match self.run(steps, options, StepRole::Judged).await? {
+            StepsEnd::Last(Some(result)) | StepsEnd::Crash(result) => Ok(result),
+            StepsEnd::Last(None) => Err(StepError::new(Cause::NotSent, "there is no step to run")),
+        }
     }
 
-    /// `how` and `role` are for the last step; those before it are helpers.
+    /// `options` and `role` are for the last step; those before it are helpers.
     fn run<'s>(
         &'s mut self,
         steps: &'s Steps,
-        how: &'s How<'_>,
-        role: Role,
-    ) -> LocalBoxFuture<'s, Result<Option<Seen>, Obstacle>> {
+        options: &'s StepOptions<'_>,
+        role: StepRole,
+    ) -> LocalBoxFuture<'s, Result<StepsEnd, StepError>> {
         async move {
             let Some((last, earlier)) = steps.parts().split_last() else {
-                return Ok(None);
+                return Ok(StepsEnd::Last(None));
             };
-            // A value in an earlier step of `send` is framed as the case says, too.
-            let helper = How {
-                manner: Manner {
-                    framing: how.manner.framing,
-                    ..Manner::default()
-                },
-                early_crash: how.early_crash,
-                ..How::default()
-            };
+            let mut helper_role = StepRole::Helper;
             for part in earlier {
-                let seen = self.run_part(part, &helper, Role::Helper).await?;
-                if seen.as_ref().is_some_and(|seen| seen.ends_early(how)) {
-                    return Ok(seen);
+                // A value in an earlier step of `send` is framed as the case says, too.
+                let send = SendOptions {
+                    framing: options.send.framing,
+                    ..SendOptions::default()
+                };
+                let helper = StepOptions {
+                    send,
+                    early_crash: options.early_crash,
+                    carriers: options.carriers.clone(),
+                    ..StepOptions::default()
+                };
+                if !options.carriers.is_empty() && !part.sent_names().is_disjoint(&options.carriers)
+                {
+                    helper_role = StepRole::Carrier;
+                }
+                if let crash @ StepsEnd::Crash(_) =
+                    self.run_part(part, &helper, helper_role).await?
+                {
+                    return Ok(crash);
                 }
             }
-            self.run_part(last, how, role).await
+            self.run_part(last, options, role).await
         }
         .boxed_local()
     }
@@ -100,21 +147,39 @@ impl Case<'_> {
     async fn run_part(
         &mut self,
         part: &Part,
-        how: &How<'_>,
-        role: Role,
-    ) -> Result<Option<Seen>, Obstacle> {
+        options: &StepOptions<'_>,
+        role: StepRole,
+    ) -> Result<StepsEnd, StepError> {
         match part {
             Part::Step(step) => {
-                let seen = self.poll(step, how).await?;
-                if role == Role::Helper && !seen.ends_early(how) {
-                    self.require_success(step, &seen)?;
+                let result = self.poll(step, options).await?;
+                let is_visual = matches!(step.driver(), Driver::Gesture | Driver::Browser);
+                let is_answer = role == StepRole::Carrier
+                    || is_visual && options.early_crash == EarlyCrash::Answer;
+                let class = result.observation.response_class();
+                if is_answer && class.is_some_and(ResponseClass::is_failure) && !result.went_well()
+                {
+                    return Ok(StepsEnd::Crash(result));
                 }
-                Ok(Some(seen))
+                if role == StepRole::Judged {
+                    return Ok(StepsEnd::Last(Some(result)));
+                }
+                match self.require_success(step, &result) {
+                    Err(error) if role == StepRole::Carrier && class.is_some_and(is_plain_no) => {
+                        return Err(StepError::new(Cause::TurnedDown, error.reason));
+                    }
+                    required => required?,
+                }
+                Ok(StepsEnd::Last(Some(result)))
             }
             Part::Use(vars, steps) => {
                 let mut outer = self.scope.clone();
                 self.define(vars)?;
-                let seen = self.run(steps, how, role).await;
+                let options = StepOptions {
+                    carriers: vars.with_derived(options.carriers.clone()),
+                    ..options.clone()
+                };
+                let end = self.run(steps, &options, role).await;
                 for name in steps.captured() {
                     match self.scope.get(&name) {
                         Some(value) => outer.set(&name, value.clone()),
@@ -122,102 +187,130 @@ impl Case<'_> {
                     }
                 }
                 self.scope = outer;
-                seen
+                end
             }
         }
     }
 
-    /// Requires `seen`, the answer to `step`, to be what a helper step must get.
-    pub fn require_success(&self, step: &Step, seen: &Seen) -> Result<(), Obstacle> {
-        let (summary, location, reply) = (step.summary(), step.location(), &seen.exchange.reply);
-        let failure = |cause, what: String| {
-            Err(Obstacle::new(
-                cause,
-                format!("`{summary}` ({location}) {what}"),
-            ))
-        };
-        match (&seen.observation.outcome, &seen.expected) {
-            (Outcome::NotSent(_), _) => failure(Cause::NotSent, format!("was {reply}")),
+    /// Requires `result`, the answer to `step`, to be what a helper step must get.
+    pub fn require_success(&self, step: &Step, result: &StepResult) -> Result<(), StepError> {
+        let reply = &result.exchange.reply;
+        // A click that leads to a page with a 4xx has still been done, and a later step reads that page.
+        let was_carried_out = step.driver() == Driver::Gesture
+            && result.expected.is_none()
+            && (result.observation.response_class())
+                .is_some_and(|it| !it.is_failure() && it != ResponseClass::Errored);
+        let (cause, what) = match (&result.observation.outcome, &result.expected) {
+            (Outcome::NotSent(_), _) => (Cause::NotSent, format!("was {reply}")),
             (Outcome::NoAnswer(Silence::Disturbed, _), _) => {
-                failure(Cause::Disturbed, format!("got {reply}"))
+                (Cause::Disturbed, format!("got {reply}"))
             }
-            (Outcome::NoAnswer(..), _) => failure(
+            (Outcome::NoAnswer(..), _) => (
                 Cause::NoAnswer,
                 format!("got {reply}; is the target running?"),
             ),
-            _ if seen.went_well() || seen.was_carried_out() => match &seen.missed_capture {
-                Some(name) => failure(
+            _ if result.went_well() || was_carried_out => match &result.missed_capture {
+                Some(name) => (
                     Cause::WrongAnswer,
                     format!("found nothing to capture as `{name}` in {reply}"),
                 ),
-                None => Ok(()),
+                None => return Ok(()),
             },
-            (_, None) => failure(Cause::WrongAnswer, format!("got {reply}")),
-            (_, Some(expected)) => failure(
-                Cause::WrongAnswer,
-                format!(
-                    "expected {}",
-                    self.objections(expected, &seen.observation).join(", ")
-                ),
-            ),
-        }
+            (_, None) => (Cause::WrongAnswer, format!("got {reply}")),
+            (_, Some(expected)) => {
+                let missed = objections(
+                    expected,
+                    &result.observation,
+                    &self.runner.shared.masker.borrow(),
+                );
+                (
+                    Cause::WrongAnswer,
+                    format!("expected {}", missed.join(", ")),
+                )
+            }
+        };
+        Err(StepError::new(
+            cause,
+            format!("`{}` ({}) {what}", step.summary(), step.location()),
+        ))
     }
 
-    /// The clauses of `expectation` that say no to `observation`, each with what it found.
-    pub fn objections(&self, expectation: &Expectation, observation: &Observation) -> Vec<String> {
-        Evaluation::of(expectation, observation).objections(|found| self.runner.shared.quote(found))
-    }
-
-    async fn poll(&mut self, step: &Step, how: &How<'_>) -> Result<Seen, Obstacle> {
+    async fn poll(
+        &mut self,
+        step: &Step,
+        options: &StepOptions<'_>,
+    ) -> Result<StepResult, StepError> {
         let until = step
             .until
             .as_ref()
             .map(|until| until.render(&self.scope))
             .transpose()?;
-        let (until, fallback) = match how.polling {
+        let (until, fallback) = match options.polling {
             Polling::Own => (until, None),
             Polling::Or(expectation) => (until, Some(expectation)),
             Polling::AtLeast(time) => (until.or(Some(time)), None),
             Polling::Never => (None, None),
         };
         let timeout = step.timeout.render(&self.scope)?;
-        let manner = Manner {
-            timeout: until.map_or(timeout, |until| {
-                timeout.min(until.max(Duration::from_secs(1)))
-            }),
-            ..how.manner.clone()
+        let timeout = until.map_or(timeout, |until| {
+            timeout.min(until.max(Duration::from_secs(1)))
+        });
+        let send = SendOptions {
+            timeout,
+            ..options.send.clone()
         };
         let started = Instant::now();
         let deadline = started + until.unwrap_or_default();
         let (scope, mut pause) = (self.scope.clone(), FIRST_PAUSE);
         loop {
             let waited = started.elapsed();
-            let seen = self.perform(step, &manner).await?;
+            let result = self.perform(step, &send, options.addressing).await?;
             let left = deadline.saturating_duration_since(Instant::now());
             if left.is_zero()
-                || seen.missed_capture.is_none()
-                    && meets(seen.expected.as_ref().or(fallback), &seen.observation)
+                || result.missed_capture.is_none()
+                    && meets(result.expected.as_ref().or(fallback), &result.observation)
             {
                 let scopes = Scopes {
                     before: &scope,
                     after: &self.scope,
                 };
                 self.replay
-                    .record(step, scopes, &manner, &seen.observation, waited);
-                return Ok(seen);
+                    .record(step, scopes, &send, &result.observation, waited);
+                return Ok(result);
             }
             tokio::time::sleep(pause.min(left)).await;
             (self.scope, pause) = (scope.clone(), LONGEST_PAUSE.min(pause * 2));
         }
     }
 
-    async fn perform(&mut self, step: &Step, manner: &Manner) -> Result<Seen, Obstacle> {
+    /// `step` with its templates filled in, unless it would wait longer than the case may.
+    fn render(&self, step: &Step, addressing: Addressing) -> Result<Action, StepError> {
+        let mut action = step.render(&self.scope)?;
+        match (&mut action, &self.wait_left) {
+            (Action::Http(request), _) if addressing == Addressing::MadeUp => {
+                request.address.path = made_up_beside(&request.address.path.to_string()).into();
+            }
+            (Action::Wait(time), Some(left)) => {
+                let too_long = || StepError::new(Cause::NotSent, "it would wait past --max-wait");
+                left.set(left.get().checked_sub(*time).ok_or_else(too_long)?);
+            }
+            _ => {}
+        }
+        Ok(action)
+    }
+
+    async fn perform(
+        &mut self,
+        step: &Step,
+        send: &SendOptions,
+        addressing: Addressing,
+    ) -> Result<StepResult, StepError> {
         let (runner, shared) = (self.runner, self.runner.shared);
         if self.duty == Duty::Test && shared.interrupt.is_cancelled() {
             // Whoever runs this case drops it once no creation is under way.
             return std::future::pending().await;
         }
-        let action = step.render(&self.scope)?;
+        let action = self.render(step, addressing)?;
         let expected = step
             .expect
             .as_ref()
@@ -226,13 +319,9 @@ impl Case<'_> {
         action.visit_fields(&mut |name, text| shared.learn_field(name, text));
         shared.learn_environment(&self.scope);
 
-        let safeguard = Safeguard::announce(self, step, &action);
-        let pending = cleanup::announce(self, step);
-        let mut observation = runner.drivers.perform(&action, manner).await;
-        await_started_target(self, &action, &mut observation).await;
-        if let Some(safeguard) = safeguard {
-            safeguard.record(self, step, &observation);
-        }
+        let journalled = self.recorder.map(|it| it.before_step(self, step, &action));
+        let mut observation = runner.drivers.perform(&action, send).await;
+        self.await_started_target(&action, &mut observation).await;
         if let Some(budget) = &step.spends {
             shared.ledger.charge(
                 &runner.tester,
@@ -243,7 +332,7 @@ impl Case<'_> {
             );
         }
         // Captures come before the log, as a captured value may be a secret by its new name alone.
-        let missed_capture = self.capture(step, &observation)?;
+        let missed_capture = self.capture(step, &observation);
         let exchange = runner.log(&observation, self.probe, &self.label);
         tracing::debug!(
             tester = runner.tester,
@@ -254,16 +343,15 @@ impl Case<'_> {
             exchange.reply.to_string()
         );
         self.leave_trail(&exchange);
-        self.scene.note_step(step.driver());
-        let debt = cleanup::record(self, step, pending, &observation, &exchange).await;
-        Ok(Seen {
-            driver: step.driver(),
-            observation,
-            exchange,
-            expected,
-            missed_capture,
-            debt,
-        })
+        self.screenshot.note_step(step.driver());
+
+        let mut result = StepResult::new(observation, exchange);
+        result.expected = expected;
+        if let Some((recorder, journalled)) = self.recorder.zip(journalled) {
+            self.latest_undo = recorder.after_step(self, step, journalled, &result).await;
+        }
+        result.missed_capture = missed_capture?;
+        Ok(result)
     }
 
     /// Defines the step's captures, and gives the name of one that found nothing.
@@ -271,7 +359,7 @@ impl Case<'_> {
         &mut self,
         step: &Step,
         observation: &Observation,
-    ) -> Result<Option<String>, Obstacle> {
+    ) -> Result<Option<String>, StepError> {
         let mut missed = None;
         for (name, capture) in &step.captures {
             let capture = capture.render(&self.scope)?;
@@ -281,11 +369,15 @@ impl Case<'_> {
             match value {
                 Some(value) => {
                     self.runner.shared.learn_variable(name, &value);
+                    self.runner.captured.borrow_mut().insert(name.clone());
                     self.scope.set(name, value);
                 }
                 None => {
                     // An older value of this name would stand for something that this step did not make.
-                    if observation.class() == Some(Class::Succeeded) {
+                    if observation
+                        .response_class()
+                        .is_some_and(ResponseClass::is_success)
+                    {
                         self.scope.remove(name);
                     }
                     missed.get_or_insert_with(|| name.clone());
@@ -296,36 +388,19 @@ impl Case<'_> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Helper,
-    Judged,
+fn is_plain_no(class: ResponseClass) -> bool {
+    !class.is_success() && !class.is_about_the_caller()
 }
 
-impl Seen {
-    /// A click that leads to a page with a 4xx has still been done, and a later step reads that page.
-    fn was_carried_out(&self) -> bool {
-        let is_refusal = matches!(
-            self.observation.class(),
-            Some(Class::Refused | Class::Denied)
-        );
-        self.driver == Driver::Gesture && self.expected.is_none() && is_refusal
-    }
-
-    fn ends_early(&self, how: &How<'_>) -> bool {
-        how.early_crash == EarlyCrash::Answer
-            && matches!(self.driver, Driver::Gesture | Driver::Browser)
-            && self.observation.class() == Some(Class::Crashed)
-            && !self.went_well()
-    }
-
-    /// Whether the step has an `expect` of its own that the answer does not meet.
-    pub fn breaks_own_expectation(&self) -> bool {
-        self.expected.is_some() && !self.went_well()
-    }
-
-    /// Whether the step met its own `expect`, or with none, succeeded.
-    pub fn went_well(&self) -> bool {
-        meets(self.expected.as_ref(), &self.observation)
-    }
+/// `path` with a made-up segment before its last. The last may be an id, or the value itself.
+fn made_up_beside(path: &str) -> String {
+    let end = path.find('?').unwrap_or(path.len());
+    let (start, rest) = path.split_at(
+        path.split_at(end)
+            .0
+            .trim_end_matches('/')
+            .rfind('/')
+            .unwrap_or(0),
+    );
+    format!("{start}/{}{rest}", random_text(12))
 }

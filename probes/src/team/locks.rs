@@ -10,7 +10,7 @@ use std::{
 };
 
 use fencepost_evidence::Event;
-use fencepost_specs::{Hosts, Setting};
+use fencepost_specs::{Hosts, TargetConfig};
 
 const PAUSE: Duration = Duration::from_millis(25);
 /// The note of who holds a lock has a fixed size, so that writing it never needs a truncation.
@@ -29,7 +29,7 @@ pub(super) struct Locks {
 }
 
 /// The name of the lock on the target of `setting`. A target that this run starts is its own.
-pub(super) fn target_of(setting: &Setting) -> Option<String> {
+pub(super) fn target_of(setting: &TargetConfig) -> Option<String> {
     let name = setting.url.as_ref().map_or("no-url".to_owned(), |url| {
         let host = if Hosts::is_loopback(url) {
             "localhost"

@@ -2,19 +2,23 @@
 
 mod locks;
 mod record;
-mod targets;
+
 mod tester;
 
-use std::{collections::BTreeSet, future::Future, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, future::Future, time::Duration};
 
-use fencepost_evidence::{Event, FolderError, Report};
+use fencepost_evidence::{Event, FolderError};
 use fencepost_specs::Phase;
 use futures_util::{StreamExt, stream};
 
-use crate::{Interrupt, Plan, RunOptions, running::Shared};
+use crate::{
+    Interrupt, Plan, RunOptions,
+    running::{RunState, Targets},
+};
 use locks::{Access, Locks};
-use record::Ending;
-pub(crate) use targets::{Targets, await_started_target};
+use record::RunEnding;
+
+pub use tester::Finished;
 use tester::Tester;
 
 const SAVE_EVERY: Duration = Duration::from_millis(100);
@@ -28,15 +32,6 @@ pub struct Outcome {
     pub failure: Option<FolderError>,
 }
 
-/// One tester's results.
-#[derive(Debug)]
-pub struct Finished {
-    /// Its report, masked.
-    pub report: Report,
-    /// Where its evidence is.
-    pub folder: PathBuf,
-}
-
 /// Runs `plan`. After `interrupt` it only cleans up. An error means that nothing was sent.
 ///
 /// The future needs a thread with a large stack, as replies may nest thousands of levels deep.
@@ -46,7 +41,7 @@ pub async fn run(
     interrupt: &Interrupt,
     emit: &dyn Fn(Event),
 ) -> Result<Outcome, FolderError> {
-    let shared = Shared::new(options, interrupt, plan.ledger(), emit);
+    let shared = RunState::new(options, interrupt, plan.ledger(), emit);
     for spec in plan.specs() {
         spec.secrets
             .iter()
@@ -88,13 +83,13 @@ pub async fn run(
 
 struct Team<'a> {
     plan: &'a Plan,
-    shared: &'a Shared<'a>,
+    shared: &'a RunState<'a>,
     testers: Vec<Tester<'a>>,
     targets: Targets,
 }
 
 impl Team<'_> {
-    async fn work(&self) -> Ending {
+    async fn work(&self) -> RunEnding {
         let locks = self
             .lock(self.busy(), Access::Shared, "set-up and harmless probes")
             .await;
@@ -116,9 +111,9 @@ impl Team<'_> {
             self.one_at_a_time(phase).await;
         }
         let ending = if self.shared.interrupt.is_cancelled() {
-            Ending::CutShort
+            RunEnding::CutShort
         } else {
-            Ending::Complete
+            RunEnding::Complete
         };
 
         self.side_by_side(Tester::restore).await;
@@ -193,7 +188,7 @@ impl Team<'_> {
         }
     }
 
-    async fn save_progress(&self) -> Ending {
+    async fn save_progress(&self) -> RunEnding {
         loop {
             self.testers.iter().for_each(Tester::save_progress);
             tokio::time::sleep(SAVE_EVERY).await;

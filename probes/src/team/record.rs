@@ -7,34 +7,37 @@ use std::{
 };
 
 use fencepost_evidence::{
-    self as evidence, Attachment, Bug, Counts, Event, Intent, Report, Tested, Verdict,
+    self as evidence, Attachment, Bug, Counts, Event, Intent, Report, Tested,
 };
-use fencepost_specs::{Probe, Setting, Severity, Spec, Untested};
+use fencepost_specs::{Probe, Severity, Spec, Strictness, TargetConfig, Untested};
+use fencepost_verdicts::{Breach, ProbeResult};
 
 use crate::{
-    Plan,
-    finding::{Breach, Conclusion, Entry, Finding},
+    cleanup::PendingUndos,
+    kinds::ProbeNotes,
+    plan::Plan,
     replay::{Script, Trail},
-    running::{Runner, Scene},
+    running::{BugEvidence, FailureScreenshot, Runner},
 };
 
 /// Rewriting a report takes at most one part in this many of a run's time.
 const PAUSE_PER_WRITE: u32 = 50;
 
-pub(super) struct Record {
+pub(super) struct TesterRecord {
     /// Everything but `tested` and `counts`.
     report: Report,
     /// The entries of each probe, by its place in the spec.
     entries: BTreeMap<usize, Vec<Tested>>,
     /// What the script of every bug starts with.
     pub set_up: Trail,
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
+    strictness: Strictness,
     /// When the report on disk may next be replaced, if it is out of date.
     due: Option<Instant>,
     not_before: Instant,
 }
 
-impl Record {
+impl TesterRecord {
     /// A record in which each planned probe is not tested yet, as a killed run will leave it.
     pub fn new(spec: &Spec, plan: &Plan, runner: &Runner<'_>) -> Self {
         let shared = runner.shared;
@@ -81,6 +84,7 @@ impl Record {
             entries,
             set_up: Trail::default(),
             setting: Arc::clone(&spec.setting),
+            strictness: plan.strictness(spec),
             due: Some(now),
             not_before: now,
         }
@@ -102,22 +106,22 @@ impl Record {
         &mut self,
         index: usize,
         probe: &Probe,
-        finding: Finding,
+        finding: ProbeResult,
+        notes: &ProbeNotes,
         took: Duration,
         runner: &Runner<'_>,
     ) {
         let shared = runner.shared;
         let first_bug = self.report.bugs.len();
-        let mut entries = Vec::new();
-        for entry in finding.entries {
-            let (mut tested, breach) = tested(probe, entry);
-            tested.ms = took.as_millis() as u64;
-            tested.mask(&shared.masker.borrow());
-            if let Some(breach) = breach {
-                let bug = self.bug(&tested.what, probe, *breach, runner);
-                self.report.bugs.push(bug);
-            }
-            entries.push(tested);
+        let mut entries = finding.entries;
+        for entry in &mut entries {
+            entry.ms = took.as_millis() as u64;
+            entry.mask(&shared.masker.borrow());
+        }
+        for breach in finding.breaches {
+            let evidence = breach.exchange.and_then(|line| notes.evidence(line));
+            let bug = self.bug(probe, breach, evidence, runner);
+            self.report.bugs.push(bug);
         }
         let mut measurements = finding.measurements;
         measurements
@@ -140,13 +144,17 @@ impl Record {
         });
     }
 
-    fn bug(&self, what: &str, probe: &Probe, breach: Breach, runner: &Runner<'_>) -> Bug {
-        let scene = (breach.proof.as_ref()).map(|proof| proof.scene.clone());
-        let replay = breach.proof.as_ref().map(|proof| proof.replay.clone());
-        let (steps, exchange) = breach
-            .proof
-            .map(|proof| (proof.steps, proof.exchange))
-            .unzip();
+    fn bug(
+        &self,
+        probe: &Probe,
+        breach: Breach,
+        evidence: Option<BugEvidence>,
+        runner: &Runner<'_>,
+    ) -> Bug {
+        let what = &probe.name;
+        let screenshot = evidence.as_ref().map(|it| it.screenshot.clone());
+        let replay = evidence.as_ref().map(|it| it.replay.clone());
+        let (steps, exchange) = evidence.map(|it| (it.steps, it.exchange)).unzip();
         let mut bug = Bug {
             what: what.to_owned(),
             title: format!("{what}: {}", breach.summary),
@@ -175,9 +183,9 @@ impl Record {
         };
         bug.evidence.push(runner.attach("bugs/", &file));
         let stem = format!("bugs/{}-", self.report.bugs.len() + 1);
-        let scene = scene.iter().flat_map(Scene::evidence);
+        let screenshot = screenshot.iter().flat_map(FailureScreenshot::evidence);
         bug.evidence
-            .extend(scene.map(|file| runner.attach(&stem, file)));
+            .extend(screenshot.map(|file| runner.attach(&stem, file)));
         bug.evidence
             .extend(replay.and_then(|case| self.script(&bug, &case, runner)));
         bug.evidence.extend(
@@ -207,7 +215,7 @@ impl Record {
     }
 
     /// Replaces the report on disk if it is out of date, and that is not too costly yet.
-    pub fn save_if_due(&mut self, runner: &Runner<'_>) {
+    pub fn save_if_due(&mut self, runner: &Runner<'_>, undos: &PendingUndos) {
         let started = Instant::now();
         if let Some(folder) = runner
             .folder
@@ -219,6 +227,7 @@ impl Record {
                 &mut report,
                 self.entries.values().flatten().cloned().collect(),
                 runner,
+                undos,
             );
             runner
                 .shared
@@ -228,7 +237,12 @@ impl Record {
     }
 
     /// Writes the final report. It is masked once more, as later steps may have shown more secrets.
-    pub fn finish(&mut self, ending: Ending, runner: &Runner<'_>) -> Report {
+    pub fn finish(
+        &mut self,
+        ending: RunEnding,
+        runner: &Runner<'_>,
+        undos: &PendingUndos,
+    ) -> Report {
         let shared = runner.shared;
         let mut entries = std::mem::take(&mut self.entries);
         let untested = entries.remove(&usize::MAX).unwrap_or_default();
@@ -242,13 +256,24 @@ impl Record {
             });
         }
         let mut report = std::mem::take(&mut self.report);
-        report.complete = ending == Ending::Complete;
-        report.lessons.append(&mut runner.debts.doubts());
+        report.complete = ending == RunEnding::Complete;
+        report.lessons.append(&mut undos.doubts.list());
         fill(
             &mut report,
             entries.into_values().flatten().chain(untested).collect(),
             runner,
+            undos,
         );
+        for what in undos.assumed.list() {
+            match self.strictness {
+                Strictness::Lenient => report.lessons.push(format!(
+                    "{what} is assumed to be removed; to prove it, add `gone`"
+                )),
+                _ => report.left_behind.push(format!(
+                    "{what}: not proved gone, and a strict run assumes nothing; add `gone`"
+                )),
+            }
+        }
         report.mask(&shared.masker.borrow());
         if let Some(folder) = &runner.folder {
             shared.require(folder.borrow_mut().finish(&mut report));
@@ -260,18 +285,21 @@ impl Record {
 
 /// Whether a run got through all its probes.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
+pub(super) enum RunEnding {
     Complete,
     CutShort,
 }
 
-fn fill(report: &mut Report, tested: Vec<Tested>, runner: &Runner<'_>) {
+fn fill(report: &mut Report, tested: Vec<Tested>, runner: &Runner<'_>, undos: &PendingUndos) {
     report.counts = Counts::of(&tested);
     report.tested = tested;
-    let still_down = runner.shared.services.down(|down| down.is_due_to(runner));
+    let still_down = runner
+        .shared
+        .services
+        .down(|down| down.tester == runner.tester);
     report.still_down = still_down.as_ref().map(|note| runner.shared.mask(note));
     report.left_behind = (still_down.iter())
-        .chain(&runner.debts.left_behind())
+        .chain(&undos.left_behind.list())
         .map(|note| runner.shared.mask(note))
         .collect();
     report.tools_used = runner
@@ -282,52 +310,13 @@ fn fill(report: &mut Report, tested: Vec<Tested>, runner: &Runner<'_>) {
         .collect();
 }
 
-fn blank(probe: &Probe) -> Tested {
+pub(super) fn blank(probe: &Probe) -> Tested {
     Tested {
         what: probe.name.clone(),
         kind: probe.kind().to_owned(),
         source: probe.location().to_string(),
         ..Tested::default()
     }
-}
-
-/// Every verdict passes through here, so no kind of probe can pass without its control.
-fn tested(probe: &Probe, entry: Entry) -> (Tested, Option<Box<Breach>>) {
-    let (result, note, breach) = match entry.conclusion {
-        Conclusion::Pass(note) if entry.control.said_no => (Verdict::Pass, note, None),
-        Conclusion::Pass(_) => (
-            Verdict::NotTested,
-            "the control did not say no".to_owned(),
-            None,
-        ),
-        Conclusion::Fail(breach) => (Verdict::Fail, breach.summary.clone(), Some(breach)),
-        Conclusion::NotTested(note) | Conclusion::NotApplicable(note) => {
-            (Verdict::NotTested, note, None)
-        }
-    };
-    let what = entry.part.map_or(probe.name.clone(), |part| {
-        format!("{} ({part})", probe.name)
-    });
-    let Entry {
-        edge,
-        declared,
-        cases,
-        control,
-        ..
-    } = entry;
-    (
-        Tested {
-            what,
-            result,
-            note,
-            edge,
-            declared,
-            cases,
-            control,
-            ..blank(probe)
-        },
-        breach,
-    )
 }
 
 fn severity(severity: Severity) -> evidence::Severity {

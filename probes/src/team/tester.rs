@@ -1,47 +1,57 @@
 //! One spec at work: its set-up, its probes one at a time, and its clean-up.
 
-use std::{cell::RefCell, future::Future, time::Instant};
+use std::{cell::RefCell, future::Future, path::PathBuf, time::Instant};
 
-use fencepost_evidence::{Attachment, Folder, FolderError};
+use fencepost_evidence::{Attachment, Folder, FolderError, Report};
 use fencepost_specs::Spec;
+use fencepost_verdicts::Judgement;
 
-use super::{
-    Finished, Targets,
-    record::{Ending, Record},
-};
+use super::record::{RunEnding, TesterRecord, blank};
 use crate::{
-    Plan,
-    cleanup::{self, Debts},
-    finding::Entry,
-    kinds,
-    running::{Runner, Shared},
+    cleanup::PendingUndos,
+    kinds::{self, ProbeNotes},
+    plan::Plan,
+    running::{CaseRun, RunState, Runner, Targets},
 };
+
+/// One tester's results.
+#[derive(Debug)]
+pub struct Finished {
+    /// Its report, masked.
+    pub report: Report,
+    /// Where its evidence is.
+    pub folder: PathBuf,
+}
 
 pub(super) struct Tester<'a> {
     pub spec: &'a Spec,
+    plan: &'a Plan,
     runner: Runner<'a>,
-    record: RefCell<Record>,
+    undos: PendingUndos,
+    record: RefCell<TesterRecord>,
     /// Why none of its probes can be tried.
-    obstacle: RefCell<Option<String>>,
+    given_up: RefCell<Option<String>>,
 }
 
 impl<'a> Tester<'a> {
     pub fn new(
         plan: &'a Plan,
         spec: &'a Spec,
-        shared: &'a Shared<'a>,
+        shared: &'a RunState<'a>,
     ) -> Result<Self, FolderError> {
         let folder = Folder::create(&shared.options.out, &spec.tester, plan.run())?;
-        let debts = Debts::of(spec, shared.options, folder.path());
-        let runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder), debts);
+        let undos = PendingUndos::of(spec, shared.options, folder.path());
+        let runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder));
         runner.scope.replace(spec.scope.clone());
-        let mut record = Record::new(spec, plan, &runner);
+        let mut record = TesterRecord::new(spec, plan, &runner);
         record.add_untested(plan.untested(spec), &runner);
         Ok(Self {
             spec,
+            plan,
             runner,
+            undos,
             record: RefCell::new(record),
-            obstacle: RefCell::default(),
+            given_up: RefCell::default(),
         })
     }
 
@@ -49,11 +59,12 @@ impl<'a> Tester<'a> {
         let set_up = async {
             targets.start(&self.runner, &self.spec.setting).await?;
             // This case is never ended: what it makes lasts until the run's clean-up.
-            let mut case = self.runner.case("set-up", "");
+            let mut case = CaseRun::open(&self.runner, &self.undos, "set-up", String::new());
+            self.undos.set_up.set(Some(case.id));
             let done = case.help(&self.spec.setup).await;
             self.runner.scope.replace(case.scope);
             self.record.borrow_mut().set_up = case.replay;
-            done.map_err(|obstacle| format!("the set-up failed: {}", obstacle.reason))
+            done.map_err(|error| format!("the set-up failed: {}", error.reason))
         };
         if let Some(Err(reason)) = self.unless_interrupted(set_up).await {
             self.give_up(reason);
@@ -62,7 +73,7 @@ impl<'a> Tester<'a> {
 
     /// Makes every probe from now on `not tested`, for `reason`.
     pub fn give_up(&self, reason: String) {
-        self.obstacle.borrow_mut().get_or_insert(reason);
+        self.given_up.borrow_mut().get_or_insert(reason);
     }
 
     pub async fn probe(&self, index: usize) {
@@ -70,31 +81,32 @@ impl<'a> Tester<'a> {
             return;
         };
         let started = Instant::now();
-        let services = &self.runner.shared.services;
-        let own_outage = services.down(|down| down.is_target_of(&self.runner));
-        let other_outage = services.down(|_| true);
-        let obstacle = self.obstacle.borrow().clone().or(own_outage);
-        let finding = match obstacle {
-            Some(reason) => Some(Entry::not_tested(reason).into()),
+        let (runner, notes) = (&self.runner, ProbeNotes::default());
+        let other_outage = runner.shared.services.down(|_| true);
+        let given_up = self.given_up.borrow().clone().or(runner.target_down());
+        let judgement = match given_up {
+            Some(reason) => Some(kinds::not_tested(probe, &runner.scope.borrow(), reason)),
             None => {
-                self.unless_interrupted(kinds::run(&self.runner, probe))
+                self.unless_interrupted(kinds::run(runner, &self.undos, probe, &notes))
                     .await
             }
         };
-        if let Some(mut finding) = finding {
+        // A fail that has been seen stays, whatever becomes of the search after it.
+        if let Some(mut judgement) =
+            judgement.or_else(|| notes.take_checkpoint().filter(Judgement::is_broken))
+        {
             other_outage
                 .iter()
-                .for_each(|reason| finding.excuse(reason));
-            self.record
-                .borrow_mut()
-                .add(index, probe, finding, started.elapsed(), &self.runner);
+                .for_each(|reason| judgement.excuse(reason));
+            let result = judgement.result(&blank(probe), &self.plan.assumptions(probe));
+            (self.record.borrow_mut()).add(index, probe, result, &notes, started.elapsed(), runner);
         }
     }
 
     async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let interrupted = async {
             self.runner.shared.interrupt.cancelled().await;
-            self.runner.debts.quiet().await;
+            self.undos.quiet().await;
         };
         let done = tokio::select! {
             biased;
@@ -106,20 +118,22 @@ impl<'a> Tester<'a> {
     }
 
     pub fn save_progress(&self) {
-        self.record.borrow_mut().save_if_due(&self.runner);
+        self.record
+            .borrow_mut()
+            .save_if_due(&self.runner, &self.undos);
     }
 
     pub async fn restore(&self) {
-        cleanup::restore_all(&self.runner).await;
+        self.undos.restore_services(&self.runner).await;
     }
 
     pub async fn clean_up(&self) {
-        self.runner.case("clean-up", "");
-        cleanup::settle_all(&self.runner).await;
+        self.runner.announce("clean-up", "");
+        self.undos.run_all(&self.runner).await;
         self.runner.drivers.close().await;
     }
 
-    pub fn finish(&self, ending: Ending, targets: &Targets) -> Finished {
+    pub fn finish(&self, ending: RunEnding, targets: &Targets) -> Finished {
         if let Some(target) = targets.of(&self.spec.setting) {
             self.runner.attach(
                 "",
@@ -129,7 +143,10 @@ impl<'a> Tester<'a> {
                 },
             );
         }
-        let report = self.record.borrow_mut().finish(ending, &self.runner);
+        let report = self
+            .record
+            .borrow_mut()
+            .finish(ending, &self.runner, &self.undos);
         let folder = self
             .runner
             .folder

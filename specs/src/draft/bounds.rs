@@ -147,6 +147,10 @@ impl Bounds {
             (end > most.into()).then_some("is more than a server is likely to take there")
         });
         self.set("unit", Fill::text(unit));
+        // A schema counts the CRLF of a form as two characters, where a person types one.
+        if unit == "chars" && matches!(site.input.place, Place::Form | Place::Multipart) {
+            self.skip.push("newlines");
+        }
     }
 
     fn file(&mut self, site: &Site<'_, '_>) {
@@ -207,7 +211,10 @@ impl Bounds {
             self.skip.push("newlines");
         }
         if let Some(pattern) = schema.patterns.first() {
-            self.gaps.push(format!("it must match the pattern `{pattern:.200}`; give it an `alphabet` or a `shape` that does"));
+            self.gaps.push(format!(
+                "it must match the pattern `{pattern:.200}`; give it an `alphabet` or a \
+                 `shape` that does"
+            ));
         }
 
         let (stamp, stamp_length) = match unique_length(options) {

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use url::Url;
 
 use crate::{
-    Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Setting, Steps, Uses,
-    Value, Vars,
+    Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Steps, Strictness,
+    TargetConfig, Uses, Value, Vars,
     probe::KINDS,
     read::{Content, Node, Read, Reader, Table},
 };
@@ -47,7 +47,7 @@ pub struct Spec {
     /// Its file, or the line that names it.
     pub location: Location,
     /// Its target and its permissions.
-    pub setting: Arc<Setting>,
+    pub setting: Arc<TargetConfig>,
     /// Its variables, evaluated.
     pub scope: Scope,
     /// What runs first.
@@ -192,7 +192,13 @@ impl Spec {
             Steps::read(&table.node.with_members(setup), reader)
         };
         reader.setup_uses = std::mem::take(&mut reader.uses);
-        let probes = read_probes(table, reader);
+        let strict = layers.all("strict").filter_map(|it| reader.now(it)).last();
+        let strictness = if strict == Some(true) {
+            Strictness::Strict
+        } else {
+            Strictness::Lenient
+        };
+        let probes = read_probes(table, strictness, reader);
         target::check_started(&target, &probes, reader);
         let untested = list_of_tables(table, "untested", reader)
             .iter()
@@ -226,6 +232,7 @@ impl Spec {
 fn check_top_level(table: &mut Table<'_>, reader: &mut Reader) {
     table.allow(&[
         "tester", "include", "target", "vars", "steps", "setup", "untested", "secrets", "lessons",
+        "strict",
     ]);
     KINDS.iter().for_each(|kind| table.allow(&[kind.key]));
     if let Some(format) = table
@@ -311,13 +318,13 @@ fn list_of_tables<'n>(table: &Table<'n>, key: &str, reader: &mut Reader) -> &'n 
     node.map_or(&[], Node::members)
 }
 
-fn read_probes(table: &Table<'_>, reader: &mut Reader) -> Vec<Probe> {
+fn read_probes(table: &Table<'_>, strictness: Strictness, reader: &mut Reader) -> Vec<Probe> {
     let mut probes = Vec::new();
     for kind in KINDS {
         probes.extend(
             list_of_tables(table, kind.key, reader)
                 .iter()
-                .filter_map(|node| Probe::read(kind, node, reader)),
+                .filter_map(|node| Probe::read(kind, node, strictness, reader)),
         );
     }
     probes.sort_by_key(|probe| probe.location().span().start);

@@ -12,10 +12,10 @@ use url::Url;
 
 use super::LoadOptions;
 use crate::{
-    Command, Driver, Probe, Problem, Setting, Start, Steps, Text, Trust,
+    Command, Driver, Probe, Problem, Start, Steps, TargetConfig, Text, Trust,
     read::{Node, Pairs, Read, Reader, Table},
-    setting::DEFAULT_TIMEOUT,
     step::Argv,
+    target_config::DEFAULT_TIMEOUT,
 };
 
 /// Free ports for targets that fencepost starts. Testers with the same `start` share one.
@@ -104,7 +104,7 @@ pub(super) fn read(
                 .help("use `query` or `basic` on a step, or `headers` here");
         }
         table.allow(&["bearer", "headers"]);
-        reader.setting = Arc::new(Setting {
+        reader.setting = Arc::new(TargetConfig {
             url,
             timeout: table.optional("timeout", reader).unwrap_or(DEFAULT_TIMEOUT),
             trust: read_trust(table, reader),

@@ -1,14 +1,10 @@
 //! What counts as a yes and as a no from the target.
 
-use std::ops::RangeInclusive;
-
 use crate::{
-    Clause, Deferred, Driver, Expectation, Step, Steps,
+    Deferred, Expectation, Step, Steps,
     read::{Reader, Table},
+    step::Conventions,
 };
-
-/// The statuses with which servers turn a value down.
-pub(super) const REFUSALS: &[i32] = &[400, 413, 414, 422, 431];
 
 /// The two clean answers.
 #[derive(Clone, Debug)]
@@ -20,35 +16,27 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// Reads `yes_key` and `refused`. Only HTTP has a default for the latter: `refusals`.
+    /// Reads `yes_key` and `refused`. Their defaults are those of the last step's driver, of whose
+    /// refusals `refusals` picks.
     pub(super) fn read(
         yes_key: &'static str,
-        refusals: &[i32],
+        refusals: fn(&Conventions) -> &[i32],
         send: Option<&Steps>,
         table: &mut Table<'_>,
         reader: &mut Reader,
     ) -> Self {
-        let is_http = send
-            .and_then(Steps::last)
-            .map(Step::driver)
-            .is_none_or(|driver| driver == Driver::Http);
-        let success = if is_http {
-            Expectation::statuses([200..=299])
-        } else {
-            Expectation::of(Clause::Succeeded)
+        let conventions = send.and_then(Steps::last).map(Step::conventions);
+        let yes = Expectation::default_yes(conventions.and_then(|it| it.accepted.clone()));
+        // A `send` that could not be read has been reported, and is no reason to ask for `refused` too.
+        let no = match conventions.map(refusals) {
+            Some([]) => None,
+            statuses => Some(Expectation::statuses(
+                statuses.into_iter().flatten().map(|it| *it..=*it),
+            )),
         };
-        let refusal = is_http.then(|| {
-            Expectation::statuses(
-                refusals
-                    .iter()
-                    .map(|status| RangeInclusive::new(*status, *status)),
-            )
-        });
         Self {
-            accepted: table.optional(yes_key, reader).unwrap_or(success.into()),
-            refused: table
-                .optional("refused", reader)
-                .or(refusal.map(Deferred::from)),
+            accepted: table.optional(yes_key, reader).unwrap_or(yes.into()),
+            refused: (table.optional("refused", reader)).or(no.map(Deferred::from)),
         }
     }
 

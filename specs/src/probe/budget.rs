@@ -11,8 +11,10 @@ use crate::{
 /// A promise that so many attempts are allowed, and no more.
 #[derive(Clone, Debug)]
 pub struct Budget {
-    /// How many.
+    /// How many, at most.
     pub max: u64,
+    /// Whether that is the exact number.
+    pub lock_point: LockPoint,
     /// One attempt.
     pub send: Steps,
     /// What counts as allowed and as refused.
@@ -25,6 +27,16 @@ pub struct Budget {
     pub resets: Option<Duration>,
     /// Whether to try a series all at once, too.
     pub race: Race,
+}
+
+/// Where a budget promises to lock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LockPoint {
+    /// After exactly so many attempts: the spec says `max`.
+    Exact,
+    /// After so many or fewer: the spec says `upto`.
+    AtMost,
 }
 
 /// Whether a budget is also tried with simultaneous attempts.
@@ -44,12 +56,21 @@ pub(super) const KIND: Kind = Kind {
 };
 
 fn read(table: &mut Table<'_>, _: &Prelude, reader: &mut Reader) -> Option<Promise> {
-    let max: Option<u64> = table.required("max", reader);
+    table.allow(&["max", "upto"]);
+    let (key, lock_point) = match table.has("upto") {
+        true => ("upto", LockPoint::AtMost),
+        false => ("max", LockPoint::Exact),
+    };
+    if table.has("max") && table.has("upto") {
+        (table.problem("upto", "a budget takes `max` or `upto`, not both", reader))
+            .help("keep `max` if you know where it locks, and `upto` to find that out");
+    }
+    let max: Option<u64> = table.required(key, reader);
     if max.is_some_and(|max| !(1..=MOST_ATTEMPTS).contains(&max)) {
         table
             .problem(
-                "max",
-                format!("a budget's `max` must be from 1 to {MOST_ATTEMPTS}"),
+                key,
+                format!("a budget's `{key}` must be from 1 to {MOST_ATTEMPTS}"),
                 reader,
             )
             .help("for something that is never allowed, write a [[check]]");
@@ -59,9 +80,15 @@ fn read(table: &mut Table<'_>, _: &Prelude, reader: &mut Reader) -> Option<Promi
     } else {
         Race::Skip
     };
-    let send: Option<Steps> =
-        reader.repeated(max.unwrap_or(1), |reader| table.required("send", reader));
-    let answers = Answers::read("allowed", &[429], send.as_ref(), table, reader);
+    let fewest = max.filter(|_| lock_point == LockPoint::Exact).unwrap_or(1);
+    let send: Option<Steps> = reader.repeated(fewest, |reader| table.required("send", reader));
+    let answers = Answers::read(
+        "allowed",
+        |it| it.refused_attempt,
+        send.as_ref(),
+        table,
+        reader,
+    );
     answers.require_refused(table, reader);
     let Pairs(locked) = reader
         .repeated(0, |reader| table.optional("locked", reader))
@@ -70,6 +97,7 @@ fn read(table: &mut Table<'_>, _: &Prelude, reader: &mut Reader) -> Option<Promi
     let resets = table.optional("resets", reader);
     Some(Promise::Budget(Box::new(Budget {
         max: max?,
+        lock_point,
         send: send?,
         answers,
         locked,

@@ -2,7 +2,7 @@
 
 use super::{Kind, Phase, Prelude, Promise};
 use crate::{
-    Deferred, Expectation, Steps, Value, Vars,
+    Clause, Deferred, Expectation, Names, Steps, Value, Vars,
     read::{Node, Read, Reader, Table},
 };
 
@@ -43,23 +43,42 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         .as_ref()
         .and_then(|each| each.render(&reader.scope).ok())
         .map_or(1, |values| values.len() as u64);
-    let (send, expect) = reader.scoped(|reader| {
+    let (send, expect): (_, Option<Deferred<Expectation>>) = reader.scoped(|reader| {
         (
             reader.repeated(cases, |reader| table.required::<Steps>("send", reader)),
             table.required("expect", reader),
         )
     });
-    if let Some(send) = send.as_ref().filter(|_| table.has("each")) {
+    let prepares_with_value = (prelude.vars.sources(prelude.before.sent_names())).contains("value");
+    if let Some(send) = send
+        .as_ref()
+        .filter(|_| table.has("each") && !prepares_with_value)
+    {
         prelude.require_use_of(&["value"], send, table, reader);
     }
     let Some(control) = table.node("control") else {
         if !table.misspells("control") {
-            table.problem("control", "this check has no control, so nothing shows that it could fail", reader)
-                .help("add a case in which `expect` must not hold, as in control = { vars = { … } } or { send = { … } }");
+            table
+                .problem(
+                    "control",
+                    "this check has no control, so nothing shows that it could fail",
+                    reader,
+                )
+                .help(
+                    "add a case in which `expect` must not hold, as in control = { vars \
+                     = { … } } or { send = { … } }",
+                );
         }
         return None;
     };
-    let control = Control::read(control, prelude, &send.clone().unwrap_or_default(), reader);
+    let sought = expect.as_ref().map(sought_names).unwrap_or_default();
+    let control = Control::read(
+        control,
+        prelude,
+        &send.clone().unwrap_or_default(),
+        sought,
+        reader,
+    );
     Some(Promise::Check(Box::new(Check {
         each,
         send: send?,
@@ -68,8 +87,47 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
     })))
 }
 
+/// The variables that say what must be absent. A control may change these alone, to something that
+/// must be there.
+fn sought_names(expect: &Deferred<Expectation>) -> Names {
+    let looks_for_absence =
+        (expect.outline()).is_none_or(|it| it.clauses().any(Clause::is_about_absence));
+    if looks_for_absence {
+        expect.names()
+    } else {
+        Names::new()
+    }
+}
+
+impl Check {
+    /// Whether the control changes only what `expect` looks for.
+    pub fn control_changes_only_the_sought(&self, prelude: &Prelude) -> bool {
+        let mut sought = sought_names(&self.expect);
+        sought.append(&mut prelude.vars.sources(sought.clone()));
+        let Control {
+            overrides,
+            send,
+            prelude: own,
+        } = &self.control;
+        !differ(send, &self.send)
+            && !differ(&own.before, &prelude.before)
+            && overrides.defined().all(|name| sought.contains(name))
+    }
+
+    /// Whether the control has steps of its own in place of `send`.
+    pub fn control_has_own_send(&self) -> bool {
+        differ(&self.control.send, &self.send)
+    }
+}
+
 impl Control {
-    fn read(node: &Node, prelude: &Prelude, send: &Steps, reader: &mut Reader) -> Option<Self> {
+    fn read(
+        node: &Node,
+        prelude: &Prelude,
+        send: &Steps,
+        sought: Names,
+        reader: &mut Reader,
+    ) -> Option<Self> {
         Table::read(
             node,
             "a control (it overrides `vars`, `before` or `send`)",
@@ -112,10 +170,18 @@ impl Control {
                     && send.last().is_some()
                     && !has_slip
                     && !has_other_steps
-                    && !control.changes_a_sent_variable(prelude, &constants, reader)
+                    && !control.changes_a_used_variable(prelude, &constants, sought, reader)
                 {
-                    reader.problem(node, "this control changes nothing that is sent, so it is the check over again")
-                    .help("give it another `send` or `before`, or another value for a variable that they use");
+                    reader
+                        .problem(
+                            node,
+                            "this control changes nothing that is sent, so it is the check \
+                         over again",
+                        )
+                        .help(
+                            "give it another `send` or `before`, or another value for a \
+                         variable that they use",
+                        );
                 }
                 Some(control)
             },
@@ -123,13 +189,15 @@ impl Control {
     }
 
     /// `constants` holds what each overridden variable was before, where that is known.
-    fn changes_a_sent_variable(
+    fn changes_a_used_variable(
         &self,
         prelude: &Prelude,
         constants: &[Option<Value>],
+        mut sought: Names,
         reader: &Reader,
     ) -> bool {
         let mut sent = self.send.sent_names();
+        sent.append(&mut sought);
         sent.append(&mut self.prelude.before.sent_names());
         self.overrides.0.iter().zip(constants).any(|(entry, was)| {
             let name = entry.name();

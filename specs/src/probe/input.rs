@@ -1,6 +1,6 @@
 //! `[[input]]`: odd values get a clean answer.
 
-use super::{Answers, Kind, Phase, Prelude, Promise, answers::REFUSALS};
+use super::{Answers, Kind, Phase, Prelude, Promise};
 use crate::{
     Deferred, Steps, Value,
     read::{Reader, Table},
@@ -34,7 +34,13 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         .map_or(0, |values| values.len() as u64);
     let good = table.required("good", reader);
     let send: Option<Steps> = reader.repeated(cases + 2, |reader| table.required("send", reader));
-    let answers = Answers::read("accepted", REFUSALS, send.as_ref(), table, reader);
+    let answers = Answers::read(
+        "accepted",
+        |it| it.refused_value,
+        send.as_ref(),
+        table,
+        reader,
+    );
     let send = send?;
     prelude.require_use_of(&["value"], &send, table, reader);
     answers.require_refused(table, reader);

@@ -4,9 +4,9 @@ use std::{fmt, sync::Arc};
 
 use rust_decimal::Decimal;
 
-use super::{Answers, Kind, MOST_ATTEMPTS, Phase, Prelude, Promise, answers::REFUSALS};
+use super::{Answers, Kind, MOST_ATTEMPTS, Phase, Prelude, Promise};
 use crate::{
-    Deferred, Lookup, Names, Problem, Scope, Steps, Value,
+    Deferred, Lookup, Names, Problem, Scope, Steps, Value, Variant,
     read::{Reader, Table, Word},
     value::Items,
 };
@@ -50,6 +50,14 @@ pub struct Filler {
     /// A template in which `pad` stretches.
     pub shape: Option<Deferred<Value>>,
     item: Deferred<Value>,
+    numbering: Numbering,
+}
+
+/// Whether fencepost makes the items of a list differ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Numbering {
+    AsWritten,
+    Numbered,
 }
 
 /// What a size counts.
@@ -81,19 +89,6 @@ pub enum Over {
     Clamp,
 }
 
-/// Further cases of a limit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Variant {
-    /// Multi-byte and astral text.
-    Wide,
-    /// Text with line breaks.
-    Newlines,
-    /// A body with no Content-Length.
-    Chunked,
-    /// Values well outside the range.
-    Far,
-}
-
 pub(super) const KIND: Kind = Kind {
     key: "limit",
     phase: Phase::Harmless,
@@ -108,7 +103,13 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
     let filler = Filler::read(table, reader);
     // Two controls, and the two cases inside the bound.
     let send: Option<Steps> = reader.repeated(4, |reader| table.required("send", reader));
-    let answers = Answers::read("accepted", REFUSALS, send.as_ref(), table, reader);
+    let answers = Answers::read(
+        "accepted",
+        |it| it.refused_value,
+        send.as_ref(),
+        table,
+        reader,
+    );
     let [stored, unchanged] = ["stored", "unchanged"]
         .map(|key| reader.scoped(|reader| table.optional::<Lookup>(key, reader)));
     let over = table.optional("over", reader).unwrap_or_default();
@@ -304,6 +305,7 @@ impl Filler {
             alphabet,
             shape,
             item: item.unwrap_or(Value::number(1).into()),
+            numbering: Numbering::AsWritten,
         }
     }
 
@@ -316,15 +318,31 @@ impl Filler {
             .collect()
     }
 
+    /// The same with items that differ from each other, if they are all one number or one text.
+    pub fn with_distinct_items(&self) -> Option<Self> {
+        let is_constant = self.item.names().is_empty();
+        let item = self.item.outline().filter(|_| is_constant)?;
+        matches!(item, Value::Number(_) | Value::Text(_)).then(|| Self {
+            numbering: Numbering::Numbered,
+            ..self.clone()
+        })
+    }
+
     /// A list of `count` items.
     pub fn items(&self, count: u64, scope: &Scope) -> Result<Value, Problem> {
         /// A longer list is made again whenever it is needed, rather than kept.
         const MOST_KEPT: u64 = 20_000;
-        let (template, scope) = (self.item.clone(), scope.clone());
+        let (template, scope, numbering) = (self.item.clone(), scope.clone(), self.numbering);
         let item = move |index: u64| {
             let mut scope = scope.clone();
             scope.set("index", Value::number(index));
-            template.render(&scope)
+            template.render(&scope).map(|item| match (numbering, item) {
+                (Numbering::Numbered, Value::Number(_)) => Value::number(index + 1),
+                (Numbering::Numbered, Value::Text(text)) => {
+                    format!("{text}{index}").as_str().into()
+                }
+                (_, item) => item,
+            })
         };
         if count <= MOST_KEPT {
             return (0..count)
@@ -403,5 +421,7 @@ impl Word for Variant {
         ("newlines", Self::Newlines),
         ("chunked", Self::Chunked),
         ("far", Self::Far),
+        ("arrays", Self::Arrays),
+        ("packed", Self::Packed),
     ];
 }

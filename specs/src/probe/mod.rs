@@ -12,16 +12,17 @@ mod outage;
 use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::{
-    Location, Problem, Scope, Setting, Steps, Uses, Vars,
+    Location, Problem, Scope, Steps, TargetConfig, Uses, Vars,
     read::{Node, Read, Reader, Table, Word},
+    template::is_variable,
 };
 pub use alike::Alike;
 pub use answers::Answers;
-pub use budget::{Budget, Race};
+pub use budget::{Budget, LockPoint, Race};
 pub use check::{Check, Control};
 pub use guard::Guard;
 pub use input::Input;
-pub use limit::{Filler, Limit, Over, Unit, Variant};
+pub use limit::{Filler, Limit, Over, Unit};
 pub use outage::{Durability, Outage, WRITE_NAMES};
 
 /// The most attempts, samples or levels of nesting that a spec may ask for.
@@ -80,7 +81,29 @@ pub struct Probe {
     pub at_load: Option<Promise>,
     kind: &'static Kind,
     node: Node,
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
+    assumptions: Assumptions,
+}
+
+/// Which claims of a probe may rest on an assumption.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Assumptions {
+    /// Whether those that it does not list may.
+    pub strictness: Strictness,
+    /// The ids under `assume`, each with where it is written.
+    pub listed: Vec<(String, Location)>,
+}
+
+/// What becomes of a claim that can only be assumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Strictness {
+    /// The probe passes, and the output names the assumption.
+    #[default]
+    Lenient,
+    /// It is not tested, unless the probe lists it under `assume`.
+    Strict,
 }
 
 /// What comes before each case.
@@ -124,25 +147,40 @@ pub enum Severity {
 }
 
 impl Probe {
-    pub(crate) fn read(kind: &'static Kind, node: &Node, reader: &mut Reader) -> Option<Self> {
+    pub(crate) fn read(
+        kind: &'static Kind,
+        node: &Node,
+        strictness: Strictness,
+        reader: &mut Reader,
+    ) -> Option<Self> {
         (reader.uses, reader.steps_read) = Default::default();
         let what = format!("[[{}]]", kind.key);
         reader.scoped(|reader| {
             Table::read(node, &what, reader, |table, reader| {
-                let name = table.required_node("name").and_then(|name| reader.now::<String>(name));
-                let severity = table.node("severity").and_then(|severity| reader.now(severity)).unwrap_or_default();
-                let asked: Option<Phase> = table.node("phase").and_then(|phase| reader.now(phase));
-                let guards = table.node("guard").and_then(|guard| reader.now(guard)).unwrap_or_default();
+                let name = table.required_node("name").and_then(|it| reader.now(it));
+                let severity = table.node("severity").and_then(|it| reader.now(it));
+                let guards = table.node("guard").and_then(|it| reader.now(it));
+                let listed = table.node("assume").map_or(&[][..], Node::members).iter();
+                let listed = listed.filter_map(|id| Some((reader.now(id)?, id.location.clone())));
+                let assumptions = Assumptions {
+                    strictness,
+                    listed: listed.collect(),
+                };
                 let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
                 let uses = std::mem::take(&mut reader.uses).following(&reader.setup_uses);
-                let spending = uses.spends.first().map(|_| Phase::Security);
-                let earliest = uses.drivers.iter().map(|driver| driver.phase()).chain(spending).fold(kind.phase, Phase::max);
-                if asked.is_some_and(|asked| asked < earliest) {
-                    table.problem("phase", format!("what this probe does puts it in `{earliest}`, and `phase` can only move it later"), reader)
-                        .help("leave `phase` out");
-                }
-                let setting = Arc::clone(&reader.setting);
-                Some(Self { name: name?, severity, phase: asked.unwrap_or(earliest), uses, guards, at_load, kind, node: node.clone(), setting })
+                let phase = read_phase(kind, &uses, table, reader);
+                Some(Self {
+                    name: name?,
+                    severity: severity.unwrap_or_default(),
+                    phase,
+                    uses,
+                    guards: guards.unwrap_or_default(),
+                    at_load,
+                    kind,
+                    node: node.clone(),
+                    setting: Arc::clone(&reader.setting),
+                    assumptions,
+                })
             })
         })
     }
@@ -151,10 +189,21 @@ impl Probe {
     pub fn render(&self, scope: &Scope) -> Result<(Prelude, Promise), Problem> {
         self.setting.render(scope, &self.node, |node, reader| {
             Table::read(node, self.kind.key, reader, |table, reader| {
-                table.allow(&["name", "severity", "phase", "guard"]);
+                table.allow(&["name", "severity", "phase", "guard", "assume"]);
                 read_promise(self.kind, table, reader)
             })
         })
+    }
+
+    /// The probe as far as the spec alone shows it: each name that `scope` lacks stands for 1.
+    pub fn outline(&self, scope: &Scope) -> Option<(Prelude, Promise)> {
+        self.render(&scope.padded(self.node.names().iter().filter(is_variable)))
+            .ok()
+    }
+
+    /// Which of its claims may rest on an assumption.
+    pub fn assumptions(&self) -> &Assumptions {
+        &self.assumptions
     }
 
     /// The key that the probe stands under: `limit`, `check` and so on.
@@ -166,6 +215,23 @@ impl Probe {
     pub fn location(&self) -> &Location {
         &self.node.location
     }
+}
+
+/// A probe runs as early as what it does allows, unless it asks for later.
+fn read_phase(kind: &Kind, uses: &Uses, table: &mut Table<'_>, reader: &mut Reader) -> Phase {
+    let asked: Option<Phase> = table.node("phase").and_then(|phase| reader.now(phase));
+    let spending = uses.spends.first().map(|_| Phase::Security);
+    let needed = uses.drivers.iter().map(|driver| driver.phase());
+    let earliest = needed.chain(spending).fold(kind.phase, Phase::max);
+    if asked.is_some_and(|asked| asked < earliest) {
+        let message = format!(
+            "what this probe does puts it in `{earliest}`, and `phase` can only move it later"
+        );
+        table
+            .problem("phase", message, reader)
+            .help("leave `phase` out");
+    }
+    asked.unwrap_or(earliest)
 }
 
 fn read_promise(

@@ -1,7 +1,7 @@
 //! Parts of a spec that can only be rendered once their variables exist.
 
 use super::{Entry, Node, Problem, Read, Reader};
-use crate::{Names, Scope, Value};
+use crate::{Names, Scope, Value, template::is_variable};
 
 /// A `T` whose templates are filled in at each use.
 #[derive(Clone, Debug)]
@@ -20,6 +20,12 @@ impl<T: Clone> Deferred<T> {
             State::Ready(value) => Ok(value.clone()),
             State::Later(node, read) => Reader::render(scope, node, |reader| read(node, reader)),
         }
+    }
+
+    /// Its form as far as the spec alone shows it, with a 1 in place of each variable.
+    pub fn outline(&self) -> Option<T> {
+        self.render(&Scope::default().padded(self.names().iter().filter(is_variable)))
+            .ok()
     }
 
     /// The variables that it mentions.
@@ -81,6 +87,13 @@ impl Vars {
         (Self(now), Self(later))
     }
 
+    /// `names`, and those of these variables that are made from them.
+    pub fn with_derived(&self, mut names: Names) -> Names {
+        let (_, derived) = self.split(names.clone());
+        names.extend(derived.defined().map(str::to_owned));
+        names
+    }
+
     /// Whether an earlier entry has the same name, so that the two must stay in order.
     fn redefines(&self, entry: &Entry) -> bool {
         self.0
@@ -95,6 +108,16 @@ impl Vars {
         for entry in self.0.iter().rev() {
             if names.remove(entry.name()) {
                 names.append(&mut entry.value.names());
+            }
+        }
+        names
+    }
+
+    /// `names`, with each of these variables replaced by those that it passes on unchanged.
+    pub fn originals(&self, mut names: Names) -> Names {
+        for entry in self.0.iter().rev() {
+            if names.remove(entry.name()) {
+                names.append(&mut entry.value.lone_names());
             }
         }
         names

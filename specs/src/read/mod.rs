@@ -9,7 +9,7 @@ mod table;
 use std::{collections::BTreeSet, sync::Arc};
 
 use crate::{
-    Driver, Names, Scope, Setting, Value,
+    Driver, Names, Scope, TargetConfig, Value,
     template::{self, Segment, Template},
 };
 pub use deferred::{Deferred, Vars};
@@ -71,7 +71,7 @@ enum Pass {
 
 pub(crate) struct Reader {
     pass: Pass,
-    pub setting: Arc<Setting>,
+    pub setting: Arc<TargetConfig>,
     pub scope: Scope,
     /// Names that will have a value when the part being read runs, but have none yet.
     later: Names,
@@ -101,7 +101,7 @@ impl Reader {
     fn rendering(scope: Scope) -> Self {
         Self {
             pass: Pass::Render,
-            setting: Setting::none(),
+            setting: TargetConfig::none(),
             scope,
             later: Names::new(),
             declared: Names::new(),
@@ -300,7 +300,8 @@ impl Reader {
                 let help = match nearest(name, &known) {
                     Some(known) => format!("did you mean `{known}`?"),
                     None => format!(
-                        "define it under [vars], capture it in an earlier step, or pass --var {name}=…"
+                        "define it under [vars], capture it in an earlier step, or \
+                             pass --var {name}=…"
                     ),
                 };
                 self.problem(

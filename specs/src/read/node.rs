@@ -278,6 +278,13 @@ impl Node {
         names
     }
 
+    /// The names that are a whole string by themselves, as in `"{{ value }}"`.
+    pub fn lone_names(&self) -> Names {
+        let mut names = Names::new();
+        self.visit_templates(&mut |template| names.extend(template.lone_name().cloned()));
+        names
+    }
+
     pub fn is_plain(&self) -> bool {
         let mut plain = true;
         self.visit_templates(&mut |template| plain &= template.is_plain());

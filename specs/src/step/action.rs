@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Command, DesktopAction, Request};
+use super::{Command, Conventions, DesktopAction, Request};
 use crate::{
     Phase, Text,
     read::{Reader, Table},
@@ -52,15 +52,14 @@ pub enum Driver {
 
 /// The verbs of one driver, and what the engine needs to know about them.
 #[derive(Debug)]
-pub(crate) struct Family {
+pub(crate) struct VerbSet {
     pub driver: Driver,
     pub name: &'static str,
     pub verbs: &'static [&'static str],
     /// The earliest phase in which such a step may run.
     pub phase: Phase,
     pub reach: Reach,
-    /// The keys whose content can be sent without stating its length.
-    pub streamed_keys: &'static [&'static str],
+    pub conventions: &'static Conventions,
     pub read: fn(&'static str, &mut Table<'_>, &mut Reader) -> Option<Action>,
 }
 
@@ -71,38 +70,38 @@ pub(crate) enum Reach {
     ThisMachine,
 }
 
-pub(crate) const FAMILIES: &[&Family] = &[
-    &super::http::FAMILY,
-    &super::command::FAMILY,
-    &super::desktop::FAMILY,
-    &super::gesture::FAMILY,
+pub(crate) const VERB_SETS: &[&VerbSet] = &[
+    &super::http::VERBS,
+    &super::command::VERBS,
+    &super::desktop::VERBS,
+    &super::gesture::VERBS,
     &super::service::DOCKER,
     &super::service::TARGET,
-    &super::page::FAMILY,
+    &super::page::VERBS,
     &TIME,
 ];
 
-const TIME: Family = Family {
+const TIME: VerbSet = VerbSet {
     driver: Driver::Time,
     name: "time",
     verbs: &["wait"],
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| table.required(verb, reader).map(Action::Wait),
 };
 
 impl Driver {
-    fn family(self) -> &'static Family {
-        FAMILIES
+    fn verb_set(self) -> &'static VerbSet {
+        VERB_SETS
             .iter()
-            .find(|family| family.driver == self)
-            .map_or(&TIME, |family| family)
+            .find(|verb_set| verb_set.driver == self)
+            .map_or(&TIME, |verb_set| verb_set)
     }
 
     /// The driver's name in plans and reports.
     pub fn name(self) -> &'static str {
-        self.family().name
+        self.verb_set().name
     }
 
     /// Whether its steps work on something of which a screenshot can be taken.
@@ -112,7 +111,7 @@ impl Driver {
 
     /// The earliest phase in which its steps may run.
     pub fn phase(self) -> Phase {
-        self.family().phase
+        self.verb_set().phase
     }
 }
 

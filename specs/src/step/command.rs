@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use url::Url;
 
-use super::{Action, Driver, Family, Reach};
+use super::{Action, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase, Relocation, Text,
     read::{Content, Node, Pairs, Read, Reader, Table},
@@ -23,13 +23,13 @@ pub struct Command {
     pub cwd: PathBuf,
 }
 
-pub(super) const FAMILY: Family = Family {
+pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Command,
     name: "command",
     verbs: &["run"],
     phase: Phase::Harmless,
     reach: Reach::ThisMachine,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| {
         let command = Command::read(verb, table, reader);
         let stdin = table.optional("stdin", reader);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, Command, Driver, Family, Reach};
+use super::{Action, Command, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase,
     read::{Node, Read, Reader, Table, Word},
@@ -56,13 +56,13 @@ pub struct Area {
     pub height: u16,
 }
 
-pub(super) const FAMILY: Family = Family {
+pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Desktop,
     name: "desktop",
     verbs: &["launch", "window", "pixels"],
     phase: Phase::Desktop,
     reach: Reach::ThisMachine,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| {
         let action = match verb {
             "launch" => Command::read(verb, table, reader).map(DesktopAction::Launch),
@@ -85,7 +85,10 @@ impl Pixels {
         let fuzz = table.node("fuzz").and_then(|fuzz| {
             reader.convert(fuzz, |value| {
                 (value.to_text().to_string().parse()).map_err(|_| {
-                    format!("`fuzz` is how far red, green and blue may each be off, from 0 to 255, and {value} is not that")
+                    format!(
+                        "`fuzz` is how far red, green and blue may each be off, from 0 \
+                         to 255, and {value} is not that"
+                    )
                 })
             })
         });

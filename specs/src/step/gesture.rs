@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, Chord, Driver, Family, Reach};
+use super::{Action, Chord, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase, Text, Value,
     read::{Content, Node, Read, Reader},
@@ -43,13 +43,13 @@ pub enum Spot {
     },
 }
 
-pub(super) const FAMILY: Family = Family {
+pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Gesture,
     name: "keys and mouse",
     verbs: &["click", "type", "press", "resize"],
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| {
         let gesture = match verb {
             "click" => table.required(verb, reader).map(Gesture::Click),

@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 
-use super::{Action, Address, Driver, Family, Reach};
+use super::{Action, Address, Conventions, Driver, Reach, Variant, VerbSet};
 use crate::{
     Phase, Text, Value,
     read::{Content, Node, Pairs, Read, Reader, Table},
@@ -73,13 +73,21 @@ pub enum Session {
     None,
 }
 
-pub(super) const FAMILY: Family = Family {
+pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Http,
     name: "http",
     verbs: &["get", "post", "put", "patch", "delete", "head", "options"],
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
-    streamed_keys: &["body", "files"],
+    conventions: &Conventions {
+        accepted: Some(200..=299),
+        refused_value: &[400, 413, 414, 422, 431],
+        refused_attempt: &[429],
+        framings: &[
+            (Variant::Chunked, &["body", "files"]),
+            (Variant::Packed, &["body", "files", "json", "form"]),
+        ],
+    },
     read: |verb, table, reader| Some(Action::Http(Box::new(Request::read(verb, table, reader)?))),
 };
 

@@ -5,10 +5,12 @@ mod address;
 mod capture;
 mod chord;
 mod command;
+mod conventions;
 mod desktop;
 mod gesture;
 mod http;
 mod lookup;
+mod names;
 mod page;
 mod reuse;
 mod script;
@@ -17,17 +19,19 @@ mod service;
 use std::{sync::Arc, time::Duration};
 
 use crate::{
-    Deferred, Expectation, Location, Names, Problem, Scope, Setting, Undo, Vars,
+    Deferred, Expectation, Location, Names, Phase, Problem, Scope, TargetConfig, Undo, Vars,
     read::{Content, Node, Read, Reader, Table},
 };
-pub(crate) use action::FAMILIES;
+pub(crate) use action::VERB_SETS;
 pub use action::{Action, Driver};
-use action::{Family, Reach};
+use action::{Reach, VerbSet};
 pub use address::Address;
 pub use capture::{Capture, CaptureSource};
 pub use chord::{Chord, Key, Modifier};
 pub(crate) use command::Argv;
 pub use command::Command;
+pub(crate) use conventions::Conventions;
+pub use conventions::Variant;
 pub use desktop::{Area, Colour, DesktopAction, Pixels, WindowText};
 pub use gesture::{Gesture, Spot};
 pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
@@ -71,10 +75,10 @@ pub struct Step {
     pub undo: Option<Undo>,
     /// The budget that it draws on.
     pub spends: Option<String>,
-    family: &'static Family,
+    verb_set: &'static VerbSet,
     verb: &'static str,
     action: Node,
-    setting: Arc<Setting>,
+    setting: Arc<TargetConfig>,
 }
 
 impl Step {
@@ -86,7 +90,22 @@ impl Step {
 
     /// What carries it out.
     pub fn driver(&self) -> Driver {
-        self.family.driver
+        self.verb_set.driver
+    }
+
+    /// Whether it asks for something by a name that could be mistyped: an address, or a program's arguments.
+    pub fn has_route(&self) -> bool {
+        matches!(self.driver(), Driver::Http | Driver::Command)
+    }
+
+    /// Whether it makes something whose removal no `gone` checks. A service that it stops is not made.
+    pub fn has_unchecked_undo(&self) -> bool {
+        let is_unchecked = self.undo.as_ref().is_some_and(|undo| undo.gone.is_none());
+        is_unchecked && self.driver().phase() != Phase::Robustness
+    }
+
+    pub(crate) fn conventions(&self) -> &'static Conventions {
+        self.verb_set.conventions
     }
 
     /// Where it is written.
@@ -109,7 +128,7 @@ impl Step {
             &format!("a `{}` step", self.verb),
             reader,
             |table, reader| {
-                let action = (self.family.read)(self.verb, table, reader);
+                let action = (self.verb_set.read)(self.verb, table, reader);
                 table.allow(COMMON_KEYS);
                 action
             },
@@ -117,7 +136,7 @@ impl Step {
     }
 
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        let Some((family, verb)) = find_verb(node, reader) else {
+        let Some((verb_set, verb)) = find_verb(node, reader) else {
             // What it captures would otherwise be reported as undefined further on.
             reader.declare_later(
                 node.get("capture")
@@ -127,7 +146,7 @@ impl Step {
             );
             return None;
         };
-        let usual_timeout = match family.driver {
+        let usual_timeout = match verb_set.driver {
             Driver::Docker => service::DOCKER_TIMEOUT,
             _ => reader.setting.timeout,
         };
@@ -138,7 +157,7 @@ impl Step {
             captures: Vec::new(),
             undo: None,
             spends: optional(node, "spends", reader),
-            family,
+            verb_set,
             verb,
             action: node.without(COMMON_KEYS),
             setting: Arc::clone(&reader.setting),
@@ -156,8 +175,8 @@ impl Step {
 
     fn check(&self, node: &Node, reader: &mut Reader) {
         self.read_action(reader);
-        reader.uses.drivers.insert(self.family.driver);
-        if self.family.reach == Reach::ThisMachine {
+        reader.uses.drivers.insert(self.verb_set.driver);
+        if self.verb_set.reach == Reach::ThisMachine {
             reader.setting.commands.check(node, self.verb, reader);
         }
         match (&self.spends, node.get("spends")) {
@@ -174,10 +193,10 @@ fn optional<T: Read>(node: &Node, key: &str, reader: &mut Reader) -> Option<T> {
     T::read(node.get(key)?, reader)
 }
 
-fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static Family, &'static str)> {
-    let verbs = FAMILIES
+fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static VerbSet, &'static str)> {
+    let verbs = VERB_SETS
         .iter()
-        .flat_map(|family| family.verbs.iter().map(move |verb| (*family, *verb)));
+        .flat_map(|verb_set| verb_set.verbs.iter().map(move |verb| (*verb_set, *verb)));
     match verbs
         .clone()
         .filter(|(_, verb)| node.get(verb).is_some())
@@ -264,44 +283,6 @@ impl Steps {
             .flat_map(|step| &step.captures)
             .map(|(name, _)| name.clone())
             .collect()
-    }
-
-    /// The variables that go into what is sent.
-    pub fn sent_names(&self) -> Names {
-        self.names(&|step| {
-            let mut names = step.action.names();
-            if step.driver() == Driver::Http {
-                names.append(&mut step.setting.defaults.names());
-            }
-            names
-        })
-    }
-
-    /// The variables that go into what is sent, or into what is expected of it.
-    pub(crate) fn checked_names(&self) -> Names {
-        let expected = |step: &Step| step.expect.iter().flat_map(Deferred::names).collect();
-        &self.sent_names() | &self.names(&expected)
-    }
-
-    /// The variables that go into a body that can be sent without stating its length.
-    pub fn streamed_names(&self) -> Names {
-        let streamed = |step: &Step| {
-            let bodies = step
-                .family
-                .streamed_keys
-                .iter()
-                .filter_map(|key| step.action.get(key));
-            bodies.flat_map(Node::names).collect()
-        };
-        self.names(&streamed)
-    }
-
-    fn names(&self, of_step: &dyn Fn(&Step) -> Names) -> Names {
-        let names = self.parts.iter().flat_map(|part| match part {
-            Part::Step(step) => of_step(step),
-            Part::Use(vars, steps) => vars.sources(steps.names(of_step)),
-        });
-        names.collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, Address, Driver, Family, Reach, Session, script::Script};
+use super::{Action, Address, Conventions, Driver, Reach, Session, VerbSet, script::Script};
 use crate::{Phase, Text};
 
 /// Something to do in a browser.
@@ -29,13 +29,13 @@ pub enum PageVerb {
     Js(String),
 }
 
-pub(super) const FAMILY: Family = Family {
+pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Browser,
     name: "browser",
     verbs: &["open", "fill", "read", "box", "js"],
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| {
         let session = table.optional("session", reader);
         let verb = match verb {

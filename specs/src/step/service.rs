@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use super::{Action, Driver, Family, Reach, Step};
+use super::{Action, Conventions, Driver, Reach, Step, VerbSet};
 use crate::{
     Phase, Scope, Text, Undo,
     read::{Entry, Node, Pairs, Read, Reader, Table, Word},
@@ -61,24 +61,24 @@ pub struct Stack {
     pub project: Option<String>,
 }
 
-pub(super) const DOCKER: Family = Family {
+pub(super) const DOCKER: VerbSet = VerbSet {
     driver: Driver::Docker,
     name: "docker",
     verbs: &["docker"],
     phase: Phase::Robustness,
     reach: Reach::ThisMachine,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: read_docker,
 };
 
-pub(super) const TARGET: Family = Family {
+pub(super) const TARGET: VerbSet = VerbSet {
     driver: Driver::Target,
     name: "target",
     verbs: &["target"],
     phase: Phase::Robustness,
     // `--no-commands` refuses the `start` that such a step needs.
     reach: Reach::TargetOnly,
-    streamed_keys: &[],
+    conventions: &Conventions::NONE,
     read: |verb, table, reader| {
         let OnProcess(operation) = table.required(verb, reader)?;
         Some(Action::Target(operation))

@@ -89,6 +89,25 @@ pub fn forged(token: &str) -> Value {
     )
 }
 
+pub(super) fn lists_forgeries(value: &Value) -> bool {
+    matches!(value, Value::List(items) if items.iter().any(|it| matches!(it, Value::Forged { .. })))
+}
+
+/// `value`, which was made from forged tokens. A filter turns those into plain text, and that text is
+/// no more genuine than they were.
+pub(super) fn still_forged(value: &Value) -> Value {
+    match value {
+        Value::Text(token) => Value::Forged {
+            how: "a forged token",
+            token: token.clone(),
+        },
+        Value::List(items) if !lists_forgeries(value) => {
+            Value::List(items.iter().map(still_forged).collect())
+        }
+        other => other.clone(),
+    }
+}
+
 /// Drops enough that lenient base64 decoding cannot give the same bytes.
 fn cut_short(token: &str) -> String {
     token

@@ -153,6 +153,14 @@ impl Template {
         matches!(self.form, Form::Plain)
     }
 
+    /// The variable that is all of the template, if one is.
+    pub fn lone_name(&self) -> Option<&String> {
+        match &self.form {
+            Form::Variable(name) => Some(name),
+            Form::Plain | Form::Other => None,
+        }
+    }
+
     /// Whether the template has its own answer to a name that is not defined.
     pub fn has_fallback(&self) -> bool {
         self.source.contains("default(") || self.source.contains(" defined")
@@ -185,12 +193,20 @@ impl Template {
                 .and_then(|index: usize| inserted.get_mut(index)?.take()))
             .ok_or_else(|| "a block's output cannot be used twice".to_owned()),
         };
-        output
-            .split(MARK)
-            .enumerate()
-            .filter(|(_, part)| !part.is_empty())
-            .map(segment)
-            .collect()
+        let parts = output.split(MARK).enumerate();
+        let mut segments: Vec<_> =
+            (parts.filter(|(_, part)| !part.is_empty()).map(segment)).collect::<Result<_, _>>()?;
+        if let [Segment::Inserted(value) | Segment::Raw(value)] = &mut segments[..]
+            && self.draws_on_forgeries(scope)
+        {
+            *value = lists::still_forged(value);
+        }
+        Ok(segments)
+    }
+
+    fn draws_on_forgeries(&self, scope: &Scope) -> bool {
+        let is_forged = |name: &String| scope.get(name).is_some_and(lists::lists_forgeries);
+        (self.names.iter()).any(|name| name == "forged" || is_forged(name))
     }
 }
 
@@ -207,6 +223,10 @@ pub(crate) fn escape(text: &str) -> String {
 /// Whether `name` is there without being defined: `env` or a function.
 pub(crate) fn is_built_in(name: &str) -> bool {
     name == "env" || name.starts_with("env.") || JINJA.globals().any(|(global, _)| global == name)
+}
+
+pub(crate) fn is_variable(name: &&String) -> bool {
+    !is_built_in(name)
 }
 
 /// Joins segments: a single insertion keeps its type, anything else is text.

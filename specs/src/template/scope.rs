@@ -34,6 +34,14 @@ impl Scope {
         Arc::make_mut(&mut self.values).remove(name);
     }
 
+    /// This scope with a 1 for each of `names` that it lacks, to see the form of what needs them.
+    pub(crate) fn padded<'n>(&self, names: impl Iterator<Item = &'n String>) -> Self {
+        let mut padded = self.clone();
+        let lacking = names.filter(|name| self.get(name).is_none());
+        lacking.for_each(|name| padded.set(name, Value::number(1)));
+        padded
+    }
+
     /// Every variable.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.values.iter().map(|(name, value)| (&**name, value))

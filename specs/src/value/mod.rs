@@ -28,6 +28,8 @@ pub enum Value {
     Items(Items),
     /// Objects nested this deep: 1 is `{"a":1}`.
     Nested(u64),
+    /// Arrays nested in an object, this deep in all: 2 is `{"a":[1]}`.
+    NestedArrays(u64),
     /// A tampered token, which no target should accept.
     Forged {
         /// What was done to it.
@@ -106,6 +108,13 @@ impl Value {
                 "1".into(),
                 Text::repeat("}", *depth),
             ]),
+            Self::NestedArrays(depth) => Text::from_iter([
+                "{\"a\":".into(),
+                Text::repeat("[", depth.saturating_sub(1)),
+                "1".into(),
+                Text::repeat("]", depth.saturating_sub(1)),
+                "}".into(),
+            ]),
         }
     }
 
@@ -161,7 +170,7 @@ impl Value {
             Self::Number(_) => "a number",
             Self::Text(_) | Self::Forged { .. } => "text",
             Self::List(_) | Self::Items(_) => "a list",
-            Self::Map(_) | Self::Nested(_) => "a table",
+            Self::Map(_) | Self::Nested(_) | Self::NestedArrays(_) => "a table",
         }
     }
 }

@@ -128,6 +128,14 @@ impl<'a> Entry<'a> {
         self.require(held, &format!("have the case {name:?} as {result:?}"))
     }
 
+    /// Asserts that the claim `id` has `result`.
+    #[track_caller]
+    pub fn has_claim(self, id: &str, result: &str) -> Self {
+        let mut claims = self.json["claims"].as_array().into_iter().flatten();
+        let held = claims.any(|claim| claim["id"] == id && claim["result"] == result);
+        self.require(held, &format!("have the claim {id:?} as {result:?}"))
+    }
+
     /// Asserts anything else, showing the entry and the run's output if it does not hold.
     #[track_caller]
     pub fn require(self, held: bool, should: &str) -> Self {

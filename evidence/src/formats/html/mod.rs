@@ -11,7 +11,9 @@ use super::{
     overview::{self, Overview, by_tester},
     text::fill,
 };
-use crate::{Bug, Case, Control, Counts, Exchange, Intent, Measurement, Report, Tested, Verdict};
+use crate::{
+    Bug, Case, Claim, Control, Counts, Exchange, Intent, Measurement, Report, Tested, Verdict,
+};
 use attachments::{Attachment, Attachments};
 use number_line::Stop;
 use timeline::Timeline;
@@ -41,6 +43,7 @@ struct Page<'a> {
     bugs: Vec<BugView<'a>>,
     failed: Vec<Entry<'a>>,
     not_tested: Vec<Entry<'a>>,
+    assumptions: Vec<(&'a str, &'a str, &'a Claim)>,
     passed: Vec<Entry<'a>>,
     more_passed: Vec<[&'a str; 3]>,
     outages: Vec<(&'a str, Timeline<'a>)>,
@@ -83,6 +86,7 @@ struct Entry<'a> {
     stops: Vec<Stop<'a>>,
     cases: &'a [Case],
     control: &'a Control,
+    claims: &'a [Claim],
 }
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
@@ -108,6 +112,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         testers: reports.iter().map(Tester::of).collect(),
         bugs,
         failed,
+        assumptions: overview::assumptions(reports),
         not_tested: entries(Verdict::NotTested).map(Entry::of).collect(),
         passed: (passes.by_ref().take(MOST_DRAWN_PASSES).map(Entry::of)).collect(),
         more_passed: (passes.map(|(tester, it)| [tester, &it.what, &it.note])).collect(),
@@ -163,6 +168,7 @@ impl<'a> Entry<'a> {
             stops: number_line::stops(entry),
             cases: &entry.cases,
             control: &entry.control,
+            claims: &entry.claims,
         }
     }
 }

@@ -1,17 +1,16 @@
-//! A series of attempts, one after another, until the target says no.
+//! Makes a budget's attempts, one after another, until the target says no.
 
 use std::time::{Duration, Instant};
 
-use fencepost_specs::{Budget, Prelude, Value, Vars};
+use fencepost_specs::{Budget, LockPoint, Steps, Value, Vars};
+use fencepost_verdicts::{
+    Attempt, AttemptOutcome, Criteria, StepError,
+    budget::{AttemptSeries, SeriesDoubt},
+};
 
 use crate::{
-    finding::{Conclusion, Proof},
-    judge::Rubric,
-    kinds::{
-        Context,
-        offer::{Offer, Took},
-    },
-    running::{Case, How, Obstacle},
+    kinds::context::ProbeContext,
+    running::{CaseRun, StepOptions},
 };
 
 /// How long a late lock is watched for a refill.
@@ -19,63 +18,40 @@ const LONGEST_REFILL: Duration = Duration::from_secs(5);
 
 /// Makes attempts in one case.
 #[derive(Clone)]
-pub(super) struct Attempter<'a> {
-    pub case: Case<'a>,
-    pub budget: &'a Budget,
+pub(super) struct Caller<'a> {
+    context: ProbeContext<'a>,
+    pub case: CaseRun<'a>,
+    budget: &'a Budget,
     /// The probe's variables that are made from `attempt`.
     per_attempt: Vars,
     /// The attempts made in this case, over all its series.
     made: u64,
 }
 
-/// How a series went.
-pub(super) struct Series {
-    /// The attempts that the budget had lost beforehand.
-    pub spent: u64,
-    /// Those and the ones that the series was allowed.
-    pub allowed: u64,
-    pub first: Offer,
-    /// The attempt that was one too many, if it was allowed.
-    pub excess: Option<Offer>,
-    /// The attempt that ended the series. If it was allowed, the search ran out.
-    pub last: Offer,
-    /// How long it took to reach the attempt that was one too many.
-    pub took: Duration,
-    pub lock: Lock,
-}
-
-/// What became of a late lock a moment afterwards.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lock {
-    Stays,
-    /// It let another attempt through, as a bucket that refills does.
-    Leaks,
-}
-
-impl<'a> Attempter<'a> {
-    /// Opens a case and runs `before`. The case must be ended, whatever the result.
+impl<'a> Caller<'a> {
+    /// Opens a case and runs `before`. On success, the case must be ended.
     pub async fn prepare(
-        context: Context<'a>,
+        context: ProbeContext<'a>,
         budget: &'a Budget,
         label: &str,
-    ) -> (Self, Result<(), Obstacle>) {
-        let (_, per_attempt) = context
-            .prelude
-            .vars
-            .split(["attempt", "index", "n"].map(str::to_owned).into());
-        let mut attempter = Self {
+    ) -> Result<Self, StepError> {
+        let (_, per_attempt) =
+            (context.prelude.vars).split(["attempt", "index", "n"].map(str::to_owned).into());
+        let mut caller = Self {
+            context,
             case: context.case(label),
             budget,
             per_attempt,
             made: 0,
         };
-        attempter.number_attempt();
-        let prelude: &Prelude = context.prelude;
-        let prepared = attempter.case.prepare(prelude, None).await;
-        attempter.case.own_lock = Rubric::render(&budget.answers, &attempter.case.scope)
-            .ok()
-            .and_then(|rubric| rubric.refused);
-        (attempter, prepared)
+        caller.number_attempt();
+        if let Err(error) = caller.case.prepare(context.prelude, None).await {
+            caller.case.end().await;
+            return Err(error);
+        }
+        let criteria = Criteria::render(&budget.answers, &caller.case.scope);
+        caller.case.own_lock = criteria.ok().and_then(|it| it.refused);
+        Ok(caller)
     }
 
     fn number_attempt(&mut self) {
@@ -88,166 +64,101 @@ impl<'a> Attempter<'a> {
         }
     }
 
-    /// An attempter for the next attempt alone, so that several can run at once.
+    /// A caller for the next attempt alone, so that several can run at once.
     pub fn fork(&mut self) -> Self {
         let fork = self.clone();
         self.made += 1;
         fork
     }
 
-    pub async fn attempt(&mut self, how: &How<'_>) -> Offer {
+    pub async fn attempt(&mut self, options: StepOptions<'_>) -> Attempt {
         self.number_attempt();
         self.made += 1;
-        if let Err(obstacle) = self.case.define(&self.per_attempt) {
-            return obstacle.into();
+        if let Err(error) = self.case.define(&self.per_attempt) {
+            return error.into();
         }
-        Offer::make(&mut self.case, &self.budget.send, &self.budget.answers, how)
-            .await
-            .map_or_else(Offer::from, |(offer, _)| offer)
+        let Budget { send, answers, .. } = self.budget;
+        let sent = self
+            .context
+            .attempt(&mut self.case, send, answers, options)
+            .await;
+        sent.map_or_else(Attempt::from, |(attempt, _)| attempt)
+    }
+
+    /// Sends other `steps`. What they capture, such as another user's token, stays their own.
+    pub async fn send_beside(&self, label: &str, steps: &Steps) -> Attempt {
+        let mut case = self.case.clone();
+        label.clone_into(&mut case.label);
+        let sent = self
+            .context
+            .attempt(
+                &mut case,
+                steps,
+                &self.budget.answers,
+                StepOptions::default(),
+            )
+            .await;
+        sent.map_or_else(Attempt::from, |(attempt, _)| attempt)
     }
 
     /// The fewest attempts left in any other budget that these attempts spend.
-    pub fn room_elsewhere(&self) -> Option<u64> {
+    fn room_elsewhere(&self) -> Option<u64> {
         let runner = self.case.runner;
         let spent = self
             .budget
             .send
             .iter()
-            .filter_map(|step| step.spends.as_deref())
-            .filter(|name| *name != self.case.probe);
-        spent
+            .filter_map(|step| step.spends.as_deref());
+        let others = spent.filter(|name| *name != self.case.probe);
+        others
             .filter_map(|name| runner.shared.ledger.left(&runner.tester, name))
             .min()
     }
 
-    /// Attempts until one is not allowed, or it is clear that the lock is late or missing.
-    pub async fn series(&mut self, spent: u64) -> Series {
-        let max = self.budget.max;
-        let reach = (2 * max).max(max + 20);
+    /// Attempts until one is not allowed, or more than `reach` have been. `max` should be, less `spent`.
+    pub async fn attempts(&mut self, max: u64, spent: u64, reach: u64) -> AttemptSeries {
         let started = Instant::now();
-        let first = self.attempt(&How::default()).await;
-        let mut series = Series {
-            spent,
-            allowed: spent,
-            excess: None,
-            last: first.clone(),
-            first,
-            took: Duration::ZERO,
-            lock: Lock::Stays,
-        };
-        while series.last.took == Took::Accepted {
-            series.allowed += 1;
-            if series.allowed == max + 1 {
-                (series.excess, series.took) = (Some(series.last.clone()), started.elapsed());
-            }
-            // The search must leave something of a budget that is still to be tested.
-            if series.allowed > reach
-                || series.allowed > max && self.room_elsewhere().is_some_and(|room| room <= 1)
-            {
-                break;
-            }
-            series.last = self.attempt(&How::default()).await;
-        }
-        // If refilling explains the attempts that were too many, it gives the next one just as soon.
-        if let Ok(excess @ 1..) = u32::try_from(series.allowed.saturating_sub(max))
-            && series.is_locked()
+        let first = self.attempt(StepOptions::default()).await;
+        let first_line = first.exchange().unwrap_or(u64::MAX);
+        let mut series = AttemptSeries::new(max, spent, first);
+        // The search must leave something of a budget that is still to be tested.
+        while series.is_open()
+            && series.allowed() <= reach
+            && (series.allowed() <= max || self.room_elsewhere().is_none_or(|room| room > 1))
         {
-            tokio::time::sleep((started.elapsed() * 3 / 2 / excess).min(LONGEST_REFILL)).await;
-            if self.attempt(&How::default()).await.took == Took::Accepted {
-                series.lock = Lock::Leaks;
-            }
+            series.push(
+                self.attempt(StepOptions::default()).await,
+                started.elapsed(),
+            );
+            (self.context.notes).forget(first_line, |line| {
+                series.exchanges().any(|kept| kept == line)
+            });
         }
         series
     }
-}
 
-impl Series {
-    pub fn is_locked(&self) -> bool {
-        self.last.took == Took::Refused
-    }
-
-    /// Whether the series was allowed exactly `max` attempts.
-    pub fn judge(&self, budget: &Budget) -> Conclusion {
-        let (allowed, max, last) = (self.allowed, budget.max, &self.last);
-        let expected = |rubric: &Rubric| {
-            format!(
-                "attempts 1 to {max} allowed ({}), and the next refused ({})",
-                rubric.accepted,
-                rubric.refusal()
-            )
+    /// A series that goes on until it is clear whether the lock is late or missing.
+    pub async fn series(&mut self, max: u64, spent: u64) -> AttemptSeries {
+        let started = Instant::now();
+        let reach = match self.budget.lock_point {
+            LockPoint::AtMost => max,
+            _ => (2 * max).max(max + 20),
         };
-        match &self.excess {
-            None if allowed == max && self.is_locked() => {
-                Conclusion::Pass(format!("allows {max} attempts and refuses the next"))
+        let mut series = self.attempts(max, spent, reach).await;
+        match u32::try_from(series.allowed().saturating_sub(max)) {
+            Ok(0) if self.room_elsewhere() == Some(0) => {
+                series.doubt(SeriesDoubt::OtherBudgetRanOut)
             }
-            Some(_) if budget.resets.is_some_and(|window| self.took >= window) => {
-                Conclusion::NotTested(
-                    "the series took longer than `resets`, so the budget came back during it"
-                        .to_owned(),
-                )
+            // If refilling explains the attempts that were too many, it gives the next one just as soon.
+            Ok(excess @ 1..) if series.is_locked() => {
+                tokio::time::sleep((started.elapsed() * 3 / 2 / excess).min(LONGEST_REFILL)).await;
+                if self.attempt(StepOptions::default()).await.outcome() == AttemptOutcome::Accepted
+                {
+                    series.doubt(SeriesDoubt::Refills);
+                }
             }
-            Some(_) if self.lock == Lock::Leaks => Conclusion::NotTested(format!(
-                "it refused after {allowed} attempts, but refills so fast that the series could not count them; slow its refill down for the test"
-            )),
-            Some(excess) if self.is_locked() => {
-                excess.fail(format!("locks after {allowed}, not {max}"), expected)
-            }
-            Some(excess) => excess.fail(
-                format!(
-                    "does not lock after {max}: no edge up to {allowed} attempts{}",
-                    self.pace(budget)
-                ),
-                expected,
-            ),
-            None if self.is_locked() => last.fail(
-                format!("locks after {allowed}, not {max}; this assumes a fresh budget"),
-                expected,
-            ),
-            None if last.took.is_evidence() => last.fail(
-                format!(
-                    "attempt {} is neither allowed nor refused: {}",
-                    allowed + 1,
-                    last.note
-                ),
-                expected,
-            ),
-            None => Conclusion::NotTested(format!("attempt {}: {}", allowed + 1, last.note)),
+            _ => {}
         }
-    }
-
-    /// A slow series may never fill a short window, and only `resets` can say how short that is.
-    fn pace(&self, budget: &Budget) -> String {
-        if budget.resets.is_some() || self.took < Duration::from_secs(1) {
-            return String::new();
-        }
-        format!(
-            "; reaching `max` took {:.1} s, so if its window is shorter, declare `resets`",
-            self.took.as_secs_f64()
-        )
-    }
-
-    /// How the attempt with this `number` went, as one of `below`, `at` and `above`.
-    pub fn judge_attempt(&self, number: u64, max: u64, whole: &Conclusion) -> Conclusion {
-        let is_ending = number == self.allowed + 1;
-        let note = if is_ending {
-            self.last.note.clone()
-        } else {
-            "allowed".to_owned()
-        };
-        match (number <= self.allowed, number <= max) {
-            _ if number <= self.spent => {
-                Conclusion::NotApplicable("this attempt is not part of the series".to_owned())
-            }
-            (true, true) => Conclusion::Pass(note),
-            (false, false) if is_ending && self.is_locked() => Conclusion::Pass(note),
-            (false, false) if !is_ending => {
-                Conclusion::NotTested("the series ended before this attempt".to_owned())
-            }
-            _ => whole.clone(),
-        }
-    }
-
-    pub fn lock_proof(&self) -> Option<&(Proof, Rubric)> {
-        self.last.basis.as_ref().filter(|_| self.is_locked())
+        series
     }
 }

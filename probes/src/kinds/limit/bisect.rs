@@ -59,17 +59,17 @@ impl Bisection {
         }
     }
 
-    pub fn learn(&mut self, position: i128, side: Place) {
+    pub fn learn(&mut self, position: i128, side: EdgeSide) {
         self.questions += 1;
         match side {
-            Place::Inner => self.inner = position,
-            Place::Outer => self.outer = Some(position),
+            EdgeSide::Inner => self.inner = position,
+            EdgeSide::Outer => self.outer = Some(position),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Place {
+pub(super) enum EdgeSide {
     Inner,
     Outer,
 }
@@ -77,7 +77,7 @@ pub(super) enum Place {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::tests::seeded;
+    use crate::kinds::limit::testing::seeded;
     use proptest::prelude::*;
 
     fn search(mut bisection: Bisection, edge: i128) -> (Next, usize) {
@@ -86,9 +86,9 @@ mod tests {
                 Next::Ask(position) => bisection.learn(
                     position,
                     if position <= edge {
-                        Place::Inner
+                        EdgeSide::Inner
                     } else {
-                        Place::Outer
+                        EdgeSide::Outer
                     },
                 ),
                 end => return (end, bisection.questions),

@@ -1,186 +1,215 @@
 //! Chooses what a limit is tried with.
 
 use fencepost_evidence::Bound;
-use fencepost_specs::{Limit, Prelude, Unit, Variant};
+use fencepost_specs::{Limit, Names, Over, Prelude, Step, Unit, Variant};
+use fencepost_verdicts::limit::{
+    LimitCase, Measure, Side, ValueForm, ValueRecipe, is_inside, outward,
+};
 use itertools::Itertools;
 use rust_decimal::Decimal;
 
-use super::sample::{Dose, Flavour, Measure, Sample};
-
 /// Longer text is not tried again in other characters.
-const LONGEST_VARIED: u64 = 1 << 20;
-
-/// Where a size lies.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Side {
-    Inside,
-    /// Just past a bound, where the declared refusal is due.
-    Outside,
-    /// Well past one, where any clean refusal will do.
-    Far,
-    /// Past `min` on a limit with no `max`, where any clean answer will do.
-    Open,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Planned {
-    pub name: String,
-    pub bound: Bound,
-    pub sample: Sample,
-    pub side: Side,
-}
+pub(super) const LONGEST_VARIED: u64 = 1 << 20;
+/// Compressing more than this takes minutes.
+const LONGEST_PACKED: u64 = 1 << 30;
+/// Shorter text has no room for letters of every width.
+const SHORTEST_MIXED: u64 = 16;
 
 pub(super) fn bounds(limit: &Limit) -> impl Iterator<Item = (Bound, Decimal)> {
-    [(Bound::Min, limit.min), (Bound::Max, limit.max)]
+    let bounds = [(Bound::Min, limit.min), (Bound::Max, limit.max)];
+    bounds
         .into_iter()
         .filter_map(|(bound, size)| Some((bound, size?)))
 }
 
-/// One step away from the inside of the range, at `bound`.
-pub(super) fn outward(limit: &Limit, bound: Bound) -> Decimal {
-    match bound {
-        Bound::Min => -limit.step,
-        Bound::Max => limit.step,
-    }
-}
-
-pub(super) fn is_inside(limit: &Limit, size: Decimal) -> bool {
-    limit.min.is_none_or(|min| size >= min) && limit.max.is_none_or(|max| size <= max)
-}
-
-fn plan(limit: &Limit, name: String, bound: Bound, sample: Sample) -> Planned {
-    Planned {
-        name,
-        bound,
-        sample,
-        side: if is_inside(limit, sample.size) {
-            Side::Inside
-        } else {
-            Side::Outside
-        },
-    }
-}
-
 /// `below`, `at` and `above` for each bound.
-pub(super) fn around_bounds(limit: &Limit) -> Vec<Planned> {
+pub(super) fn around_bounds(limit: &Limit) -> Vec<LimitCase> {
     let around = |(bound, size): (Bound, Decimal)| {
-        [
+        let places = [
             ("below", size - limit.step),
             ("at", size),
             ("above", size + limit.step),
-        ]
-        .map(|(name, size)| plan(limit, name.to_owned(), bound, Sample::plain(size)))
+        ];
+        places.map(|(name, size)| {
+            LimitCase::near(limit, name.to_owned(), bound, ValueRecipe::plain(size))
+        })
     };
     bounds(limit).flat_map(around).collect()
 }
 
-/// The flavours in which both sides of each bound are tried again.
-pub(super) fn flavours(limit: &Limit, prelude: &Prelude) -> Vec<Flavour> {
-    let is_short_text =
-        limit.unit.is_text() && bounds(limit).all(|(_, size)| size <= LONGEST_VARIED.into());
-    let is_streamed = prelude
-        .vars
-        .sources(limit.send.streamed_names())
-        .contains("value");
-    let variants = [
-        (Variant::Wide, Flavour::Wide, is_short_text),
-        (Variant::Wide, Flavour::Astral, is_short_text),
-        (Variant::Newlines, Flavour::Newlines, is_short_text),
-        (Variant::Chunked, Flavour::Chunked, is_streamed),
+/// The forms in which the limit is tried again.
+pub(super) fn forms(limit: &Limit, prelude: &Prelude) -> Vec<ValueForm> {
+    let is_at_most = |most: u64| bounds(limit).all(|(_, size)| size <= most.into());
+    let has_value = |names: Names| prelude.vars.sources(names).contains("value");
+    let is_short_text = limit.unit.is_text() && is_at_most(LONGEST_VARIED);
+    let is_in_a_form = || limit.unit != Unit::Bytes && has_value(limit.send.form_names());
+    let own = [
+        (ValueForm::TwoByte, is_short_text),
+        (ValueForm::Astral, is_short_text),
+        (ValueForm::Combining, is_short_text),
+        (ValueForm::Newlines, is_short_text),
+        (ValueForm::Crlf, is_short_text && is_in_a_form()),
+        (ValueForm::Arrays, limit.unit == Unit::Depth),
     ];
-    variants
+    let can_be_seen = |variant: &Variant| {
+        !variant.needs_stored() || limit.stored.is_some() && is_at_most(LONGEST_PACKED)
+    };
+    let framed = limit
+        .send
+        .framings()
+        .filter(can_be_seen)
+        .filter(|it| has_value(limit.send.framed_names(*it)));
+    let own = own
         .into_iter()
-        .filter(|(variant, _, fits)| *fits && !limit.skip.contains(variant))
-        .map(|(_, flavour, _)| flavour)
+        .filter_map(|(form, fits)| fits.then_some(form));
+    let is_wanted = |form: &ValueForm| form.variant().is_none_or(|it| !limit.skip.contains(&it));
+    own.chain(framed.map(ValueForm::Framed))
+        .filter(is_wanted)
         .collect()
 }
 
-/// The name of a case, or with no `place`, of all the cases of a flavour.
-pub(super) fn name(flavour: Flavour, place: Option<&str>) -> String {
-    let (variant, detail) = match flavour {
-        Flavour::Plain => (None, None),
-        Flavour::Wide => (Some("wide"), None),
-        Flavour::Astral => (Some("wide"), Some("(astral)")),
-        Flavour::Newlines => (Some("newlines"), None),
-        Flavour::Chunked => (Some("chunked"), None),
-    };
-    [variant, place, detail].into_iter().flatten().join(" ")
-}
-
-/// Both sides of each bound in `flavour`.
-pub(super) fn both_sides(limit: &Limit, flavour: Flavour) -> Vec<Planned> {
+/// Both sides of each bound in `form`.
+pub(super) fn both_sides(limit: &Limit, form: ValueForm) -> Vec<LimitCase> {
     let sides = |(bound, size): (Bound, Decimal)| {
         let past = if bound == Bound::Min {
             "below"
         } else {
             "above"
         };
-        [("at", size), (past, size + outward(limit, bound))].map(|(place, size)| {
-            plan(
+        let places = [("at", size), (past, size + outward(limit, bound))];
+        places.map(|(place, size)| {
+            LimitCase::near(
                 limit,
-                name(flavour, Some(place)),
+                form.case_name(Some(place)),
                 bound,
-                Sample::new(size, flavour),
+                ValueRecipe::new(size, form),
             )
         })
     };
     bounds(limit)
         .flat_map(sides)
-        .filter(|case| case.sample.size >= limit.unit.least())
+        .filter(|case| case.recipe.size >= limit.unit.least())
         .collect()
 }
 
-/// A value with one character of `flavour` that is inside the bounds however it is counted.
-pub(super) fn taste(
+/// The longest text again, with its letters of `widest` form at each other byte offset, so that one
+/// of them lies across any place where the target stops reading. Keys are typed one letter at a time.
+pub(super) fn shifted(limit: &Limit, widest: ValueForm) -> Vec<LimitCase> {
+    let is_typed = limit
+        .send
+        .iter()
+        .map(Step::driver)
+        .any(|driver| driver.is_visual());
+    let forms = match widest {
+        ValueForm::Astral => (1..4).map(ValueForm::Mixed).collect(),
+        _ => vec![ValueForm::TwoByteShifted],
+    };
+    let max = limit
+        .max
+        .filter(|max| *max >= SHORTEST_MIXED.into() && !is_typed);
+    let case = |form: ValueForm| {
+        Some(LimitCase::near(
+            limit,
+            form.case_name(Some("at")),
+            Bound::Max,
+            ValueRecipe::new(max?, form),
+        ))
+    };
+    forms.into_iter().filter_map(case).collect()
+}
+
+/// A small value of `form` that is inside the bounds however it is counted.
+pub(super) fn precheck(
     limit: &Limit,
-    flavour: Flavour,
+    form: ValueForm,
     good: Decimal,
     smallest: Decimal,
-) -> Option<Sample> {
-    let Some(character) = flavour.character(limit.unit) else {
-        return Some(Sample::new(good, flavour));
+) -> Option<ValueRecipe> {
+    let Some(character) = form.character(limit.unit) else {
+        // It must not read back as the good value does, and an array needs an object around it.
+        let must_differ = form == ValueForm::Arrays && good < Decimal::TWO
+            || form.variant().is_some_and(Variant::needs_stored);
+        let sizes = if must_differ {
+            vec![good + limit.step, good - limit.step]
+        } else {
+            vec![good]
+        };
+        let size = sizes
+            .into_iter()
+            .find(|size| is_inside(limit, *size) && *size > smallest || *size == good)?;
+        return Some(ValueRecipe::new(size, form));
     };
     let declared = Measure::of_unit(limit.unit).count(character);
     let most = Measure::Bytes.count(character).max(2);
     // A line break needs a letter on each side, and takes two characters in JSON.
-    let room = Decimal::from(if flavour == Flavour::Newlines {
-        4
-    } else {
-        declared
-    });
+    let room = Decimal::from(if character == "\n" { 4 } else { declared });
+    let fewest = Measure::Graphemes.count(character);
     let least = limit
         .min
-        .map_or(smallest, |min| min + Decimal::from(declared - 1))
+        .map_or(smallest, |min| min + Decimal::from(declared - fewest))
         .max(smallest + room);
     let size = limit.max.map_or(good.max(least), |max| {
         good.max(least).min(max - Decimal::from(most - declared))
     });
-    (size >= least).then_some(Sample {
-        size,
-        flavour,
-        dose: Dose::Taste,
-    })
+    (size >= least).then_some(ValueRecipe::once(size, form))
 }
 
-/// The least value with one character of `flavour`, for a range too narrow for a [`taste`]. If it is
+/// The least value with one character of `form`, for a range too narrow for a [`precheck`]. If it is
 /// refused, that may be for the character or for its size.
-pub(super) fn narrow_taste(limit: &Limit, flavour: Flavour, smallest: Decimal) -> Option<Sample> {
-    let text = match flavour {
-        Flavour::Newlines => "a\na",
-        _ => flavour.character(limit.unit)?,
+pub(super) fn narrow_precheck(
+    limit: &Limit,
+    form: ValueForm,
+    smallest: Decimal,
+) -> Option<ValueRecipe> {
+    let text = match form.character(limit.unit)? {
+        "\n" => "a\na",
+        character => character,
     };
     let least = smallest + Decimal::from(Measure::of_unit(limit.unit).count(text));
     let size = least.max(limit.min.unwrap_or(least));
-    is_inside(limit, size).then_some(Sample {
-        size,
-        flavour,
-        dose: Dose::Taste,
-    })
+    is_inside(limit, size).then_some(ValueRecipe::once(size, form))
 }
 
-/// Values well outside the range. `smallest` is the size of an empty value.
-pub(super) fn far(limit: &Limit, good: Decimal, smallest: Decimal) -> Vec<Planned> {
+/// The values with the one character of `refused` that are outside the range, and that a target which
+/// counts in another unit would take for being of that size.
+pub(super) fn miscounted(limit: &Limit, refused: ValueRecipe, smallest: Decimal) -> Vec<LimitCase> {
+    let (form, own) = (refused.form, Measure::of_unit(limit.unit));
+    let character = form.character(limit.unit).unwrap_or_default();
+    let count = |measure: Measure| Decimal::from(measure.count(character));
+    let others = [
+        Measure::Utf16,
+        Measure::Bytes,
+        Measure::Chars,
+        Measure::Graphemes,
+    ];
+    let sizes = others
+        .into_iter()
+        .map(|other| refused.size + count(own) - count(other))
+        .unique();
+    let case = |size: Decimal| {
+        let (place, bound) = if size < refused.size {
+            ("below", Bound::Min)
+        } else {
+            ("above", Bound::Max)
+        };
+        LimitCase::near(
+            limit,
+            form.case_name(Some(place)),
+            bound,
+            ValueRecipe::once(size, form),
+        )
+    };
+    sizes
+        .filter(|size| !is_inside(limit, *size) && *size >= smallest + count(own))
+        .map(case)
+        .collect()
+}
+
+/// Values well outside the range, and for a number, far out on a side that has no bound.
+pub(super) fn far(limit: &Limit, good: Decimal, smallest: Decimal) -> Vec<LimitCase> {
     let power = |bits: u32| Decimal::from(1_i128 << bits);
+    let case =
+        |bound, size, side| LimitCase::new("far".to_owned(), bound, ValueRecipe::plain(size), side);
     let beyond = |(bound, size): (Bound, Decimal)| {
         let direction = outward(limit, bound) / limit.step;
         let mut sizes = vec![match bound {
@@ -194,16 +223,30 @@ pub(super) fn far(limit: &Limit, good: Decimal, smallest: Decimal) -> Vec<Planne
             sizes.extend([power(32), power(64)].map(|power| good + direction * power));
         }
         let is_far = move |far: &Decimal| (*far - size) * direction > limit.step;
-        sizes.into_iter().filter(is_far).map(move |size| Planned {
-            name: "far".to_owned(),
-            bound,
-            sample: Sample::plain(size),
-            side: Side::Far,
-        })
+        sizes
+            .into_iter()
+            .filter(is_far)
+            .map(move |size| case(bound, size, Side::Far))
     };
-    bounds(limit)
-        .filter(|_| !limit.skip.contains(&Variant::Far))
+    let unbounded = match (limit.unit, limit.min, limit.max.or(limit.upto)) {
+        (Unit::Number, Some(_), None) => vec![(Bound::Max, power(31)), (Bound::Max, power(63))],
+        (Unit::Number, None, Some(_)) if limit.max.is_some() => {
+            let zero = (limit.over == Over::Clamp).then_some(Decimal::ZERO);
+            let sizes = zero
+                .into_iter()
+                .chain([Decimal::ZERO, power(31), power(63)].map(|it| -it - Decimal::ONE));
+            sizes.map(|size| (Bound::Min, size)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let unbounded = unbounded
+        .into_iter()
+        .filter(|(_, size)| is_inside(limit, *size));
+    let cases = bounds(limit)
         .flat_map(beyond)
+        .chain(unbounded.map(|(bound, size)| case(bound, size, Side::Unbounded)));
+    cases
+        .filter(|_| !limit.skip.contains(&Variant::Far))
         .collect()
 }
 

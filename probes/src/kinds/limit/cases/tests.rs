@@ -1,38 +1,44 @@
 use super::*;
-use crate::{judge::tests::seeded, kinds::limit::tests::limit};
+use crate::kinds::limit::testing::{limit, seeded};
 use proptest::prelude::*;
 
 proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn cases_lie_on_the_side_that_they_claim(min in prop::option::of(-50..50_i64), span in 0..60_i64, step in prop::sample::select(&["1", "0.01", "5"][..])) {
+    fn cases_lie_on_the_side_that_they_claim(
+        min in prop::option::of(-50..50_i64),
+        span in 0..60_i64,
+        step in prop::sample::select(&["1", "0.01", "5"][..]),
+    ) {
         let max = min.unwrap_or(-20) + span;
-        let limit = limit(&format!("unit = 'number'\nstep = {step}\nmax = {max}\n{}", min.map_or(String::new(), |min| format!("min = {min}"))));
+        let min = min.map_or(String::new(), |min| format!("min = {min}"));
+        let limit = limit(&format!("unit = 'number'\nstep = {step}\nmax = {max}\n{min}"));
         let goods = good_sizes(&limit, limit.unit.least());
         prop_assert!(!goods.is_empty() && goods.iter().all(|good| is_inside(&limit, *good)));
         let far = far(&limit, goods[0], limit.unit.least());
-        prop_assert!(far.len() >= 5 && far.iter().all(|case| !is_inside(&limit, case.sample.size)));
+        let is_placed = |it: &LimitCase| is_inside(&limit, it.recipe.size) == (it.side == Side::Unbounded);
+        prop_assert!(far.len() >= 5 && far.iter().all(is_placed));
         let cases = around_bounds(&limit);
         let above = cases.last().unwrap();
-        prop_assert_eq!((above.side, above.sample.size - Decimal::from(max)), (Side::Outside, limit.step));
+        prop_assert_eq!((above.side, above.recipe.size - Decimal::from(max)), (Side::Outside, limit.step));
         prop_assert!(cases.iter().filter(|case| case.name == "at").all(|case| case.side == Side::Inside));
     }
 
     #[test]
-    fn a_taste_is_inside_the_bounds_however_it_is_counted(
+    fn a_precheck_is_inside_the_bounds_however_it_is_counted(
         unit in prop::sample::select(&["chars", "utf16", "graphemes", "bytes"][..]),
-        flavour in prop::sample::select(&[Flavour::Wide, Flavour::Astral, Flavour::Newlines][..]),
+        form in prop::sample::select(&[ValueForm::TwoByte, ValueForm::Astral, ValueForm::Newlines][..]),
         min in 0..12_u64,
         span in 0..20_u64,
     ) {
         let limit = limit(&format!("unit = '{unit}'\nmin = {min}\nmax = {}", min + span));
         let good = good_sizes(&limit, Decimal::ZERO)[0];
-        let Some(taste) = taste(&limit, flavour, good, Decimal::ZERO) else {
+        let Some(precheck) = precheck(&limit, form, good, Decimal::ZERO) else {
             prop_assert!(span < 8);
             return Ok(());
         };
-        let value = taste.make(&limit, &Default::default()).unwrap();
+        let value = super::super::values::make(&limit, precheck, None, &Default::default()).unwrap();
         for measure in [Measure::Chars, Measure::Bytes, Measure::Utf16, Measure::Graphemes, Measure::LineBreaksTwice] {
             prop_assert!(is_inside(&limit, measure.size_of(&value).into()), "{measure:?} of {value}");
         }
@@ -59,8 +65,8 @@ fn the_ladder_doubles_and_ends_at_upto() {
     );
 }
 
-fn listed(cases: &[Planned]) -> String {
-    let word = |case: &Planned| format!("{} {} {:?}", case.name, case.sample.size, case.side);
+fn listed(cases: &[LimitCase]) -> String {
+    let word = |case: &LimitCase| format!("{} {} {:?}", case.name, case.recipe.size, case.side);
     cases.iter().map(word).join(", ")
 }
 
@@ -70,68 +76,141 @@ fn each_bound_is_tried_one_step_to_either_side() {
         listed(&around_bounds(&limit(
             "unit = 'number'\nmin = 2\nmax = 10\nstep = 0.5"
         ))),
-        "below 1.5 Outside, at 2 Inside, above 2.5 Inside, below 9.5 Inside, at 10 Inside, above 10.5 Outside"
+        "below 1.5 Outside, at 2 Inside, above 2.5 Inside, below 9.5 Inside, at 10 \
+             Inside, above 10.5 Outside"
     );
-    let again = |keys, flavour| listed(&both_sides(&limit(keys), flavour));
+    let again = |keys, form| listed(&both_sides(&limit(keys), form));
     assert_eq!(
-        again("unit = 'chars'\nmin = 2\nmax = 5", Flavour::Wide),
+        again("unit = 'chars'\nmin = 2\nmax = 5", ValueForm::TwoByte),
         "wide at 2 Inside, wide below 1 Outside, wide at 5 Inside, wide above 6 Outside"
     );
     assert_eq!(
-        again("unit = 'chars'\nmin = 0\nmax = 5", Flavour::Astral),
+        again("unit = 'chars'\nmin = 0\nmax = 5", ValueForm::Astral),
         "wide at (astral) 0 Inside, wide at (astral) 5 Inside, wide above (astral) 6 Outside"
     );
 }
 
 #[test]
 fn only_short_text_is_tried_in_other_characters() {
-    use Flavour::{Astral, Chunked, Newlines, Wide};
-    let of = |keys| flavours(&limit(keys), &Prelude::default());
+    let of = |keys: &str| {
+        forms(&limit(keys), &Prelude::default())
+            .iter()
+            .map(|it| it.case_name(None))
+            .join(", ")
+    };
     assert_eq!(
         of("unit = 'chars'\nmax = '1 MiB'"),
-        [Wide, Astral, Newlines, Chunked]
+        "wide, wide (astral), wide (combining), newlines, chunked"
     );
     assert_eq!(
         of("unit = 'chars'\nmax = 5\nskip = ['wide']"),
-        [Newlines, Chunked]
+        "newlines, chunked"
     );
-    assert_eq!(of("unit = 'chars'\nmax = 1048577"), [Chunked]);
-    assert_eq!(of("unit = 'number'\nmax = 5"), [Chunked]);
+    assert_eq!(of("unit = 'chars'\nmax = 1048577"), "chunked");
+    assert_eq!(
+        of("unit = 'number'\nmax = 5\nstored.get = '/'"),
+        "chunked, packed"
+    );
+    assert_eq!(of("unit = 'depth'\nmax = 5\nskip = ['chunked']"), "arrays");
+    let form = "max = 5\nskip = ['wide']\nsend = { post = '/', form.a = '{{ value }}' }";
+    assert_eq!(
+        of(&format!("unit = 'chars'\n{form}")),
+        "newlines, newlines (CRLF)"
+    );
+    assert_eq!(of(&format!("unit = 'bytes'\n{form}")), "newlines");
 }
 
 #[test]
-fn a_taste_stays_as_near_the_good_value_as_it_can() {
-    for (keys, flavour, good, smallest, size) in [
-        ("unit = 'chars'\nmax = 10", Flavour::Wide, 1, 0, Some(1)),
-        ("unit = 'chars'\nmax = 10", Flavour::Astral, 10, 0, Some(7)),
-        ("unit = 'chars'\nmax = 10", Flavour::Newlines, 1, 3, Some(7)),
+fn a_narrow_range_is_also_tried_as_another_unit_would_count() {
+    let sizes = |keys, size: u64| {
+        listed(&miscounted(
+            &limit(keys),
+            ValueRecipe::once(size.into(), ValueForm::Astral),
+            0.into(),
+        ))
+    };
+    assert_eq!(
+        sizes("unit = 'chars'\nmin = 6\nmax = 6", 6),
+        "wide below (astral) 5 Outside, wide below (astral) 3 Outside"
+    );
+    assert_eq!(
+        sizes("unit = 'utf16'\nmin = 2\nmax = 2", 2),
+        "wide above (astral) 3 Outside"
+    );
+    assert_eq!(sizes("unit = 'chars'\nmax = 1", 1), "");
+}
+
+#[test]
+fn a_number_is_also_tried_on_the_side_that_has_no_bound() {
+    let open = |keys: &str| {
+        let cases = far(
+            &limit(&format!("unit = 'number'\n{keys}")),
+            7.into(),
+            0.into(),
+        );
+        cases
+            .iter()
+            .filter(|it| it.side == Side::Unbounded)
+            .map(|it| it.recipe.size)
+            .join(" ")
+    };
+    assert_eq!(open("min = 1"), "2147483648 9223372036854775808");
+    assert_eq!(open("max = 9"), "-1 -2147483649 -9223372036854775809");
+    assert!(open("max = 9\nover = 'clamp'\nstored.pick = '$.a'").starts_with("0 -1 "));
+    assert_eq!(open("min = 1\nmax = 9"), "");
+}
+
+#[test]
+fn a_precheck_stays_as_near_the_good_value_as_it_can() {
+    for (keys, form, good, smallest, size) in [
         (
             "unit = 'chars'\nmax = 10",
-            Flavour::Chunked,
+            ValueForm::TwoByte,
+            1,
+            0,
+            Some(1),
+        ),
+        (
+            "unit = 'chars'\nmax = 10",
+            ValueForm::Astral,
+            10,
+            0,
+            Some(7),
+        ),
+        (
+            "unit = 'chars'\nmax = 10",
+            ValueForm::Newlines,
+            1,
+            3,
+            Some(7),
+        ),
+        (
+            "unit = 'chars'\nmax = 10",
+            ValueForm::Framed(Variant::Chunked),
             10,
             0,
             Some(10),
         ),
         (
             "unit = 'bytes'\nmin = 5\nmax = 10",
-            Flavour::Astral,
+            ValueForm::Astral,
             5,
             0,
             Some(8),
         ),
         (
             "unit = 'bytes'\nmin = 8\nmax = 10",
-            Flavour::Astral,
+            ValueForm::Astral,
             8,
             0,
             None,
         ),
     ] {
-        let taste = taste(&limit(keys), flavour, good.into(), smallest.into());
+        let precheck = precheck(&limit(keys), form, good.into(), smallest.into());
         assert_eq!(
-            taste.map(|it| it.size),
+            precheck.map(|it| it.size),
             size.map(Decimal::from),
-            "{keys} {flavour:?}"
+            "{keys} {form:?}"
         );
     }
 }
@@ -140,7 +219,12 @@ fn a_taste_stays_as_near_the_good_value_as_it_can() {
 fn far_is_twice_the_bound_and_where_integers_end_or_wrap() {
     let sizes = |keys: &str, most| {
         let cases = far(&limit(keys), 7.into(), 1.into());
-        cases.iter().take(most).map(|it| it.sample.size).join(" ")
+        cases
+            .iter()
+            .filter(|it| it.side == Side::Far)
+            .take(most)
+            .map(|it| it.recipe.size)
+            .join(" ")
     };
     assert_eq!(sizes("unit = 'chars'\nmin = 5\nmax = 10", 9), "1 20");
     assert_eq!(sizes("unit = 'chars'\nmin = 2\nmax = 10", 9), "20");
@@ -173,23 +257,23 @@ fn a_good_number_lies_on_a_step_from_the_bound() {
 }
 
 #[test]
-fn a_narrow_range_is_tasted_at_its_least_size_that_has_room() {
-    let size = |keys, flavour, smallest: u64| {
-        narrow_taste(&limit(keys), flavour, smallest.into()).map(|it| it.size.to_string())
+fn a_narrow_range_is_prechecked_at_its_least_size_that_has_room() {
+    let size = |keys, form, smallest: u64| {
+        narrow_precheck(&limit(keys), form, smallest.into()).map(|it| it.size.to_string())
     };
     assert_eq!(
-        size("unit = 'chars'\nmax = 3", Flavour::Astral, 1).unwrap(),
+        size("unit = 'chars'\nmax = 3", ValueForm::Astral, 1).unwrap(),
         "2"
     );
     assert_eq!(
-        size("unit = 'chars'\nmax = 3", Flavour::Newlines, 0).unwrap(),
+        size("unit = 'chars'\nmax = 3", ValueForm::Newlines, 0).unwrap(),
         "3"
     );
     assert_eq!(
-        size("unit = 'chars'\nmin = 6\nmax = 6", Flavour::Wide, 0).unwrap(),
+        size("unit = 'chars'\nmin = 6\nmax = 6", ValueForm::TwoByte, 0).unwrap(),
         "6"
     );
-    assert_eq!(size("unit = 'bytes'\nmax = 3", Flavour::Astral, 0), None);
+    assert_eq!(size("unit = 'bytes'\nmax = 3", ValueForm::Astral, 0), None);
 }
 
 #[test]
@@ -199,7 +283,7 @@ fn far_is_measured_from_the_bound_in_fractional_steps_too() {
         0.into(),
         0.into(),
     );
-    assert_eq!(cases[0].sample.size, 2.into());
+    assert_eq!(cases[0].recipe.size, 2.into());
 }
 
 #[test]

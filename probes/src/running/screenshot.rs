@@ -1,0 +1,37 @@
+//! What a page or a window looked like when a case ended, kept in case it shows a bug.
+
+use std::{cell::OnceCell, rc::Rc};
+
+use fencepost_drivers::Drivers;
+use fencepost_evidence::Attachment;
+use fencepost_specs::Driver;
+
+/// A case shares this with the evidence that it gives out, and fills it in at its end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FailureScreenshot(Rc<ScreenshotState>);
+
+#[derive(Debug, Default)]
+struct ScreenshotState {
+    /// Set once one of the case's steps has worked on a page or a window.
+    used: OnceCell<()>,
+    evidence: OnceCell<Vec<Attachment>>,
+}
+
+impl FailureScreenshot {
+    pub(super) fn note_step(&self, driver: Driver) {
+        if driver.is_visual() {
+            self.0.used.get_or_init(|| ());
+        }
+    }
+
+    /// Takes the screenshot, unless there is nothing to see or no evidence is left to want it.
+    pub(super) async fn record(&self, drivers: &Drivers) {
+        if self.0.used.get().is_some() && Rc::strong_count(&self.0) > 1 {
+            self.0.evidence.set(drivers.evidence().await).ok();
+        }
+    }
+
+    pub fn evidence(&self) -> &[Attachment] {
+        self.0.evidence.get().map_or(&[], Vec::as_slice)
+    }
+}

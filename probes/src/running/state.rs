@@ -1,0 +1,92 @@
+//! What all the testers of one run have in common.
+
+use std::cell::RefCell;
+
+use fencepost_drivers::Clients;
+use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
+use fencepost_specs::{Scope, Text, Value};
+use tokio_util::sync::CancellationToken as Interrupt;
+
+use super::{ledger::Ledger, options::RunOptions, services::Services};
+
+pub(crate) struct RunState<'a> {
+    pub options: &'a RunOptions,
+    pub interrupt: Interrupt,
+    pub masker: RefCell<Masker>,
+    pub clients: Clients,
+    pub ledger: Ledger,
+    pub services: Services,
+    /// The first failure to write evidence, which ends the run.
+    pub failure: RefCell<Option<FolderError>>,
+    pub emit: &'a dyn Fn(Event),
+}
+
+impl<'a> RunState<'a> {
+    pub fn new(
+        options: &'a RunOptions,
+        interrupt: &Interrupt,
+        ledger: Ledger,
+        emit: &'a dyn Fn(Event),
+    ) -> Self {
+        let (masker, clients, failure) = Default::default();
+        Self {
+            options,
+            interrupt: interrupt.child_token(),
+            masker,
+            clients,
+            ledger,
+            services: Services::default(),
+            failure,
+            emit,
+        }
+    }
+
+    /// Stops the run if evidence could not be written: results that nobody can check are worth little.
+    pub fn require(&self, written: Result<(), FolderError>) {
+        if let Err(error) = written {
+            self.failure.borrow_mut().get_or_insert(error);
+            self.interrupt.cancel();
+        }
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.masker.borrow().mask(text)
+    }
+
+    /// Text from a target or a spec, masked and short enough for a note.
+    pub fn quote(&self, text: &str) -> String {
+        self.masker.borrow().quote(text)
+    }
+
+    /// Learns `text` as a secret if `name` says that it is one.
+    pub fn learn_field(&self, name: &str, text: &Text) {
+        let mut masker = self.masker.borrow_mut();
+        if masker.is_secret_name(name) {
+            masker.learn_field(
+                name,
+                &String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)),
+            );
+        }
+    }
+
+    pub fn learn_variable(&self, name: &str, value: &Value) {
+        let is_secret = self.masker.borrow().is_secret_name(name);
+        value.visit_fields(name, &mut |key, text| {
+            self.learn_field(if is_secret { name } else { key }, text)
+        });
+    }
+
+    pub fn learn_environment(&self, scope: &Scope) {
+        scope
+            .environment_read()
+            .values()
+            .for_each(|value| self.masker.borrow_mut().add(value));
+    }
+
+    pub fn learn_scope(&self, scope: &Scope) {
+        scope
+            .iter()
+            .for_each(|(name, value)| self.learn_variable(name, value));
+        self.learn_environment(scope);
+    }
+}

@@ -1,0 +1,198 @@
+use std::time::Duration;
+
+use fencepost_evidence::{Answer, Class, Extent, Outcome, Sent, Silence};
+
+use super::*;
+use crate::testing::{expectation, observed, reply};
+
+#[test]
+fn each_clause_holds_and_says_no_where_it_should() {
+    let mut answer = Answer::new(
+        Class::Succeeded,
+        Some(201),
+        r#" {"n": 2.0, "s": "héllo", "l": [12, {"r": "x"}], "t": [1, 1]} "#.to_owned(),
+    );
+    answer
+        .headers
+        .push(("retry-after".to_owned(), "30".to_owned()));
+    let observation = observed(answer);
+    for (holds, says_no) in [
+        ("'2xx'", "[200, '4xx']"),
+        ("{ contains = 'héllo' }", "{ contains = ['héllo', 'bye'] }"),
+        ("{ lacks = 'bye' }", "{ lacks = 'héllo' }"),
+        ("{ matches = '^[{]' }", "{ text = 'héllo' }"),
+        ("{ within = '10ms' }", "{ within = '9ms' }"),
+        ("{ json.'$.n' = 2 }", "{ json.'$.n' = '2' }"),
+        (
+            "{ json.'$.n' = { min = 2, max = 2 } }",
+            "[{ json.'$.n'.min = 3 }, { json.'$.n'.max = 1 }]",
+        ),
+        ("{ json.'$.s'.length = 5 }", "{ json.'$.l'.length = 1 }"),
+        (
+            "{ json.'$.l'.contains = [12, 'x', 'r', { r = 'x' }] }",
+            "[{ json.'$.l'.contains = 1 }, { json.'$.l'.lacks = 'x' }]",
+        ),
+        (
+            "{ json.'$.l' = [12, { r = 'x' }] }",
+            "[{ json.'$.l' = [12] }, { json.'$.t' = [1, 1, 1] }, { json.'$.l[1]' = { r = 'y' } }]",
+        ),
+        ("{ json.'$.t[*]' = 1 }", "{ json.'$.l[*]' = 12 }"),
+        (
+            "{ json.'$.no'.exists = false }",
+            "[{ json.'$.no'.lacks = 'x' }, { json.'$.n'.exists = false }]",
+        ),
+        (
+            "{ headers.Retry-After = { min = 1, equals = 30 } }",
+            "{ headers.other.lacks = 'x' }",
+        ),
+    ] {
+        assert_eq!(
+            Evaluation::of(&expectation(holds), &observation).truth(),
+            Truth::Yes,
+            "{holds}"
+        );
+        assert_eq!(
+            Evaluation::of(&expectation(says_no), &observation).truth(),
+            Truth::No,
+            "{says_no}"
+        );
+    }
+}
+
+#[test]
+fn the_start_of_a_reply_cannot_show_that_something_is_absent() {
+    let mut answer = Answer::new(Class::Succeeded, Some(200), "[\"start".to_owned());
+    answer.extent = Extent::Head;
+    let observation = observed(answer);
+    let truth = |toml| Evaluation::of(&expectation(toml), &observation).truth();
+    assert_eq!(
+        [
+            "{ lacks = 'x' }",
+            "{ contains = 'x' }",
+            "{ json.'$.x'.exists = false }"
+        ]
+        .map(truth),
+        [Truth::Unknown; 3]
+    );
+    assert_eq!(
+        ["{ contains = 'start' }", "{ lacks = 'start' }"].map(truth),
+        [Truth::Yes, Truth::No]
+    );
+    assert_eq!(
+        [r#"{ text = '["started' }"#, "{ text = 'other' }"].map(truth),
+        [Truth::Unknown, Truth::No]
+    );
+}
+
+#[test]
+fn json_is_compared_by_what_it_means() {
+    let holds = |text, toml: &str| meets(Some(&expectation(toml)), &reply(200, text));
+    for (toml, yes, no) in [
+        ("{ json.'$' = true }", "true", "false"),
+        ("{ json.'$' = '{{ none }}' }", "null", "0"),
+        (
+            "{ json.'$' = 9007199254740993 }",
+            "9007199254740993",
+            "9007199254740992",
+        ),
+        ("{ json.'$' = 0.30000000000000001 }", "0.3", "0.4"),
+        (
+            "{ json.'$.a' = { equals = { k = 1 } } }",
+            r#"{"a": {"k": 1}}"#,
+            r#"{"a": {"k": 1, "l": 2}}"#,
+        ),
+        ("{ json.'$[*]' = [1, 2] }", "[1, 2]", "[2, 1]"),
+        ("{ json.'$[*]'.length = 1 }", "[[1, 2]]", "[1, 2]"),
+        ("{ json.'$'.length = 1 }", r#"{"a": 1}"#, "{}"),
+        ("{ json.'$'.min = 1 }", r#""2""#, r#""0""#),
+        ("{ json.'$'.contains = 1 }", r#"["1"]"#, "[12]"),
+        ("{ json.'$'.contains = 1 }", "[1.0]", "[[2]]"),
+        (
+            "{ json.'$'.contains = { k = 1 } }",
+            r#"{"k": 1, "l": 2}"#,
+            r#"{"k": 2}"#,
+        ),
+        (
+            "{ json.'$'.contains = { k = 1 } }",
+            r#"{"a": {"k": 1, "l": 2}}"#,
+            r#"{"a": 1}"#,
+        ),
+        ("{ json.'$'.contains = [[1]] }", "[[1]]", "[[2]]"),
+        (
+            "{ json.'$'.contains = 'k' }",
+            r#"{"k": 1}"#,
+            r#"{"key": 1}"#,
+        ),
+        (
+            "{ contains = '/etc' }",
+            r#"{"\u002fetc": 1}"#,
+            r#"{"\u002fusr": 1}"#,
+        ),
+        (
+            "{ lacks = '/etc' }",
+            r#"{"a": ["\u002fusr"]}"#,
+            r#"{"a": ["\u002fetc"]}"#,
+        ),
+    ] {
+        assert!(holds(yes, toml) && !holds(no, toml), "{toml}");
+    }
+}
+
+#[test]
+fn a_page_cannot_show_that_a_json_field_is_absent() {
+    let truth =
+        |toml, status, text| Evaluation::of(&expectation(toml), &reply(status, text)).truth();
+    let absent = "{ json.'$.x'.exists = false }";
+    assert_eq!(truth(absent, 200, "<p>"), Truth::Unknown);
+    assert_eq!(
+        [truth(absent, 204, ""), truth(absent, 404, "<p>")],
+        [Truth::Yes; 2]
+    );
+    assert_eq!(truth("{ json.'$.x' = 1 }", 200, "<p>"), Truth::No);
+}
+
+#[test]
+fn an_objection_says_what_was_found() {
+    let objections = |toml, text| {
+        Evaluation::of(&expectation(toml), &reply(200, text)).objections(&Masker::default())
+    };
+    assert_eq!(
+        objections("{ status = 200, lacks = 'b' }", "a\nab\nc"),
+        [r#"text lacks "b" (found ab\nc)"#]
+    );
+    assert_eq!(
+        objections("{ contains = 'b' }", ""),
+        [r#"text contains "b" (it is empty)"#]
+    );
+}
+
+#[test]
+fn no_answer_satisfies_nothing() {
+    let silence = Observation::new(
+        Sent::default(),
+        Outcome::NoAnswer(Silence::Broken, String::new()),
+        Duration::ZERO,
+    );
+    for toml in [
+        "{ lacks = 'x' }",
+        "{ within = '1s' }",
+        "{ json.'$.x'.exists = false }",
+    ] {
+        assert!(!meets(Some(&expectation(toml)), &silence), "{toml}");
+    }
+}
+
+#[test]
+fn with_no_expectation_only_a_success_will_do() {
+    let succeeded = Expectation([vec![Clause::Succeeded]].into());
+    for expectation in [None, Some(&succeeded)] {
+        assert!(meets(expectation, &reply(200, "")) && !meets(expectation, &reply(404, "")));
+    }
+}
+
+#[test]
+fn a_nested_value_is_equal_only_at_its_own_depth() {
+    let twice = serde_json::json!({ "a": { "a": 1 } });
+    let is_equal = |depth| values::equal(&twice, &fencepost_specs::Value::Nested(depth));
+    assert_eq!([1, 2, 3].map(is_equal), [false, true, false]);
+}

@@ -1,0 +1,70 @@
+//! Finds values in an answer, and compares them with those of a spec.
+
+use std::borrow::Cow;
+
+use fencepost_evidence::{Answer, NotJson};
+use fencepost_specs::{Path, Value};
+use rust_decimal::Decimal;
+use serde_json::Value as Json;
+
+/// What `path` finds: its value, or the list of matches of a path that can have several.
+pub fn pick<'a>(answer: &'a Answer, path: &Path) -> Result<Option<Cow<'a, Json>>, NotJson> {
+    let found = path.query.query(answer.json()?).all();
+    Ok(match found[..] {
+        [] => None,
+        [only] if path.is_singular() => Some(Cow::Borrowed(only)),
+        _ => Some(Cow::Owned(found.into_iter().cloned().collect())),
+    })
+}
+
+/// Equality as JSON means it: `1` is `1.0`, and the order of keys does not count.
+pub(crate) fn equal(found: &Json, wanted: &Value) -> bool {
+    match (found, wanted) {
+        (Json::Null, Value::Null) => true,
+        (Json::Bool(found), Value::Bool(wanted)) => found == wanted,
+        (Json::Number(found), Value::Number(wanted)) => {
+            match (decimal(&found.to_string()), decimal(wanted)) {
+                (Some(exact), Some(wanted)) if !found.is_f64() => exact == wanted,
+                _ => found.as_f64() == wanted.parse().ok(),
+            }
+        }
+        (Json::String(found), Value::Text(wanted) | Value::Forged { token: wanted, .. }) => {
+            found.len() as u64 == wanted.len() && found.as_bytes() == wanted.to_bytes()
+        }
+        (Json::Array(found), Value::List(_) | Value::Items(_)) => {
+            let mut wanted = wanted.members();
+            found
+                .iter()
+                .all(|item| wanted.next().is_some_and(|wanted| equal(item, &wanted)))
+                && wanted.next().is_none()
+        }
+        (Json::Object(found), Value::Map(wanted)) => {
+            found.len() == wanted.len()
+                && wanted
+                    .iter()
+                    .all(|(key, wanted)| found.get(key).is_some_and(|found| equal(found, wanted)))
+        }
+        (_, Value::NestedArrays(depth)) => (found.get("a"))
+            .and_then(|arrays| (1..*depth).try_fold(arrays, |level, _| level.get(0)))
+            .is_some_and(|core| core == 1),
+        (_, Value::Nested(depth)) => (0..*depth)
+            .try_fold(found, |level, _| level.get("a"))
+            .is_some_and(|core| core == 1),
+        _ => false,
+    }
+}
+
+/// The number that `text` spells.
+pub(crate) fn decimal(text: &str) -> Option<Decimal> {
+    let text = text.trim();
+    Decimal::from_str_exact(text)
+        .or_else(|_| Decimal::from_scientific(text))
+        .ok()
+        .map(|number| number.normalize())
+}
+
+/// A string as it is, and anything else as JSON.
+pub fn as_text(json: &Json) -> Cow<'_, str> {
+    json.as_str()
+        .map_or_else(|| json.to_string().into(), Cow::from)
+}

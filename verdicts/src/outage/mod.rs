@@ -1,0 +1,14 @@
+//! `[[outage]]`: what a disturbance costs.
+
+mod cost;
+mod during;
+mod judge;
+mod timeline;
+mod watch;
+mod writes;
+
+pub use during::RequestExtent;
+pub use judge::{OutageObservations, OutageTimes, Sign, StoppedService};
+pub use timeline::SIGN_MS;
+pub use watch::{WatchLog, is_turned_away};
+pub use writes::{WriteAudit, WriteLookup, is_acknowledged};
