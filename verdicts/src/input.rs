@@ -243,7 +243,7 @@ impl InputObservations {
             judgement.cases.push(case(&value.label, result, &note));
         }
         if let [first, others @ ..] = &failing[..] {
-            let breach = judgement.breach.insert(first.breach());
+            let breach = judgement.bugs.push_mut(first.breach());
             if !others.is_empty() {
                 breach.summary += &format!(
                     "; it also fails on {}",

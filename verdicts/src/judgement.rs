@@ -21,8 +21,8 @@ pub struct Judgement {
     pub(crate) summary: String,
     /// Why the claims without a verdict have none.
     pub(crate) stopped: Option<String>,
-    /// The breach to file, if it says more than that of the first broken claim.
-    pub(crate) breach: Option<Breach>,
+    /// The bugs to file if a claim is broken. With none, the broken claims are filed together as one.
+    pub(crate) bugs: Vec<Breach>,
     /// The clauses that said no to the first control.
     pub(crate) objections: Vec<String>,
     pub(crate) cases: Vec<Case>,
@@ -145,18 +145,22 @@ impl Judgement {
         let postponed = self.postponed.map(ClaimKind::id);
         let (apart, claims): (Vec<_>, Vec<_>) =
             claims.partition(|it| Some(it.id.as_str()) == postponed);
-        let breach = self
-            .breach
-            .take()
-            .filter(|_| self.is_broken())
-            .or_else(|| self.joint_breach());
+        let breaches = match self.joint_breach() {
+            Some(joint) if self.bugs.is_empty() => vec![joint],
+            Some(_) => std::mem::take(&mut self.bugs),
+            None => Vec::new(),
+        };
         let with = |result| claims.iter().find(|claim| claim.result == result);
         let failed_case = self
             .cases
             .iter()
             .find(|it| matches!(it.result, CaseResult::Fail | CaseResult::NotTested));
-        let (result, note) = match (result_of(&claims), &breach, failed_case) {
-            (Verdict::Fail, Some(breach), _) => (Verdict::Fail, breach.summary.clone()),
+        let (result, note) = match (result_of(&claims), &breaches[..], failed_case) {
+            (Verdict::Fail, [only], _) => (Verdict::Fail, only.summary.clone()),
+            (Verdict::Fail, [first, others @ ..], _) => (
+                Verdict::Fail,
+                format!("{}, and {} more", first.summary, others.len()),
+            ),
             (Verdict::Pass, _, None) if self.stopped.is_none() => (Verdict::Pass, self.summary),
             _ => {
                 let gap = self
@@ -194,14 +198,14 @@ impl Judgement {
         let entries = [entry].into_iter().chain(apart);
         ProbeResult {
             entries: entries.filter(|_| self.purpose == Purpose::Test).collect(),
-            breaches: breach.into_iter().collect(),
+            breaches,
             measurements: self.measurements,
             outages: self.outages,
             lessons: self.lessons,
         }
     }
 
-    /// One probe files one bug, which must not hide a second broken claim.
+    /// One bug for all the broken claims, so that the first does not hide the others.
     fn joint_breach(&self) -> Option<Breach> {
         let summary = self
             .breaches()

@@ -387,7 +387,7 @@ impl<'j> LimitJudge<'j> {
             breach.summary +=
                 &format!("; it also {}", self.breach(other, ClaimKind::Clean).summary);
         }
-        (judgement.breach, judgement.edge) = (Some(breach), size.and_then(number));
+        (judgement.bugs, judgement.edge) = (vec![breach], size.and_then(number));
         measure
     }
 
