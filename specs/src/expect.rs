@@ -8,12 +8,46 @@ use serde_json_path::JsonPath;
 
 use crate::{
     Value,
-    read::{Content, Node, Pairs, Read, Reader, Table, nearest},
+    read::{Content, KeySet, Node, Pairs, Read, Reader, Table, keys, nearest},
 };
 
-const TESTS: &[&str] = &[
-    "equals", "min", "max", "length", "contains", "lacks", "matches", "exists",
-];
+pub(crate) const CLAUSE_KEYS: KeySet = keys! { "clauses":
+    /// The HTTP status or exit code: 422, [400, 422] or "4xx".
+    status: OneOrMany(&Status),
+    /// The trimmed text is this.
+    text: Text,
+    /// It has this in it, or each of these.
+    contains: Any,
+    /// It does not have this in it, nor any of these.
+    lacks: Any,
+    /// This regex finds a match in it.
+    matches: Text,
+    /// What each JSONPath must find: a value, or a table of tests.
+    json: Named(&Either(&[Table(&MATCHER_KEYS), Any])),
+    /// What each header must be: a value, or a table of tests.
+    headers: Named(&Either(&[Table(&MATCHER_KEYS), Any])),
+    /// The answer comes in this time.
+    within: Duration,
+};
+
+const MATCHER_KEYS: KeySet = keys! { "matcher":
+    /// It is this.
+    equals: Any,
+    /// It is a number no smaller than this.
+    min: Number,
+    /// It is a number no larger than this.
+    max: Number,
+    /// It has this many characters, items or keys.
+    length: Number,
+    /// It has this in it, or each of these.
+    contains: Any,
+    /// It does not have this in it, nor any of these.
+    lacks: Any,
+    /// This regex finds a match in it.
+    matches: Text,
+    /// Whether it is there.
+    exists: Flag,
+};
 
 /// Alternatives, of which one must hold; each is a list of clauses, of which all must.
 #[derive(Clone, Debug)]
@@ -192,18 +226,24 @@ fn alternative(node: &Node, reader: &mut Reader) -> Option<Vec<Clause>> {
     if node.entries().is_empty() {
         return refuse_empty(&node, reader);
     }
-    Table::read(&node, "an expectation", reader, |table, reader| {
-        let mut clauses = Vec::from_iter(table.optional("status", reader).map(Clause::Status));
-        let equals = table
-            .optional::<String>("text", reader)
-            .map(|text| Test::Equals(text.trim().into()));
-        let text_tests = equals.into_iter().chain(searches(table, reader));
-        clauses.extend(text_tests.map(|test| Clause::Content(Subject::Text, test)));
-        clauses.extend(content(table.node("json"), Subject::Json, reader));
-        clauses.extend(content(table.node("headers"), Subject::Header, reader));
-        clauses.extend(table.optional("within", reader).map(Clause::Within));
-        Some(clauses)
-    })
+    Table::read(
+        &node,
+        "an expectation",
+        &[&CLAUSE_KEYS],
+        reader,
+        |table, reader| {
+            let mut clauses = Vec::from_iter(table.optional("status", reader).map(Clause::Status));
+            let equals = table
+                .optional::<String>("text", reader)
+                .map(|text| Test::Equals(text.trim().into()));
+            let text_tests = equals.into_iter().chain(searches(table, reader));
+            clauses.extend(text_tests.map(|test| Clause::Content(Subject::Text, test)));
+            clauses.extend(content(table.node("json"), Subject::Json, reader));
+            clauses.extend(content(table.node("headers"), Subject::Header, reader));
+            clauses.extend(table.optional("within", reader).map(Clause::Within));
+            Some(clauses)
+        },
+    )
 }
 
 fn refuse_empty<T>(node: &Node, reader: &mut Reader) -> Option<T> {
@@ -275,10 +315,11 @@ struct Matcher(Vec<Test>);
 impl Read for Matcher {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         // A slip in a test's name must not turn the table into a literal that never matches.
+        let tests: Vec<_> = MATCHER_KEYS.names().collect();
         let is_test = |key: &str| {
-            TESTS.contains(&key)
+            tests.contains(&key)
                 || key.len() > 5
-                    && nearest(key, TESTS).is_some_and(|test| test.len().abs_diff(key.len()) <= 1)
+                    && nearest(key, &tests).is_some_and(|test| test.len().abs_diff(key.len()) <= 1)
         };
         if !node.entries().iter().any(|entry| is_test(entry.name())) {
             return Some(Self(vec![Test::Equals(reader.value(node)?)]));
@@ -286,6 +327,7 @@ impl Read for Matcher {
         Table::read(
             node,
             "a matcher (for a literal table, write { equals = { … } })",
+            &[&MATCHER_KEYS],
             reader,
             |table, reader| {
                 let mut tests = searches(table, reader);

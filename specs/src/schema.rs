@@ -1,5 +1,7 @@
-//! The JSON Schema of a spec, for editors. The loader has the last word, and the tests here hold
-//! the schema to the keys and choices that the loader names in its own errors.
+//! The JSON Schema of a spec, for editors. It is made from the keys that the loader declares.
+
+#[cfg(test)]
+mod generate;
 
 /// The JSON Schema of a spec.
 pub const SCHEMA: &str = include_str!("../spec.schema.json");
@@ -8,104 +10,79 @@ pub const SCHEMA: &str = include_str!("../spec.schema.json");
 mod tests {
     use std::collections::BTreeSet;
 
-    use serde_json::Value as Json;
+    use super::{SCHEMA, generate};
+    use crate::{
+        LoadOptions, Problem, load,
+        probe::{KINDS, PROBE_KEYS},
+        step::{COMMON_KEYS, VERB_SETS},
+    };
 
-    use super::SCHEMA;
-    use crate::{LoadOptions, load, probe::KINDS, step::VERB_SETS};
-
-    /// Like no key or choice, so that the loader lists them all instead of suggesting one.
+    /// Like no key, so that the loader lists them all instead of suggesting one.
     const ODD: &str = "zzzzzzzzzzzz";
-    const CHECK: &str = "[[check]]\nname = 'a'\n";
 
-    /// What the loader says could stand where `spec` has `ODD`.
-    #[track_caller]
-    fn offered(spec: &str) -> BTreeSet<String> {
+    fn problems(spec: &str) -> Vec<Problem> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("spec.toml");
-        std::fs::write(&path, spec.replace("ODD", ODD)).unwrap();
-        let problems = load(&[path], &LoadOptions::default()).unwrap_err();
-        let about_odd = problems.iter().filter(|it| it.message.contains(ODD));
-        let lists = about_odd.filter_map(|it| it.help.as_ref()?.strip_prefix("expected one of: "));
-        let names = lists.flat_map(|list| list.split(", ").map(str::to_owned));
-        let names: BTreeSet<_> = names.collect();
-        assert!(!names.is_empty(), "{spec}: {problems:#?}");
-        names
+        std::fs::write(&path, spec).unwrap();
+        load(&[path], &LoadOptions::default()).unwrap_err()
     }
 
-    fn part(pointer: &str) -> Json {
-        let schema: Json = serde_json::from_str(SCHEMA).unwrap();
-        schema.pointer(pointer).cloned().unwrap_or_default()
+    /// The keys that the loader offers in place of `ODD`.
+    fn offered(spec: &str) -> BTreeSet<String> {
+        let about_odd = problems(spec)
+            .into_iter()
+            .filter(|it| it.message.contains(ODD));
+        let help = about_odd.filter_map(|it| it.help).collect::<String>();
+        help.trim_start_matches("expected one of: ")
+            .split(", ")
+            .map(str::to_owned)
+            .collect()
     }
 
-    #[track_caller]
-    fn assert_keys(table: &str, of_loader: &BTreeSet<String>) {
-        let properties = part(&format!("{table}/properties"));
-        let properties = properties.as_object().into_iter().flatten();
-        let described = properties.filter(|(_, key)| key["description"].is_string());
-        let described: BTreeSet<_> = described.map(|(name, _)| name.clone()).collect();
-        let (lacking, extra) = (of_loader - &described, &described - of_loader);
-        assert!(
-            lacking.is_empty() && extra.is_empty(),
-            "spec.schema.json#{table} lacks {lacking:?}, and has {extra:?} too many"
-        );
-    }
-
+    /// `SCHEMA` is a constant, so the schema is kept as a file.
     #[test]
-    fn every_table_has_the_keys_that_the_loader_takes() {
-        assert_keys("", &offered("ODD = 1"));
-        let step =
-            |keys| format!("target.url = 'http://127.0.0.1'\nsetup = {{ get = '/', {keys} }}");
-        let tables = [
-            ("target", "target.ODD = 1".to_owned()),
-            ("untested", "untested.ODD = 1".to_owned()),
-            ("control", format!("{CHECK}control.ODD = 1")),
-            ("guard", format!("{CHECK}guard.ODD = 1")),
-            ("clauses", step("expect.ODD = 1")),
-            ("matcher", step("expect.headers.a = { min = 1, ODD = 1 }")),
-            ("capture", step("capture.a.ODD = 1")),
-            ("file", step("files.a.ODD = 1")),
-        ];
-        let probes = KINDS
-            .iter()
-            .map(|it| (it.key, format!("{}.ODD = 1", it.key)));
-        for (name, spec) in tables.into_iter().chain(probes) {
-            assert_keys(&format!("/definitions/{name}"), &offered(&spec));
+    fn the_file_is_up_to_date() {
+        let current = generate::schema();
+        if current != SCHEMA.replace("\r\n", "\n") {
+            std::fs::write(
+                concat!(env!("CARGO_MANIFEST_DIR"), "/spec.schema.json"),
+                current,
+            )
+            .unwrap();
+            panic!("spec.schema.json was out of date, and has been rewritten; commit it");
         }
     }
 
     #[test]
-    fn a_step_has_the_keys_of_every_verb() {
-        let verbs = VERB_SETS.iter().flat_map(|verb_set| verb_set.verbs);
-        let mut keys: BTreeSet<_> = (verbs.clone())
-            .flat_map(|verb| offered(&format!("setup = {{ {verb} = 'a', ODD = 1 }}")))
-            .collect();
-        // These are taken off a step before it is read.
-        keys.extend(["use", "vars", "pick"].map(str::to_owned));
-        assert_keys("/definitions/stepKeys", &keys);
-
-        let choices = part("/definitions/step/oneOf");
-        let choices = choices.as_array().unwrap().iter();
-        assert_eq!(
-            BTreeSet::from_iter(choices.filter_map(|it| it["required"][0].as_str())),
-            verbs.copied().chain(["use"]).collect()
-        );
+    fn a_probe_reads_every_key_that_it_declares_and_misses_the_required_ones() {
+        for kind in KINDS {
+            let keys = || PROBE_KEYS.keys.iter().chain(kind.keys.keys);
+            let spec = format!("{}.{ODD} = 1", kind.keys.name);
+            assert_eq!(
+                offered(&spec),
+                keys().map(|key| key.name.to_owned()).collect()
+            );
+            let missed: String = problems(&spec).into_iter().map(|it| it.message).collect();
+            for key in keys().filter(|key| key.is_required) {
+                assert!(missed.contains(key.name), "{}: {missed}", key.name);
+            }
+        }
     }
 
     #[test]
-    fn every_choice_has_the_words_that_the_loader_takes() {
-        for (pointer, spec) in [
-            ("severity", "limit.severity = 'ODD'"),
-            ("phase", "limit.phase = 'ODD'"),
-            ("limit/properties/unit", "limit.unit = 'ODD'"),
-            ("limit/properties/over", "limit.over = 'ODD'"),
-            ("limit/properties/skip/anyOf/0", "limit.skip = 'ODD'"),
-            ("stepKeys/properties/docker", "setup.docker = 'ODD'"),
-            ("stepKeys/properties/target", "setup.target = 'ODD'"),
-            ("stepKeys/properties/window", "setup.window = 'ODD'"),
-        ] {
-            let words = part(&format!("/definitions/{pointer}/anyOf/0/enum"));
-            let words: BTreeSet<String> = serde_json::from_value(words).unwrap();
-            assert_eq!(words, offered(spec), "{pointer}");
+    fn some_verb_reads_every_option_that_its_driver_declares() {
+        for verb_set in VERB_SETS {
+            let verbs = verb_set.verbs.names();
+            let read = verbs
+                .clone()
+                .flat_map(|verb| offered(&format!("setup = {{ {verb} = 'a', {ODD} = 1 }}")));
+            let declared = verbs
+                .chain(verb_set.options.names())
+                .chain(COMMON_KEYS.names());
+            assert_eq!(
+                BTreeSet::from_iter(read),
+                declared.map(str::to_owned).collect()
+            );
         }
     }
 }

@@ -13,12 +13,45 @@ use crate::{
     Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Steps, Strictness,
     TargetConfig, Uses, Value, Vars,
     probe::KINDS,
-    read::{Content, Node, Read, Reader, Table},
+    read::{Content, KeySet, Node, Read, Reader, Table, keys},
 };
 use files::Layers;
 use target::Ports;
 
 const FORMAT: u64 = 1;
+
+/// The keys at the top of a spec, besides one for each kind of probe.
+pub(crate) const SPEC_KEYS: KeySet = keys! { "spec":
+    /// The version of the spec language.
+    format: Number,
+    /// Names the evidence folder and the prefix. The default is the file's name.
+    tester: Text,
+    /// Files whose target, vars, steps and setup this spec takes over.
+    include: OneOrMany(&Text),
+    /// What is probed.
+    target: Table(&target::KEYS),
+    /// Variables, evaluated once from top to bottom.
+    vars: Variables,
+    /// Named steps, for `use`.
+    steps: Named(&Steps),
+    /// Steps that run first. What they capture lasts for the whole run.
+    setup: Steps,
+    /// Further names whose values are masked.
+    secrets: OneOrMany(&Text),
+    /// Whether a probe that rests on an assumption is not tested.
+    strict: Flag,
+    /// Notes that the report passes on.
+    lessons: OneOrMany(&Text),
+    /// A promise that is left out, and why.
+    untested: OneOrMany(&Table(&UNTESTED_KEYS)),
+};
+
+const UNTESTED_KEYS: KeySet = keys! { "untested":
+    /// The promise.
+    name (required): Text,
+    /// Why it is not tested.
+    reason (required): Text,
+};
 
 /// What the command line adds to every spec.
 #[derive(Clone, Debug, Default)]
@@ -97,9 +130,13 @@ pub fn load(paths: &[PathBuf], options: &LoadOptions) -> Result<Vec<Spec>, Vec<P
     let mut specs: Vec<Spec> = Vec::new();
     for document in files::documents(paths, &mut problems) {
         let mut reader = Reader::checking(Scope::default());
-        let spec = Table::read(&document, "a spec", &mut reader, |table, reader| {
-            Spec::read(table, &mut ports, options, reader)
-        });
+        let spec = Table::read(
+            &document,
+            "a spec",
+            &[&SPEC_KEYS],
+            &mut reader,
+            |table, reader| Spec::read(table, &mut ports, options, reader),
+        );
         reader.problems.sort_by_key(|problem| {
             (
                 problem.location.path().to_owned(),
@@ -147,10 +184,16 @@ impl Spec {
     ) -> Option<Self> {
         let layers = Layers::of(table.node, &mut reader.problems);
         for included in layers.included() {
-            Table::read(included, "a spec", reader, |table, reader| {
-                check_top_level(table, reader);
-                Some(())
-            });
+            Table::read(
+                included,
+                "a spec",
+                &[&SPEC_KEYS],
+                reader,
+                |table, reader| {
+                    check_top_level(table, reader);
+                    Some(())
+                },
+            );
         }
         check_top_level(table, reader);
         let (tester, location) = read_tester(table, reader);
@@ -230,11 +273,8 @@ impl Spec {
 }
 
 fn check_top_level(table: &mut Table<'_>, reader: &mut Reader) {
-    table.allow(&[
-        "tester", "include", "target", "vars", "steps", "setup", "untested", "secrets", "lessons",
-        "strict",
-    ]);
-    KINDS.iter().for_each(|kind| table.allow(&[kind.key]));
+    table.allow(SPEC_KEYS.names());
+    table.allow(KINDS.iter().map(|kind| kind.keys.name));
     if let Some(format) = table
         .optional::<u64>("format", reader)
         .filter(|format| *format != FORMAT)
@@ -322,7 +362,7 @@ fn read_probes(table: &Table<'_>, strictness: Strictness, reader: &mut Reader) -
     let mut probes = Vec::new();
     for kind in KINDS {
         probes.extend(
-            list_of_tables(table, kind.key, reader)
+            list_of_tables(table, kind.keys.name, reader)
                 .iter()
                 .filter_map(|node| Probe::read(kind, node, strictness, reader)),
         );
@@ -349,13 +389,19 @@ fn read_probes(table: &Table<'_>, strictness: Strictness, reader: &mut Reader) -
 
 impl Read for Untested {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        Table::read(node, "[[untested]]", reader, |table, reader| {
-            let [name, reason] = ["name", "reason"]
-                .map(|key| table.required_node(key).and_then(|node| reader.now(node)));
-            Some(Self {
-                name: name?,
-                reason: reason?,
-            })
-        })
+        Table::read(
+            node,
+            "[[untested]]",
+            &[&UNTESTED_KEYS],
+            reader,
+            |table, reader| {
+                let [name, reason] = ["name", "reason"]
+                    .map(|key| table.required_node(key).and_then(|node| reader.now(node)));
+                Some(Self {
+                    name: name?,
+                    reason: reason?,
+                })
+            },
+        )
     }
 }

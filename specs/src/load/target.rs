@@ -13,9 +13,34 @@ use url::Url;
 use super::LoadOptions;
 use crate::{
     Command, Driver, Probe, Problem, Start, Steps, TargetConfig, Text, Trust,
-    read::{Node, Pairs, Read, Reader, Table},
+    read::{KeySet, Node, Pairs, Read, Reader, Table, keys},
     step::Argv,
     target_config::DEFAULT_TIMEOUT,
+};
+
+pub(super) const KEYS: KeySet = keys! { "target":
+    /// The base URL. `--url` overrides it.
+    url: Text,
+    /// A bearer token for every request, sent once its variables exist.
+    bearer: Text,
+    /// Headers for every request.
+    headers: Fields,
+    /// How long a step waits for an answer. The default is 30s.
+    timeout: Duration,
+    /// A file of further certificates to trust.
+    ca: Text,
+    /// Whether to trust any certificate.
+    insecure: Flag,
+    /// A program that serves the target, run in the spec's folder. {{ port }} is a free port.
+    start: Command,
+    /// Additions to the environment of `start`.
+    env: Fields,
+    /// A step that is polled until the started target is ready.
+    ready: Steps,
+    /// The folder that `fencepost guards` copies. The default is the spec's.
+    source: Text,
+    /// A program that `fencepost guards` runs after each edit.
+    build: Command,
 };
 
 /// Free ports for targets that fencepost starts. Testers with the same `start` share one.
@@ -60,7 +85,7 @@ pub(super) fn read(
     options: &LoadOptions,
     reader: &mut Reader,
 ) {
-    Table::read(target, "[target]", reader, |table, reader| {
+    Table::read(target, "[target]", &[&KEYS], reader, |table, reader| {
         // `start` and `build` are read before the setting is whole, and need this part of it.
         Arc::make_mut(&mut reader.setting).relocation = options.relocation.clone();
         let written_url = table
@@ -103,7 +128,7 @@ pub(super) fn read(
                 )
                 .help("use `query` or `basic` on a step, or `headers` here");
         }
-        table.allow(&["bearer", "headers"]);
+        table.allow(["bearer", "headers"]);
         reader.setting = Arc::new(TargetConfig {
             url,
             timeout: table.optional("timeout", reader).unwrap_or(DEFAULT_TIMEOUT),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Kind, MOST_ATTEMPTS, Phase, Prelude, Promise};
 use crate::{
     Path, Steps,
-    read::{Reader, Table},
+    read::{KeySet, Reader, Table, keys},
 };
 
 /// A promise that two requests get the same answer in the same time.
@@ -25,8 +25,24 @@ pub struct Alike {
     pub tolerance: Duration,
 }
 
+const KEYS: KeySet = keys! { "alike":
+    /// One request.
+    a (required): Steps,
+    /// A request whose answer must not be told from that of `a`.
+    b (required): Steps,
+    /// A request whose answer must differ from that of `a`.
+    control (required): Steps,
+    /// JSONPaths of the parts that may differ.
+    ignore: OneOrMany(&Text),
+    /// How often each is timed. The default is 20.
+    samples: Number,
+    /// The gap in time that does not matter. The default is 10ms.
+    tolerance: Duration,
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "alike",
+    about: "Two answers that must not be told apart.",
+    keys: &KEYS,
     phase: Phase::Harmless,
     case_names: &["index", "attempt"],
     read,

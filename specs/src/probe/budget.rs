@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Answers, Kind, MOST_ATTEMPTS, Phase, Prelude, Promise};
 use crate::{
     Steps,
-    read::{Pairs, Reader, Table},
+    read::{KeySet, Pairs, Reader, Table, keys},
 };
 
 /// A promise that so many attempts are allowed, and no more.
@@ -48,15 +48,37 @@ pub enum Race {
     Skip,
 }
 
+const KEYS: KeySet = keys! { "budget":
+    /// How many attempts are allowed.
+    max: Number,
+    /// In place of `max`: it must lock after at most so many attempts.
+    upto: Number,
+    /// One attempt.
+    send (required): Steps,
+    /// What an allowed attempt gets. The default is 2xx.
+    allowed: Expectation,
+    /// What a refused attempt gets. The default is 429.
+    refused: Expectation,
+    /// What else the lock must refuse, by name.
+    locked: Named(&Steps),
+    /// What the lock must leave alone.
+    bystander: Steps,
+    /// How long after the last attempt the budget is back.
+    resets: Duration,
+    /// Whether to try a series all at once, too.
+    race: Flag,
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "budget",
+    about: "A count of attempts: a lockout, a rate limit or a quota.",
+    keys: &KEYS,
     phase: Phase::Security,
     case_names: &["attempt", "index", "n"],
     read,
 };
 
 fn read(table: &mut Table<'_>, _: &Prelude, reader: &mut Reader) -> Option<Promise> {
-    table.allow(&["max", "upto"]);
+    table.allow(["max", "upto"]);
     let (key, lock_point) = match table.has("upto") {
         true => ("upto", LockPoint::AtMost),
         false => ("max", LockPoint::Exact),

@@ -3,7 +3,7 @@
 use super::{Kind, Phase, Prelude, Promise};
 use crate::{
     Clause, Deferred, Expectation, Names, Steps, Value, Vars,
-    read::{Node, Read, Reader, Table},
+    read::{KeySet, Node, Read, Reader, Table, keys},
 };
 
 /// A promise that an answer meets an expectation.
@@ -30,8 +30,29 @@ pub struct Control {
     pub overrides: Vars,
 }
 
+const KEYS: KeySet = keys! { "check":
+    /// One case for each of these values.
+    each: Any,
+    /// What to do.
+    send (required): Steps,
+    /// What must hold.
+    expect (required): Expectation,
+    /// A situation in which `expect` must say no.
+    control (required): Table(&CONTROL_KEYS),
+};
+
+const CONTROL_KEYS: KeySet = keys! { "control":
+    /// Other values for variables.
+    vars: Variables,
+    /// Steps in place of the check's `before`.
+    before: Steps,
+    /// Steps in place of the check's `send`.
+    send: Steps,
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "check",
+    about: "Any other promise, with a control of its own.",
+    keys: &KEYS,
     phase: Phase::Harmless,
     case_names: &[],
     read,
@@ -131,6 +152,7 @@ impl Control {
         Table::read(
             node,
             "a control (it overrides `vars`, `before` or `send`)",
+            &[&CONTROL_KEYS],
             reader,
             |table, reader| {
                 let overrides = table

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::{
     Location,
-    read::{Node, Read, Reader, Table},
+    read::{KeySet, Node, Read, Reader, Table, keys},
 };
 
 /// An edit that should break a promise.
@@ -22,9 +22,20 @@ pub struct Guard {
     pub location: Location,
 }
 
+pub(super) const KEYS: KeySet = keys! { "guard":
+    /// The source file, from the target's `source`.
+    file (required): Text,
+    /// The text that keeps the promise.
+    find (required): Text,
+    /// What to put in its place.
+    replace: Text,
+    /// The line of the match that is meant, if there are several.
+    line: Number,
+};
+
 impl Read for Guard {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        Table::read(node, "`guard`", reader, |table, reader| {
+        Table::read(node, "`guard`", &[&KEYS], reader, |table, reader| {
             let [file, find] = ["file", "find"].map(|key| table.required::<String>(key, reader));
             let replace: String = table.optional("replace", reader).unwrap_or_default();
             let line = table.optional("line", reader);

@@ -3,7 +3,7 @@
 use super::{Answers, Kind, Phase, Prelude, Promise};
 use crate::{
     Deferred, Steps, Value,
-    read::{Reader, Table},
+    read::{KeySet, Reader, Table, keys},
 };
 
 /// A promise that each of some values is accepted or refused.
@@ -19,8 +19,22 @@ pub struct Input {
     pub answers: Answers,
 }
 
+const KEYS: KeySet = keys! { "input":
+    /// The values to try: a list, or a template such as "{{ odd_text() }}".
+    each (required): Any,
+    /// A value that is accepted, for the control.
+    good (required): Any,
+    /// Sends {{ value }}.
+    send (required): Steps,
+    /// What an accepted value gets. The default is 2xx, or outside HTTP a success.
+    accepted: Expectation,
+    /// What a refused value gets. Over HTTP the default is 400, 413, 414, 422 or 431.
+    refused: Expectation,
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "input",
+    about: "Odd values get a clean answer.",
+    keys: &KEYS,
     phase: Phase::Harmless,
     case_names: &["value", "index"],
     read,

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use super::{Answers, Kind, MOST_ATTEMPTS, Phase, Prelude, Promise};
 use crate::{
     Deferred, Lookup, Names, Problem, Scope, Steps, Value, Variant,
-    read::{Reader, Table, Word},
+    read::{KeySet, Reader, Table, Word, keys},
     value::Items,
 };
 
@@ -89,8 +89,44 @@ pub enum Over {
     Clamp,
 }
 
+const KEYS: KeySet = keys! { "limit":
+    /// The smallest size that is accepted.
+    min: Number,
+    /// The largest size that is accepted, as in 5000 or "2 MiB".
+    max: Number,
+    /// Every size up to this gets a clean answer.
+    upto: Number,
+    /// What a size counts.
+    unit: Choice(Unit::words),
+    /// The distance between neighbouring numbers. The default is 1.
+    step: Number,
+    /// The size of the control's value.
+    good: Number,
+    /// The characters that text is made of.
+    alphabet: Text,
+    /// A template in which {{ pad }} stretches to give the size.
+    shape: Any,
+    /// A template for each item of a list. It sees {{ index }}.
+    item: Any,
+    /// Sends {{ value }}.
+    send (required): Steps,
+    /// What an accepted value gets. The default is 2xx, or outside HTTP a success.
+    accepted: Expectation,
+    /// What a refused value gets. Over HTTP the default is 400, 413, 414, 422 or 431.
+    refused: Expectation,
+    /// Reads an accepted value back.
+    stored: Lookup,
+    /// Reads what a refusal must leave as it was.
+    unchanged: Lookup,
+    /// What the target does past the bound. A clamp needs `stored`.
+    over: Choice(Over::words),
+    /// Variants not to try.
+    skip: OneOrMany(&Choice(Variant::words)),
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "limit",
+    about: "A size or a range.",
+    keys: &KEYS,
     phase: Phase::Harmless,
     case_names: &["value", "n"],
     read,

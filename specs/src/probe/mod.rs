@@ -13,7 +13,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::{
     Location, Problem, Scope, Steps, TargetConfig, Uses, Vars,
-    read::{Node, Read, Reader, Table, Word},
+    read::{KeySet, Node, Read, Reader, Table, Word, keys},
     template::is_variable,
 };
 pub use alike::Alike;
@@ -28,10 +28,31 @@ pub use outage::{Durability, Outage, WRITE_NAMES};
 /// The most attempts, samples or levels of nesting that a spec may ask for.
 pub const MOST_ATTEMPTS: u64 = 100_000;
 
+/// The keys that every kind of probe has.
+pub(crate) const PROBE_KEYS: KeySet = keys! { "probe":
+    /// The probe's name, unique in the spec.
+    name (required): Text,
+    /// How bad it is if the promise is broken. The default is medium.
+    severity: Choice(Severity::words),
+    /// Moves the probe to a later phase.
+    phase: Choice(Phase::words),
+    /// Variables, evaluated afresh for each case.
+    vars: Variables,
+    /// Steps that run afresh before each case.
+    before: Steps,
+    /// The code that keeps this promise, for `fencepost guards`.
+    guard: OneOrMany(&Table(&guard::KEYS)),
+    /// The claims that may rest on an assumption in a strict run.
+    assume: OneOrMany(&Text),
+};
+
 /// A kind of probe, and how to read one.
 #[derive(Debug)]
 pub(crate) struct Kind {
-    pub key: &'static str,
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test writes the JSON Schema"))]
+    pub about: &'static str,
+    /// Its own keys, named as its table is.
+    pub keys: &'static KeySet,
     phase: Phase,
     /// The names that each case defines, besides `unique`.
     case_names: &'static [&'static str],
@@ -154,44 +175,57 @@ impl Probe {
         reader: &mut Reader,
     ) -> Option<Self> {
         (reader.uses, reader.steps_read) = Default::default();
-        let what = format!("[[{}]]", kind.key);
+        let what = format!("[[{}]]", kind.keys.name);
         reader.scoped(|reader| {
-            Table::read(node, &what, reader, |table, reader| {
-                let name = table.required_node("name").and_then(|it| reader.now(it));
-                let severity = table.node("severity").and_then(|it| reader.now(it));
-                let guards = table.node("guard").and_then(|it| reader.now(it));
-                let listed = table.node("assume").map_or(&[][..], Node::members).iter();
-                let listed = listed.filter_map(|id| Some((reader.now(id)?, id.location.clone())));
-                let assumptions = Assumptions {
-                    strictness,
-                    listed: listed.collect(),
-                };
-                let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
-                let uses = std::mem::take(&mut reader.uses).following(&reader.setup_uses);
-                let phase = read_phase(kind, &uses, table, reader);
-                Some(Self {
-                    name: name?,
-                    severity: severity.unwrap_or_default(),
-                    phase,
-                    uses,
-                    guards: guards.unwrap_or_default(),
-                    at_load,
-                    kind,
-                    node: node.clone(),
-                    setting: Arc::clone(&reader.setting),
-                    assumptions,
-                })
-            })
+            Table::read(
+                node,
+                &what,
+                &[&PROBE_KEYS, kind.keys],
+                reader,
+                |table, reader| {
+                    let name = table.required_node("name").and_then(|it| reader.now(it));
+                    let severity = table.node("severity").and_then(|it| reader.now(it));
+                    let guards = table.node("guard").and_then(|it| reader.now(it));
+                    let listed = table.node("assume").map_or(&[][..], Node::members).iter();
+                    let listed =
+                        listed.filter_map(|id| Some((reader.now(id)?, id.location.clone())));
+                    let assumptions = Assumptions {
+                        strictness,
+                        listed: listed.collect(),
+                    };
+                    let at_load = read_promise(kind, table, reader).map(|(_, promise)| promise);
+                    let uses = std::mem::take(&mut reader.uses).following(&reader.setup_uses);
+                    let phase = read_phase(kind, &uses, table, reader);
+                    Some(Self {
+                        name: name?,
+                        severity: severity.unwrap_or_default(),
+                        phase,
+                        uses,
+                        guards: guards.unwrap_or_default(),
+                        at_load,
+                        kind,
+                        node: node.clone(),
+                        setting: Arc::clone(&reader.setting),
+                        assumptions,
+                    })
+                },
+            )
         })
     }
 
     /// Reads the probe again, now that the set-up has filled `scope`.
     pub fn render(&self, scope: &Scope) -> Result<(Prelude, Promise), Problem> {
         self.setting.render(scope, &self.node, |node, reader| {
-            Table::read(node, self.kind.key, reader, |table, reader| {
-                table.allow(&["name", "severity", "phase", "guard", "assume"]);
-                read_promise(self.kind, table, reader)
-            })
+            Table::read(
+                node,
+                self.kind(),
+                &[&PROBE_KEYS, self.kind.keys],
+                reader,
+                |table, reader| {
+                    table.allow(PROBE_KEYS.names());
+                    read_promise(self.kind, table, reader)
+                },
+            )
         })
     }
 
@@ -208,7 +242,7 @@ impl Probe {
 
     /// The key that the probe stands under: `limit`, `check` and so on.
     pub fn kind(&self) -> &'static str {
-        self.kind.key
+        self.kind.keys.name
     }
 
     /// Where it is written.

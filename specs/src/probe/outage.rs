@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Kind, MOST_ATTEMPTS, Phase, Prelude, Promise};
 use crate::{
     Deferred, Expectation, Lookup, Names, Steps,
-    read::{Reader, Table},
+    read::{KeySet, Reader, Table, keys},
 };
 
 /// A disturbance, a watch over it, and what is promised about it.
@@ -45,8 +45,32 @@ pub struct Durability {
 /// The names that are new for each write.
 pub const WRITE_NAMES: [&str; 3] = ["unique", "index", "attempt"];
 
+const KEYS: KeySet = keys! { "outage":
+    /// The request that shows whether the service is up.
+    watch (required): Steps,
+    /// The time between the starts of two such requests. The default is 250ms.
+    every: Duration,
+    /// What takes the service down.
+    disturb (required): Steps,
+    /// How long after the disturbance its undo runs.
+    hold: Duration,
+    /// How long the service gets to come back. The default is 60s.
+    patience: Duration,
+    /// The most downtime, not counting `hold`.
+    max_down: Duration,
+    /// What every request must get while the service is down.
+    during: Expectation,
+    /// A write that is repeated throughout.
+    write: Steps,
+    /// Holds if an acknowledged write is still there.
+    survives: Steps,
+    /// Reads a value that changes if the disturbance arrives.
+    witness: Lookup,
+};
+
 pub(super) const KIND: Kind = Kind {
-    key: "outage",
+    about: "What a restart costs.",
+    keys: &KEYS,
     phase: Phase::Robustness,
     case_names: &["index", "attempt"],
     read,

@@ -1,6 +1,7 @@
 //! Turns parsed TOML into typed values, collecting every problem on the way.
 
 mod deferred;
+mod key_set;
 mod node;
 mod problem;
 mod scalars;
@@ -13,6 +14,7 @@ use crate::{
     template::{self, Segment, Template},
 };
 pub use deferred::{Deferred, Vars};
+pub(crate) use key_set::{KeySet, SpecKey, ValueType, keys};
 pub use node::Location;
 pub(crate) use node::{Content, Entry, Node};
 pub use problem::Problem;

@@ -75,10 +75,12 @@ fn size(written: &str) -> Result<Decimal, String> {
             "`{written}` could count in 1000s or 1024s; write the unit in full, as in MB or MiB"
         )),
         _ if written.contains(',') => Err(format!(
-            "the comma in `{written}` could group digits or start decimals; leave it out or use a point"
+            "the comma in `{written}` could group digits or start decimals; leave \
+                 it out or use a point"
         )),
         _ => Err(format!(
-            "`{written}` is neither a number of up to 28 digits nor a size such as \"200 MB\" or \"2 MiB\""
+            "`{written}` is neither a number of up to 28 digits nor a size such as \
+                 \"200 MB\" or \"2 MiB\""
         )),
     }
 }
@@ -170,6 +172,10 @@ impl<K: Read, V: Read> Read for Pairs<K, V> {
 pub(crate) trait Word: Copy + PartialEq + 'static {
     const WORDS: &'static [(&'static str, Self)];
 
+    fn words() -> Vec<&'static str> {
+        Self::WORDS.iter().map(|(word, _)| *word).collect()
+    }
+
     fn word(self) -> &'static str {
         Self::WORDS
             .iter()
@@ -185,10 +191,9 @@ impl<T: Word> Read for T {
             .iter()
             .find(|(word, _)| word.eq_ignore_ascii_case(written.trim()));
         if found.is_none() {
-            let words: Vec<_> = T::WORDS.iter().map(|(word, _)| *word).collect();
             reader
                 .problem(node, format!("`{written}` is not a choice here"))
-                .suggest(&written, &words);
+                .suggest(&written, &T::words());
         }
         found.map(|(_, choice)| *choice)
     }

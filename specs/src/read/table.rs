@@ -1,21 +1,23 @@
 //! Reads a table key by key, and refuses the keys that nobody asked for.
 
-use super::{Content, Node, Problem, Read, Reader, nearest};
+use super::{Content, KeySet, Node, Problem, Read, Reader, nearest};
 
 pub(crate) struct Table<'n> {
     pub node: &'n Node,
     /// What the table is, for messages: "a step", "`[[limit]]`".
     what: &'n str,
+    declared: &'n [&'static KeySet],
     asked: Vec<&'static str>,
     missing: Vec<&'static str>,
 }
 
 impl<'n> Table<'n> {
-    /// Runs `read` on the table at `node`. It must ask for every key before it gives up, so that
-    /// all problems are found in one go.
+    /// Runs `read` on the table at `node`. A key is valid if it is `declared` and `read` asks for it.
+    /// It must ask for every key before it gives up, so that all problems are found in one go.
     pub fn read<T>(
         node: &Node,
         what: &str,
+        declared: &[&'static KeySet],
         reader: &mut Reader,
         read: impl FnOnce(&mut Table<'_>, &mut Reader) -> Option<T>,
     ) -> Option<T> {
@@ -29,6 +31,7 @@ impl<'n> Table<'n> {
         let mut table = Table {
             node,
             what,
+            declared,
             asked: Vec::new(),
             missing: Vec::new(),
         };
@@ -38,12 +41,14 @@ impl<'n> Table<'n> {
     }
 
     pub fn node(&mut self, key: &'static str) -> Option<&'n Node> {
-        self.asked.push(key);
+        let is_declared = self.declared.iter().any(|keys| keys.has(key));
+        debug_assert!(is_declared, "declare `{key}` in the keys! of {}", self.what);
+        self.asked.extend(is_declared.then_some(key));
         self.node.get(key)
     }
 
     /// Takes `keys` as valid here, though someone else reads them.
-    pub fn allow(&mut self, keys: &[&'static str]) {
+    pub fn allow(&mut self, keys: impl IntoIterator<Item = &'static str>) {
         self.asked.extend(keys);
     }
 
@@ -98,10 +103,13 @@ impl<'n> Table<'n> {
                 .problem(&entry.key, message)
                 .suggest(entry.name(), &self.asked);
         }
-        for key in self.missing.iter().filter(|key| !self.misspells(key)) {
+        let declared = self.declared.iter().flat_map(|set| set.keys);
+        for key in
+            declared.filter(|key| self.missing.contains(&key.name) && !self.misspells(key.name))
+        {
             reader
-                .problem(self.node, format!("{} needs `{key}`", self.what))
-                .help(format!("add `{key} = …`"));
+                .problem(self.node, format!("{} needs `{}`", self.what, key.name))
+                .help(key.hint());
         }
     }
 }

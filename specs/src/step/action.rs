@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Command, Conventions, DesktopAction, Request};
 use crate::{
     Phase, Text,
-    read::{Reader, Table},
+    read::{KeySet, Reader, Table, keys},
 };
 
 /// A step with its templates filled in, ready for a driver.
@@ -55,7 +55,9 @@ pub enum Driver {
 pub(crate) struct VerbSet {
     pub driver: Driver,
     pub name: &'static str,
-    pub verbs: &'static [&'static str],
+    pub verbs: &'static KeySet,
+    /// The keys that go with some or all of those verbs.
+    pub options: &'static KeySet,
     /// The earliest phase in which such a step may run.
     pub phase: Phase,
     pub reach: Reach,
@@ -63,7 +65,7 @@ pub(crate) struct VerbSet {
     pub read: fn(&'static str, &mut Table<'_>, &mut Reader) -> Option<Action>,
 }
 
-/// Whether `--no-commands` refuses a family.
+/// Whether `--no-commands` refuses a driver's verbs.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Reach {
     TargetOnly,
@@ -84,7 +86,11 @@ pub(crate) const VERB_SETS: &[&VerbSet] = &[
 const TIME: VerbSet = VerbSet {
     driver: Driver::Time,
     name: "time",
-    verbs: &["wait"],
+    verbs: &keys! { "time verbs":
+        /// Lets this much time pass.
+        wait: Duration,
+    },
+    options: &KeySet::NONE,
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
     conventions: &Conventions::NONE,

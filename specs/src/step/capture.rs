@@ -5,7 +5,7 @@ use scraper::Selector;
 
 use crate::{
     Path,
-    read::{Content, Node, Read, Reader, Table},
+    read::{Content, KeySet, Node, Read, Reader, Table, keys},
 };
 
 /// How to take a value out of an answer.
@@ -32,6 +32,21 @@ pub enum CaptureSource {
     Css(Selector, Option<String>),
 }
 
+pub(super) const KEYS: KeySet = keys! { "capture":
+    /// Takes what this JSONPath finds.
+    json: Text,
+    /// Takes this header.
+    header: Text,
+    /// Takes this cookie.
+    cookie: Text,
+    /// Takes the text of the first element that this selector finds.
+    css: Text,
+    /// Takes this attribute of that element instead.
+    attr: Text,
+    /// Narrows the value to this regex's first group, or to its match.
+    regex: Text,
+};
+
 impl Read for Capture {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         if !matches!(node.content, Content::Table(_)) {
@@ -40,7 +55,7 @@ impl Read for Capture {
                 regex: None,
             });
         }
-        Table::read(node, "a capture", reader, |table, reader| {
+        Table::read(node, "a capture", &[&KEYS], reader, |table, reader| {
             let attribute = table.optional("attr", reader);
             let sources = [
                 table.optional("json", reader).map(CaptureSource::Json),

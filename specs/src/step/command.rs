@@ -7,7 +7,7 @@ use url::Url;
 use super::{Action, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase, Relocation, Text,
-    read::{Content, Node, Pairs, Read, Reader, Table},
+    read::{Content, Node, Pairs, Read, Reader, Table, keys},
 };
 
 /// A program to run, with no shell in between.
@@ -26,7 +26,18 @@ pub struct Command {
 pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Command,
     name: "command",
-    verbs: &["run"],
+    verbs: &keys! { "command verbs":
+        /// Runs this program with these arguments, and no shell.
+        run: Command,
+    },
+    options: &keys! { "command options":
+        /// What the program reads.
+        stdin: Any,
+        /// Additions to the program's environment.
+        env: Fields,
+        /// Where the program runs, from the spec's folder.
+        cwd: Text,
+    },
     phase: Phase::Harmless,
     reach: Reach::ThisMachine,
     conventions: &Conventions::NONE,

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Action, Command, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase,
-    read::{Node, Read, Reader, Table, Word},
+    read::{Node, Read, Reader, Table, Word, keys},
 };
 
 /// Something to do with a program that has a window.
@@ -59,7 +59,24 @@ pub struct Area {
 pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Desktop,
     name: "desktop",
-    verbs: &["launch", "window", "pixels"],
+    verbs: &keys! { "desktop verbs":
+        /// Starts this desktop program and waits for its window.
+        launch: Command,
+        /// Reads the window's title or its selected text.
+        window: Choice(WindowText::words),
+        /// Counts the window's pixels of this colour, written #rrggbb.
+        pixels: Text,
+    },
+    options: &keys! { "desktop options":
+        /// Additions to the program's environment.
+        env: Fields,
+        /// Where the program runs, from the spec's folder.
+        cwd: Text,
+        /// Where `pixels` counts: [x, y, width, height] of the client area.
+        area: Numbers(4),
+        /// How far red, green and blue may each be off, from 0 to 255.
+        fuzz: Number,
+    },
     phase: Phase::Desktop,
     reach: Reach::ThisMachine,
     conventions: &Conventions::NONE,

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Action, Chord, Conventions, Driver, Reach, VerbSet};
 use crate::{
     Phase, Text, Value,
-    read::{Content, Node, Read, Reader},
+    read::{Content, KeySet, Node, Read, Reader, keys},
 };
 
 /// No screen is larger, and X11 counts pixels in 16 bits.
@@ -46,7 +46,17 @@ pub enum Spot {
 pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Gesture,
     name: "keys and mouse",
-    verbs: &["click", "type", "press", "resize"],
+    verbs: &keys! { "gesture verbs":
+        /// Clicks a CSS selector's element, or the point [x, y].
+        click: Either(&[Text, Numbers(2)]),
+        /// Types this text into the page or window opened last.
+        type: Text,
+        /// Presses these keys together, as in ctrl+a.
+        press: Text,
+        /// Gives the page or window the size [width, height].
+        resize: Numbers(2),
+    },
+    options: &KeySet::NONE,
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
     conventions: &Conventions::NONE,

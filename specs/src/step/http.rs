@@ -5,7 +5,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use super::{Action, Address, Conventions, Driver, Reach, Variant, VerbSet};
 use crate::{
     Phase, Text, Value,
-    read::{Content, Node, Pairs, Read, Reader, Table},
+    read::{Content, KeySet, Node, Pairs, Read, Reader, Table, keys},
     template,
 };
 
@@ -76,7 +76,44 @@ pub enum Session {
 pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Http,
     name: "http",
-    verbs: &["get", "post", "put", "patch", "delete", "head", "options"],
+    verbs: &keys! { "http verbs":
+        /// Sends a GET request to this path or URL.
+        get: Text,
+        /// Sends a POST request to this path or URL.
+        post: Text,
+        /// Sends a PUT request to this path or URL.
+        put: Text,
+        /// Sends a PATCH request to this path or URL.
+        patch: Text,
+        /// Sends a DELETE request to this path or URL.
+        delete: Text,
+        /// Sends a HEAD request to this path or URL.
+        head: Text,
+        /// Sends an OPTIONS request to this path or URL.
+        options: Text,
+    },
+    options: &keys! { "http options":
+        /// The query's fields. A list repeats its name.
+        query: Fields,
+        /// The request's headers.
+        headers: Fields,
+        /// A bearer token, or false to send none.
+        bearer: Either(&[Text, Flag]),
+        /// Basic authentication: ["user", "password"], "user:password" or a table.
+        basic: Either(&[OneOrMany(&Text), Table(&BASIC_KEYS)]),
+        /// A JSON body.
+        json: Any,
+        /// A form's fields. With `files`, the other parts of a multipart body.
+        form: Fields,
+        /// A body that is sent as it is.
+        body: Any,
+        /// The files of a multipart body, by field.
+        files: Named(&OneOrMany(&Table(&FILE_KEYS))),
+        /// Whether to follow redirects. The default is false.
+        follow: Flag,
+        /// Steps with the same session share cookies. With false, none are sent.
+        session: Either(&[Text, Flag]),
+    },
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
     conventions: &Conventions {
@@ -267,9 +304,18 @@ fn once_defined(node: &Node, reader: &mut Reader) -> Option<Text> {
     }
 }
 
+const FILE_KEYS: KeySet = keys! { "file":
+    /// The file's name. The default is upload.bin.
+    name: Text,
+    /// What is in it.
+    content (required): Any,
+    /// Its media type. The default follows from its name.
+    type: Text,
+};
+
 impl Read for File {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        Table::read(node, "a file", reader, |table, reader| {
+        Table::read(node, "a file", &[&FILE_KEYS], reader, |table, reader| {
             let name = table
                 .optional("name", reader)
                 .unwrap_or_else(|| "upload.bin".into());
@@ -302,10 +348,19 @@ impl Read for Session {
 /// A user and a password: a list of the two, a table, or `"user:password"`.
 struct Basic(Text, Text);
 
+const BASIC_KEYS: KeySet = keys! { "basic":
+    /// The user's name.
+    user: Text,
+    /// The same as `user`.
+    username: Text,
+    /// The password.
+    password (required): Text,
+};
+
 impl Read for Basic {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         if matches!(node.content, Content::Table(_)) {
-            return Table::read(node, "`basic`", reader, |table, reader| {
+            return Table::read(node, "`basic`", &[&BASIC_KEYS], reader, |table, reader| {
                 let user = table.required(
                     if table.has("username") {
                         "username"

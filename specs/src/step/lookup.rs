@@ -3,7 +3,12 @@
 use super::Steps;
 use crate::{
     Deferred, Path,
-    read::{Node, Read, Reader},
+    read::{KeySet, Node, Read, Reader, keys},
+};
+
+pub(crate) const LOOKUP_KEYS: KeySet = keys! { "pick":
+    /// In `stored`, `unchanged` and `witness`, the JSONPath of the part that counts.
+    pick: Text,
 };
 
 /// Where to read a value.
@@ -22,7 +27,10 @@ impl Read for Lookup {
         if pick.is_some()
             && let Some(last) = members.pop()
         {
-            members.extend(Some(last.without(&["pick"])).filter(|step| !step.entries().is_empty()));
+            members.extend(
+                Some(last.without(&Vec::from_iter(LOOKUP_KEYS.names())))
+                    .filter(|step| !step.entries().is_empty()),
+            );
         }
         let steps = if members.is_empty() && pick.is_some() {
             None

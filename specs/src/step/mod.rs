@@ -20,7 +20,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Deferred, Expectation, Location, Names, Phase, Problem, Scope, TargetConfig, Undo, Vars,
-    read::{Content, Node, Read, Reader, Table},
+    read::{Content, KeySet, Node, Read, Reader, Table, keys},
 };
 pub(crate) use action::VERB_SETS;
 pub use action::{Action, Driver};
@@ -38,11 +38,26 @@ pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
 pub use page::{PageAction, PageVerb};
 pub use service::{Containers, Docker, Operation, Stack};
+#[cfg(test)]
+pub(crate) use {lookup::LOOKUP_KEYS, reuse::USE_KEYS};
 
 /// The keys that any step may have.
-const COMMON_KEYS: &[&str] = &[
-    "expect", "until", "capture", "timeout", "undo", "gone", "spends",
-];
+pub(crate) const COMMON_KEYS: KeySet = keys! { "any step":
+    /// What the answer must be. Without it, the step must succeed.
+    expect: Expectation,
+    /// Repeats the step for this long, until `expect` holds.
+    until: Duration,
+    /// Variables to take from the answer.
+    capture: Named(&Either(&[Text, Table(&capture::KEYS)])),
+    /// How long to wait for an answer.
+    timeout: Duration,
+    /// Removes what this step made.
+    undo: Steps,
+    /// Holds only once the undo has worked.
+    gone: Steps,
+    /// The name of a budget of which this step uses an attempt.
+    spends: Text,
+};
 
 /// One step or several, in order. The last one's answer is the one that is judged.
 #[derive(Clone, Debug, Default)]
@@ -126,10 +141,11 @@ impl Step {
         Table::read(
             &self.action,
             &format!("a `{}` step", self.verb),
+            &[self.verb_set.verbs, self.verb_set.options],
             reader,
             |table, reader| {
                 let action = (self.verb_set.read)(self.verb, table, reader);
-                table.allow(COMMON_KEYS);
+                table.allow(COMMON_KEYS.names());
                 action
             },
         )
@@ -159,7 +175,7 @@ impl Step {
             spends: optional(node, "spends", reader),
             verb_set,
             verb,
-            action: node.without(COMMON_KEYS),
+            action: node.without(&Vec::from_iter(COMMON_KEYS.names())),
             setting: Arc::clone(&reader.setting),
         };
         if reader.is_checking() {
@@ -196,7 +212,7 @@ fn optional<T: Read>(node: &Node, key: &str, reader: &mut Reader) -> Option<T> {
 fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static VerbSet, &'static str)> {
     let verbs = VERB_SETS
         .iter()
-        .flat_map(|verb_set| verb_set.verbs.iter().map(move |verb| (*verb_set, *verb)));
+        .flat_map(|verb_set| verb_set.verbs.names().map(move |verb| (*verb_set, verb)));
     match verbs
         .clone()
         .filter(|(_, verb)| node.get(verb).is_some())
@@ -218,7 +234,7 @@ fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static VerbSet, &'st
             let mut unknown = node
                 .entries()
                 .iter()
-                .filter(|entry| !COMMON_KEYS.contains(&entry.name()));
+                .filter(|entry| !COMMON_KEYS.has(entry.name()));
             let slip = unknown
                 .clone()
                 .find(|entry| crate::read::nearest(entry.name(), &verbs).is_some());

@@ -1,5 +1,6 @@
 //! The verbs for a web page: `open`, `fill`, `read`, `box` and `js`.
 
+use crate::read::keys;
 use std::fmt;
 
 use super::{Action, Address, Conventions, Driver, Reach, Session, VerbSet, script::Script};
@@ -32,7 +33,24 @@ pub enum PageVerb {
 pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Browser,
     name: "browser",
-    verbs: &["open", "fill", "read", "box", "js"],
+    verbs: &keys! { "page verbs":
+        /// Opens this path or URL in the browser.
+        open: Text,
+        /// Fills the field that this CSS selector finds.
+        fill: Text,
+        /// Reads the text or value of the element that this CSS selector finds.
+        read: Text,
+        /// Gives the top, left, width and height of the element that this CSS selector finds.
+        box: Text,
+        /// Gives the value of this JavaScript expression in the page.
+        js: Text,
+    },
+    options: &keys! { "page options":
+        /// The text that `fill` puts in.
+        with: Any,
+        /// Steps with the same session share cookies. With false, none are sent.
+        session: Either(&[Text, Flag]),
+    },
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
     conventions: &Conventions::NONE,

@@ -5,7 +5,14 @@ use std::sync::Arc;
 use super::{Part, Steps};
 use crate::{
     Vars,
-    read::{Node, Read, Reader},
+    read::{KeySet, Node, Read, Reader, keys},
+};
+
+pub(crate) const USE_KEYS: KeySet = keys! { "use":
+    /// Runs the steps of this name under [steps].
+    use: Text,
+    /// Variables that only the steps of `use` see.
+    vars: Variables,
 };
 
 const DEEPEST_USE: usize = 32;
@@ -50,7 +57,10 @@ pub(super) fn read(node: &Node, name: &Node, reader: &mut Reader) -> Option<Part
         .unwrap_or_default();
     let mut members = named.members().to_vec();
     if let Some(last) = members.last_mut() {
-        *last = last.overlaid(&node.without(&["use", "vars"]), &["capture", "headers"]);
+        *last = last.overlaid(
+            &node.without(&Vec::from_iter(USE_KEYS.names())),
+            &["capture", "headers"],
+        );
     }
     reader.expanding.push(written);
     let steps = reader.scoped(|reader| {

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use super::{Action, Conventions, Driver, Reach, Step, VerbSet};
 use crate::{
     Phase, Scope, Text, Undo,
-    read::{Entry, Node, Pairs, Read, Reader, Table, Word},
+    read::{Entry, KeySet, Node, Pairs, Read, Reader, Table, Word, keys},
 };
 
 /// Docker gives each container ten seconds to stop, so the target's own timeout is no guide.
@@ -64,7 +64,22 @@ pub struct Stack {
 pub(super) const DOCKER: VerbSet = VerbSet {
     driver: Driver::Docker,
     name: "docker",
-    verbs: &["docker"],
+    verbs: &keys! { "docker verbs":
+        /// Does this to a container, a Compose service or a Compose file.
+        docker: Choice(Operation::words),
+    },
+    options: &keys! { "docker options":
+        /// A container's name or id.
+        container: Text,
+        /// A Compose file, or several.
+        compose: OneOrMany(&Text),
+        /// A service of the Compose file.
+        service: Text,
+        /// The Compose project's name.
+        project: Text,
+        /// Additions to the program's environment.
+        env: Fields,
+    },
     phase: Phase::Robustness,
     reach: Reach::ThisMachine,
     conventions: &Conventions::NONE,
@@ -74,7 +89,11 @@ pub(super) const DOCKER: VerbSet = VerbSet {
 pub(super) const TARGET: VerbSet = VerbSet {
     driver: Driver::Target,
     name: "target",
-    verbs: &["target"],
+    verbs: &keys! { "target verbs":
+        /// Does this to the target that fencepost started.
+        target: Choice(OnProcess::words),
+    },
+    options: &KeySet::NONE,
     phase: Phase::Robustness,
     // `--no-commands` refuses the `start` that such a step needs.
     reach: Reach::TargetOnly,
