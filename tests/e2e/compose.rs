@@ -180,7 +180,7 @@ fn the_examples_in_the_manual_pass() {
             .output();
         request.unwrap().status.success()
     });
-    let pages = ["docs/outages.md", "docs/services.md"]
+    let pages = ["docs/reference/outage.md", "docs/reference/services.md"]
         .map(|page| fs::read_to_string(repository(page)).unwrap())
         .concat();
     let examples: Vec<_> = pages.split("```toml\n").skip(1).collect();

@@ -1,7 +1,7 @@
 //! The manual's examples run, its commands exist and its links lead somewhere.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::support::{Project, Run, Server, repository};
 
@@ -12,11 +12,13 @@ fn page(name: &str) -> String {
 }
 
 fn all_pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    pages.chain([repository("README.md").into()]).collect()
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten();
+    entries(repository("docs").into())
+        .flat_map(|section| entries(section.unwrap().path()))
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain(["README.md", "docs/README.md"].map(|name| repository(name).into()))
+        .collect()
 }
 
 /// The contents of a page's code blocks in `language`.
@@ -41,16 +43,20 @@ fn signed_in() -> String {
 
 #[test]
 fn the_tutorial_prints_what_it_shows() {
-    let tutorial = page("docs/first-spec.md");
+    let tutorial = page("docs/start/first-spec.md");
     let [healthy, broken] = blocks(&tutorial, "text")[..] else {
         panic!("the tutorial shows two runs")
     };
-    run_page("docs/first-spec.md", "", &[])
+    run_page("docs/start/first-spec.md", "", &[])
         .exits(0)
         .prints(healthy);
-    run_page("docs/first-spec.md", "", &["--fault", "notes-one-less"])
-        .exits(1)
-        .prints(broken);
+    run_page(
+        "docs/start/first-spec.md",
+        "",
+        &["--fault", "notes-one-less"],
+    )
+    .exits(1)
+    .prints(broken);
 
     let app = Server::practice(&[]);
     let stale = blocks(&tutorial, "toml")
@@ -73,8 +79,8 @@ fn the_readme_prints_what_it_shows() {
 
 #[test]
 fn the_page_on_controls_shows_real_output_and_every_claim() {
-    let text = page("docs/controls.md");
-    let run = run_page("docs/controls.md", &signed_in(), &[]);
+    let text = page("docs/concepts/controls.md");
+    let run = run_page("docs/concepts/controls.md", &signed_in(), &[]);
     for shown in blocks(&text, "text") {
         run.prints(shown);
     }
@@ -88,7 +94,14 @@ fn the_page_on_controls_shows_real_output_and_every_claim() {
 
 #[test]
 fn the_examples_of_the_reference_pages_pass() {
-    for name in ["spec", "limits", "checks", "budgets", "cleanup", "controls"] {
+    for name in [
+        "reference/spec",
+        "reference/limit",
+        "reference/check",
+        "reference/budget",
+        "concepts/cleanup",
+        "concepts/controls",
+    ] {
         run_page(&format!("docs/{name}.md"), &signed_in(), &[]).exits(0);
     }
 }
@@ -96,7 +109,7 @@ fn the_examples_of_the_reference_pages_pass() {
 #[test]
 #[ignore = "needs sqlite3; run scripts/test"]
 fn the_security_page_passes_and_can_fail() {
-    run_page("docs/security.md", &signed_in(), &[]).exits(0);
+    run_page("docs/how-to/security.md", &signed_in(), &[]).exits(0);
     let faults = [
         "--fault",
         "mass-assignment",
@@ -107,7 +120,7 @@ fn the_security_page_passes_and_can_fail() {
         "--fault",
         "delete-keeps-rows",
     ];
-    let run = run_page("docs/security.md", &signed_in(), &faults);
+    let run = run_page("docs/how-to/security.md", &signed_in(), &faults);
     for probe in [
         "mass assignment",
         "passwords in the log",
@@ -138,8 +151,8 @@ fn every_command_in_the_manual_has_the_flags_that_it_uses() {
 }
 
 #[test]
-fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
-    let readme = page("README.md");
+fn every_link_leads_to_a_file_and_the_index_lists_every_page() {
+    let index = page("docs/README.md");
     for path in all_pages() {
         let text = fs::read_to_string(&path).unwrap();
         let prose: String = text.split("```").step_by(2).collect();
@@ -154,10 +167,10 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
                 path.display()
             );
         }
-        let listed = Path::new("docs").join(path.file_name().unwrap());
+        let listed = path.strip_prefix(repository("docs")).unwrap_or(&path);
         assert!(
-            path.ends_with("README.md") || readme.contains(listed.to_str().unwrap()),
-            "the README omits {listed:?}"
+            path.ends_with("README.md") || index.contains(listed.to_str().unwrap()),
+            "the index omits {listed:?}"
         );
     }
 }

@@ -133,7 +133,7 @@ fn a_shard_that_does_not_exist_is_refused() {
 }
 
 fn yaml_in_the_manual(first_word: &str) -> Vec<String> {
-    let page = fs::read_to_string(repository("docs/ci.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/how-to/ci.md")).unwrap();
     let blocks = page.split("```").filter_map(|it| it.strip_prefix("yaml\n"));
     let blocks: Vec<_> = blocks
         .filter(|it| it.starts_with(first_word))

@@ -1,10 +1,10 @@
-//! The examples of `docs/browser.md`.
+//! The examples of `docs/reference/browser.md`.
 
 use super::{practice::EXAMPLE, run_in};
 use crate::support::Server;
 
 fn examples() -> impl Iterator<Item = &'static str> {
-    let blocks = include_str!("../../../docs/browser.md").split("```toml\n");
+    let blocks = include_str!("../../../docs/reference/browser.md").split("```toml\n");
     blocks.skip(1).filter_map(|block| block.split("```").next())
 }
 

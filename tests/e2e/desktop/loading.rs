@@ -82,7 +82,7 @@ fn a_bad_colour_area_or_fuzz_is_refused() {
 fn the_manual_quotes_the_examples_that_are_run() {
     let project = project("");
     let examples = project.read("name-form.toml") + &project.read("live-plot.toml");
-    let manual = include_str!("../../../docs/desktop.md");
+    let manual = include_str!("../../../docs/reference/desktop.md");
     let blocks: Vec<_> = manual.split("```toml\n").skip(1).collect();
     assert!(!blocks.is_empty());
     for block in blocks {
