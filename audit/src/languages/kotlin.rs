@@ -1,0 +1,210 @@
+//! Kotlin. Its grammar names few fields, so children are found by their kinds.
+
+use std::sync::LazyLock;
+
+use super::junit;
+use crate::language::{Ecosystem, Language};
+use crate::syntax::{Expr, Grammar, Kind, Mutability, Node};
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_kotlin_sg::LANGUAGE));
+
+pub static KOTLIN: Language = Language {
+    ecosystem: Ecosystem::Jvm,
+    grammar: &GRAMMAR,
+    prepare: |source| source.into(),
+    lower,
+    declaration: junit::declaration,
+    assertion: junit::assertion,
+    skip: junit::skip,
+    vocabulary: &junit::VOCABULARY,
+};
+
+fn lower(node: Node<'_>) -> Expr<'_> {
+    match node.kind() {
+        "null_literal" => node.leaf(Kind::Null),
+        "boolean_literal" => node.leaf(Kind::Bool(node.text() == "true")),
+        "integer_literal" | "real_literal" | "long_literal" | "hex_literal" | "bin_literal"
+        | "unsigned_literal" => node.leaf(Kind::Number),
+        "string_literal" | "character_literal" => {
+            node.template(&["interpolated_identifier", "interpolated_expression"])
+        }
+        "simple_identifier"
+        | "type_identifier"
+        | "interpolated_identifier"
+        | "this_expression"
+        | "super_expression" => node.leaf(Kind::Name(node.text().trim_matches('`'))),
+        "user_type" => node.or_empty(node.all("type_identifier").last()),
+        "navigation_expression" => match node.children()[..] {
+            [object, suffix] => node.with(
+                Kind::Member(
+                    suffix
+                        .first()
+                        .map_or("", |name| name.text().trim_matches('`')),
+                ),
+                vec![object.expr()],
+            ),
+            _ => node.over(Kind::Other),
+        },
+        "call_expression" | "constructor_invocation" => call(node),
+        "infix_expression" => match node.children()[..] {
+            [left, name, right] => node.call(
+                node.with(Kind::Member(name.text()), vec![left.expr()]),
+                [right.expr()],
+            ),
+            _ => node.over(Kind::Other),
+        },
+        "value_argument" => match node.children()[..] {
+            [label, value] if label.kind() == "simple_identifier" => {
+                node.labelled(label.text(), value.expr())
+            }
+            _ => node.inner(),
+        },
+        "annotation" | "annotated_lambda" => node.or_empty(node.children().pop()),
+        "indexing_expression" => node.over(Kind::Operator("[]")),
+        "postfix_expression" if node.text().ends_with("!!") => node.inner(),
+        "prefix_expression"
+        | "postfix_expression"
+        | "equality_expression"
+        | "comparison_expression"
+        | "additive_expression"
+        | "multiplicative_expression"
+        | "conjunction_expression"
+        | "disjunction_expression"
+        | "range_expression"
+        | "check_expression" => node.operation(),
+        "parenthesized_expression"
+        | "as_expression"
+        | "variable_declaration"
+        | "indexing_suffix"
+        | "control_structure_body" => node.inner(),
+        "property_declaration" => property(node),
+        "assignment" => node.over(Kind::Assign),
+        "source_file" | "statements" | "import_list" | "class_body" => node.over(Kind::Block),
+        "if_expression" => node.with(
+            Kind::If,
+            ["condition", "consequence", "alternative"]
+                .map(|field| node.part(field))
+                .into(),
+        ),
+        "for_statement" => match node.children()[..] {
+            [pattern, items, body] => node.each(Some(pattern), Some(items), Some(body)),
+            _ => node.over(Kind::Other),
+        },
+        "while_statement" => node.over(Kind::Loop),
+        "try_expression" => {
+            let types = node
+                .all("catch_block")
+                .filter_map(|handler| handler.child("user_type"));
+            let caught = types.flat_map(|name| name.texts_of(&["type_identifier"]));
+            let handlers = node
+                .children()
+                .into_iter()
+                .filter(|part| part.kind() != "statements")
+                .map(Node::expr);
+            node.with(
+                Kind::Try(caught.collect()),
+                [statements(node)].into_iter().chain(handlers).collect(),
+            )
+        }
+        "jump_expression" if node.text().starts_with("throw") => node.over(Kind::Throw),
+        "jump_expression" if node.text().starts_with("return") => node.over(Kind::Return),
+        "jump_expression" => node.leaf(Kind::Jump),
+        "lambda_literal" => node.function(
+            Default::default(),
+            node.child("lambda_parameters"),
+            Some(statements(node)),
+        ),
+        "function_declaration" | "anonymous_function" => function(node),
+        "class_declaration" | "object_declaration" | "companion_object" | "object_literal" => {
+            let body = node.child("class_body").or(node.child("enum_class_body"));
+            let bases = node
+                .all("delegation_specifier")
+                .filter_map(|base| base.inner().last_name());
+            node.class(
+                node.header(annotations(node), node.child("type_identifier"), body),
+                bases.collect(),
+                body,
+            )
+        }
+        "package_header" | "file_annotation" => node.leaf(Kind::Import(Vec::new())),
+        "import_header" => {
+            let alias = node
+                .child("import_alias")
+                .and_then(Node::first)
+                .map(Node::text);
+            node.leaf(Kind::Import(vec![junit::import(
+                &node.texts_of(&["simple_identifier", "wildcard_import"]),
+                alias,
+            )]))
+        }
+        _ => node.over(Kind::Other),
+    }
+}
+
+fn statements(node: Node<'_>) -> Expr<'_> {
+    node.child("statements")
+        .map_or_else(|| node.leaf(Kind::Block), Node::expr)
+}
+
+fn annotations(node: Node<'_>) -> Vec<Node<'_>> {
+    node.child("modifiers")
+        .into_iter()
+        .flat_map(|modifiers| modifiers.all("annotation"))
+        .collect()
+}
+
+fn call(node: Node<'_>) -> Expr<'_> {
+    let parts = node.child("call_suffix").unwrap_or(node).children();
+    let arguments = parts.iter().flat_map(|part| match part.kind() {
+        "value_arguments" => part.exprs(),
+        "annotated_lambda" => vec![part.expr()],
+        _ => Vec::new(),
+    });
+    let mut callee = node.inner();
+    // The grammar may read `f(a) { b }` as a call of `f(a)`.
+    if matches!(callee.kind, Kind::Call)
+        && parts.iter().all(|part| part.kind() == "annotated_lambda")
+    {
+        callee.children.extend(arguments);
+        return node.with(Kind::Call, callee.children);
+    }
+    node.call(callee, arguments)
+}
+
+fn property(node: Node<'_>) -> Expr<'_> {
+    let is_pattern = |part: &Node| part.kind().ends_with("variable_declaration");
+    let mut parts = node
+        .children()
+        .into_iter()
+        .skip_while(|part| !is_pattern(part));
+    let is_fixed = node
+        .child("binding_pattern_kind")
+        .is_some_and(|kind| kind.text() == "val")
+        && node
+            .child("modifiers")
+            .is_none_or(|it| !it.text().contains("open"));
+    let mutability = if is_fixed {
+        Mutability::Constant
+    } else {
+        Mutability::Variable
+    };
+    node.declare(
+        mutability,
+        node.or_empty(parts.next()),
+        parts.next().map(Node::expr),
+    )
+}
+
+fn function(node: Node<'_>) -> Expr<'_> {
+    let body = node.child("function_body");
+    let header = node.header(annotations(node), node.child("simple_identifier"), body);
+    let code = body.map(|body| match body.first() {
+        // `fun test() = { … }` makes a lambda, and does not run it.
+        Some(lambda) if lambda.kind() == "lambda_literal" && !header.annotations.is_empty() => {
+            lambda.expr().inside(Kind::Block)
+        }
+        Some(value) => value.body(),
+        None => body.leaf(Kind::Block),
+    });
+    node.function(header, node.child("function_value_parameters"), code)
+}

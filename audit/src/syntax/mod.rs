@@ -1,0 +1,13 @@
+//! One small syntax tree for all languages, and the means to build it from tree-sitter's.
+
+mod chain;
+mod expr;
+mod node;
+mod tokens;
+mod tree;
+
+pub use chain::{Chain, Link};
+pub use expr::{Anchor, Expr, Header, Import, Kind, Mutability};
+pub use node::{Lower, Node};
+pub use tokens::{Comment, Tokens};
+pub use tree::Grammar;

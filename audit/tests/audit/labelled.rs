@@ -1,0 +1,50 @@
+//! The model-labelled set in `tests/labelled/`: hollow tests, and sound ones that look like them.
+
+use crate::sample::{Sample, findings, unread};
+
+pub const SETS: [&str; 8] = [
+    include_str!("../labelled/python.txt"),
+    include_str!("../labelled/javascript.txt"),
+    include_str!("../labelled/typescript.txt"),
+    include_str!("../labelled/dart.txt"),
+    include_str!("../labelled/kotlin.txt"),
+    include_str!("../labelled/java.txt"),
+    include_str!("../labelled/go.txt"),
+    include_str!("../labelled/rust.txt"),
+];
+
+#[test]
+fn every_finding_is_labelled_and_every_label_is_found() {
+    let as_on_windows =
+        |file: String| format!("\u{feff}{}", file.replace('\n', "\r\n")).into_bytes();
+    for sample in SETS
+        .into_iter()
+        .flat_map(|set| [Sample::new(set), Sample::saved_as(set, as_on_windows)])
+    {
+        let audit = sample.audit("");
+        let found = findings(&audit);
+        let (sound, labels): (Vec<_>, Vec<_>) = sample
+            .marks
+            .iter()
+            .partition(|mark| mark.ends_with(" sound"));
+        let missed: Vec<_> = labels
+            .iter()
+            .filter(|label| !found.contains(label))
+            .collect();
+        let false_alarms: Vec<_> = found
+            .iter()
+            .filter(|finding| !labels.contains(finding))
+            .collect();
+        let unread = unread(&audit);
+        assert!(
+            missed.is_empty() && false_alarms.is_empty() && unread.is_empty(),
+            "missed: {missed:#?}\nfalse alarms: {false_alarms:#?}\nunread: {unread:#?}"
+        );
+        // Silence about a test that was never found would prove nothing.
+        assert_eq!(
+            audit.can_fail,
+            sound.len(),
+            "tests that can fail, among {sound:#?}"
+        );
+    }
+}
