@@ -1,5 +1,6 @@
 //! The subcommands, one file each.
 
+mod audit;
 mod browser;
 mod clean;
 mod compare;
@@ -39,6 +40,8 @@ pub enum Command {
     Init(init::Arguments),
     /// Remove each guard from a copy of the app, and require a fail
     Guards(guards::Arguments),
+    /// Read a test suite, and find the tests that cannot fail
+    Audit(audit::Arguments),
     /// Check a student's script against the practice app, or list the exercises
     Grade(grade::Arguments),
     /// Serve the practice app, a diary whose limits can be broken on purpose
@@ -60,6 +63,7 @@ impl Command {
             Self::Completions(arguments) => Ok(completions::run(&arguments)),
             Self::Init(arguments) => init::run(arguments).await,
             Self::Guards(arguments) => guards::run(arguments).await,
+            Self::Audit(arguments) => audit::run(&arguments),
             Self::Grade(arguments) => grade::run(arguments).await,
             Self::Practice(options) => practice::run(options).await,
             Self::Demo(arguments) => demo::run(arguments).await,

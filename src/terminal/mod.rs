@@ -1,5 +1,6 @@
 //! Everything that the command prints. Colour follows the terminal, NO_COLOR and pipes.
 
+mod audit;
 mod changes;
 mod entry;
 mod problems;
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 use console::style;
 
 use crate::exit::Exit;
+pub use audit::{AuditProgress, audit};
 pub use changes::changes;
 pub use problems::Problems;
 pub use progress::Progress;

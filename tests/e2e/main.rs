@@ -8,6 +8,7 @@
 mod support;
 
 mod alike;
+mod audit;
 mod blame;
 #[cfg(feature = "browser")]
 mod browser;
