@@ -6,9 +6,12 @@ mod grade;
 mod signals;
 mod terminal;
 
-use std::{process::ExitCode, thread};
+use std::{path::Path, process::ExitCode, thread};
 
-use clap::Parser;
+use clap::{
+    Parser,
+    error::{ContextKind, ContextValue},
+};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -34,8 +37,27 @@ struct Arguments {
     verbose: bool,
 }
 
+/// Says so if a spec or a folder stands where the command belongs.
+fn with_hint(mut error: clap::Error) -> clap::Error {
+    let word = error
+        .get(ContextKind::InvalidSubcommand)
+        .map(ToString::to_string);
+    if let Some(spec) = word.filter(|it| it.ends_with(".toml") || Path::new(it).exists()) {
+        let hint = format!(
+            "to run this spec, type `fencepost run {}`",
+            terminal::plain(&spec)
+        );
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![hint.into()]),
+        );
+    }
+    error
+}
+
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| with_hint(error).exit());
     if arguments.verbose {
         // Other crates would trace requests with their secrets in them.
         let own = Targets::new().with_target("fencepost", Level::DEBUG);

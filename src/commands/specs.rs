@@ -6,6 +6,7 @@ use clap::Args;
 use fencepost_evidence::Shard;
 use fencepost_probes::{Plan, PlanError, Selection};
 use fencepost_specs::{Commands, Hosts, LoadOptions, Phase, Spec, random_text};
+use itertools::Itertools;
 use url::Url;
 
 use crate::terminal::{Problems, notice};
@@ -59,6 +60,10 @@ impl SpecArguments {
                 notice(&format!("warning: no spec uses `{name}`, which --var sets"));
             }
         }
+        let warnings = specs.iter().flat_map(|spec| &spec.warnings);
+        let warnings =
+            warnings.map(|it| format!("warning: {it}; {}", it.help.as_deref().unwrap_or_default()));
+        warnings.unique().for_each(|warning| notice(&warning));
         self.plan_of(&run, specs)
     }
 

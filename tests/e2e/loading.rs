@@ -178,3 +178,33 @@ fn a_variable_that_no_spec_uses_is_pointed_out() {
         .prints("no spec uses `szie`")
         .never_prints("`size`");
 }
+
+#[test]
+fn the_habits_of_other_tools_get_their_own_hints() {
+    let as_in_other_tools = NOTES.replace("post =", "method = 'POST', url =");
+    refused(&as_in_other_tools, "method").prints(r#"write post = "/notes""#);
+    refused(&format!("{NOTES}expect = 422"), "expect").prints("to a bad one in `refused`");
+    refused(&NOTES.replace("= 50", "= 5,000"), "max").prints("without commas");
+    let unquoted = NOTES.replace(r#""{{ value }}""#, "{{ value }}");
+    refused(&unquoted, "send").prints("put it in quotes");
+    let run = Project::with_spec(NOTES).run(&["spec.toml"]);
+    run.exits(2).prints("`fencepost run spec.toml`");
+}
+
+#[test]
+fn a_bearer_with_its_scheme_gets_a_warning_that_keeps_the_token_secret() {
+    let plan = |bearer: &str| {
+        let target = format!("target = {{ url = 'http://127.0.0.1:1', bearer = '{bearer}' }}");
+        let project = Project::with_spec(&format!("{target}\n{NOTES}"));
+        project
+            .env("TOKEN", "Bearer s3cret-token")
+            .run(&["plan", "spec.toml"])
+    };
+    for bearer in ["Bearer s3cret-token", "{{ env.TOKEN }}"] {
+        plan(bearer)
+            .exits(0)
+            .prints("spec.toml:1: `bearer` starts with")
+            .never_prints("s3cret");
+    }
+    plan("s3cret-token").exits(0).never_prints("warning");
+}

@@ -97,6 +97,8 @@ pub struct Spec {
     pub lessons: Vec<String>,
     /// The variables from the command line that it makes no use of.
     pub unused_vars: Names,
+    /// What is probably a mistake, and does not stop it from running.
+    pub warnings: Vec<Problem>,
 }
 
 /// A promise that the spec's author could not test.
@@ -268,6 +270,7 @@ impl Spec {
             secrets,
             lessons,
             unused_vars: std::mem::take(&mut reader.unused),
+            warnings: std::mem::take(&mut reader.warnings),
         })
     }
 }

@@ -13,7 +13,7 @@ use url::Url;
 use super::LoadOptions;
 use crate::{
     Command, Driver, Probe, Problem, Start, Steps, TargetConfig, Text, Trust,
-    read::{KeySet, Node, Pairs, Read, Reader, Table, keys},
+    read::{KeySet, Node, Pairs, Read, Reader, Table, keys, slips},
     step::Argv,
     target_config::DEFAULT_TIMEOUT,
 };
@@ -169,6 +169,7 @@ pub(super) fn check_defaults(reader: &mut Reader) {
     defaults
         .get("bearer")
         .and_then(|bearer| Text::read(bearer, reader));
+    slips::check_bearer(&defaults, reader);
     defaults
         .get("headers")
         .and_then(|headers| Pairs::<String, Text>::read(headers, reader));

@@ -5,6 +5,7 @@ mod key_set;
 mod node;
 mod problem;
 mod scalars;
+pub(crate) mod slips;
 mod table;
 
 use std::{collections::BTreeSet, sync::Arc};
@@ -82,6 +83,8 @@ pub(crate) struct Reader {
     /// The variables from the command line that no template has mentioned so far.
     pub unused: Names,
     pub problems: Vec<Problem>,
+    /// What is probably a mistake, and does not stop the spec from running.
+    pub warnings: Vec<Problem>,
     pub uses: Uses,
     /// What the set-up touches, once it has been read.
     pub setup_uses: Uses,
@@ -109,6 +112,7 @@ impl Reader {
             declared: Names::new(),
             unused: Names::new(),
             problems: Vec::new(),
+            warnings: Vec::new(),
             uses: Uses::default(),
             setup_uses: Uses::default(),
             repeats: 1,

@@ -7,7 +7,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::Problem;
+use super::{Problem, slips};
 use crate::{Names, Value, template::Template};
 
 #[derive(Debug, Default)]
@@ -124,7 +124,7 @@ impl Node {
                 .text()
                 .split('\n')
                 .nth(location.line() - 1)
-                .and_then(pasting_slip)
+                .and_then(slips::in_syntax)
                 .map(str::to_owned);
             problem
         })?;
@@ -302,23 +302,6 @@ impl Node {
             }),
         }
     }
-}
-
-/// What a word processor or a web page may have done to a `line`, and is hard to see.
-fn pasting_slip(line: &str) -> Option<&'static str> {
-    if line.starts_with("```") {
-        return Some("remove the ``` lines around the spec");
-    }
-    line.chars().find_map(|c| match c {
-        '\r' => Some("lines end in a bare carriage return; save the file with LF or CRLF"),
-        '“' | '”' | '„' | '‘' | '’' => {
-            Some("this line has curly quotes; use straight ones")
-        }
-        '\u{a0}' | '\u{2000}'..='\u{200d}' | '\u{202f}' | '\u{3000}' | '\u{feff}' => {
-            Some("this line has a non-breaking or invisible space; type it again")
-        }
-        _ => None,
-    })
 }
 
 /// Nodes are equal when they say the same, wherever they stand and in whatever order of keys.

@@ -1,6 +1,6 @@
 //! Reads a table key by key, and refuses the keys that nobody asked for.
 
-use super::{Content, KeySet, Node, Problem, Read, Reader, nearest};
+use super::{Content, KeySet, Node, Problem, Read, Reader, nearest, slips};
 
 pub(crate) struct Table<'n> {
     pub node: &'n Node,
@@ -99,9 +99,11 @@ impl<'n> Table<'n> {
             .filter(|entry| !self.asked.contains(&entry.name()))
         {
             let message = format!("{} has no key `{}`", self.what, entry.name());
-            reader
-                .problem(&entry.key, message)
-                .suggest(entry.name(), &self.asked);
+            let problem = reader.problem(&entry.key, message);
+            match slips::in_key(entry.name(), &self.asked) {
+                Some(hint) => problem.help(hint),
+                None => problem.suggest(entry.name(), &self.asked),
+            };
         }
         let declared = self.declared.iter().flat_map(|set| set.keys);
         for key in

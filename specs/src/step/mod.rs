@@ -20,7 +20,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Deferred, Expectation, Location, Names, Phase, Problem, Scope, TargetConfig, Undo, Vars,
-    read::{Content, KeySet, Node, Read, Reader, Table, keys},
+    read::{Content, KeySet, Node, Read, Reader, Table, keys, slips},
 };
 pub(crate) use action::VERB_SETS;
 pub use action::{Action, Driver};
@@ -191,6 +191,7 @@ impl Step {
 
     fn check(&self, node: &Node, reader: &mut Reader) {
         self.read_action(reader);
+        slips::check_bearer(node, reader);
         reader.uses.drivers.insert(self.verb_set.driver);
         if self.verb_set.reach == Reach::ThisMachine {
             reader.setting.commands.check(node, self.verb, reader);
@@ -228,6 +229,9 @@ fn find_verb(node: &Node, reader: &mut Reader) -> Option<(&'static VerbSet, &'st
                     ),
                 )
                 .help("write them as a list of steps: [{ … }, { … }]");
+        }
+        [] if let Some(hint) = slips::in_request(node) => {
+            reader.problem(node, "this step has no verb").help(hint);
         }
         [] => {
             let verbs: Vec<_> = verbs.map(|(_, verb)| verb).chain(["use"]).collect();
