@@ -5,10 +5,12 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Class, Masker, Observation, Outcome};
+use crate::{Answer, Class, Extent, Masker, Observation, Outcome};
 
 /// How much of a value the evidence shows.
 const SHOWN_BYTES: usize = 2048;
+/// How much it also shows of the end of a longer answer, where a traceback names its error.
+const END_BYTES: usize = 1024;
 
 /// One line of `exchanges.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -71,6 +73,9 @@ pub enum Reply {
 pub struct Excerpt {
     /// Its start.
     pub head: String,
+    /// Its end, if it is an answer that `head` is not all of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tail: Option<String>,
     /// The size of the whole.
     pub bytes: u64,
     /// The hash of the whole, if `head` is not all of it.
@@ -88,6 +93,7 @@ impl Excerpt {
             String::from_utf8_lossy(head.get(..Self::HANDED_OVER).unwrap_or(head)).into_owned();
         Self {
             head,
+            tail: None,
             bytes,
             blake3: (bytes > SHOWN_BYTES as u64).then(|| hash().to_string()),
         }
@@ -96,9 +102,35 @@ impl Excerpt {
     fn masked(&self, masker: &Masker) -> Self {
         Self {
             head: masker.mask_head(&self.head, SHOWN_BYTES),
+            tail: None,
             bytes: self.bytes,
             blake3: self.blake3.clone(),
         }
+    }
+
+    fn of_answer(answer: &Answer, masker: &Masker) -> Self {
+        let text = &answer.text;
+        let rest = text.len().saturating_sub(SHOWN_BYTES);
+        let has_end = rest > 0 && answer.extent == Extent::Whole;
+        Self {
+            tail: has_end.then(|| masker.mask_tail(text, rest.min(END_BYTES))),
+            ..Self::new(text.as_bytes(), answer.size, || answer.hash).masked(masker)
+        }
+    }
+
+    /// It on one line: whole if it is short, and else its start and its end.
+    pub fn brief(&self) -> String {
+        const START: usize = 120;
+        const END: usize = 100;
+        let kept = [&self.head].into_iter().chain(&self.tail);
+        let words: Vec<_> = kept.flat_map(|text| text.split_whitespace()).collect();
+        let text: Vec<char> = words.join(" ").chars().collect();
+        if text.len() <= START + END {
+            return text.into_iter().collect();
+        }
+        let has_end = self.blake3.is_none() || self.tail.is_some();
+        let end = text.iter().skip(text.len() - END).filter(|_| has_end);
+        text.iter().take(START).chain(&['…']).chain(end).collect()
     }
 }
 
@@ -142,8 +174,7 @@ impl Exchange {
                     class: answer.class,
                     status: answer.status,
                     headers: headers(&answer.headers),
-                    body: Excerpt::new(answer.text.as_bytes(), answer.size, || answer.hash)
-                        .masked(masker),
+                    body: Excerpt::of_answer(answer, masker),
                 },
                 Outcome::NoAnswer(_, detail) => Reply::NoAnswer(masker.mask(detail)),
                 Outcome::NotSent(reason) => Reply::NotSent(masker.mask(reason)),
@@ -202,28 +233,25 @@ fn write_message(
         return Ok(());
     };
     writeln!(f, "{mark}")?;
-    body.head
-        .lines()
+    let kept = [&body.head].into_iter().chain(&body.tail);
+    kept.flat_map(|text| text.lines())
         .try_for_each(|line| writeln!(f, "{mark} {line}"))?;
     body.blake3
         .iter()
         .try_for_each(|hash| writeln!(f, "{mark} ({} bytes in all, BLAKE3 {hash})", body.bytes))
 }
 
-/// The reply in one line: its status and the start of its text.
+/// The reply in one line: its status and its text in brief.
 impl fmt::Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const BRIEF: usize = 160;
         match self {
             Self::Answer { status, body, .. } => {
-                let text = body.head.split_whitespace().collect::<Vec<_>>().join(" ");
-                let start: String = text.chars().take(BRIEF).collect();
-                let more = if start.len() < text.len() { "…" } else { "" };
+                let text = body.brief();
                 match status {
                     Some(status) if text.is_empty() => write!(f, "status {status}"),
-                    Some(status) => write!(f, "status {status}: {start}{more}"),
-                    None if text.starts_with(['{', '[']) => write!(f, "{start}{more}"),
-                    None => write!(f, "\"{start}{more}\""),
+                    Some(status) => write!(f, "status {status}: {text}"),
+                    None if text.starts_with(['{', '[']) => write!(f, "{text}"),
+                    None => write!(f, "\"{text}\""),
                 }
             }
             Self::NoAnswer(detail) => write!(f, "no answer ({detail})"),

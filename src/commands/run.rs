@@ -1,10 +1,14 @@
 //! `fencepost run`.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use clap::Args;
-use fencepost_evidence::RunResult;
-use fencepost_probes::{Display, Outcome, Plan, RunOptions};
+use fencepost_evidence::{FolderError, RunResult, Team};
+use fencepost_probes::{Display, Finished, Outcome, Plan, RunOptions};
 
 use super::{Format, browser::BrowserArguments, specs::SpecArguments};
 use crate::{
@@ -85,6 +89,11 @@ pub async fn carry_out(
             &serde_json::json!({ "testers": reports.clone().collect::<Vec<_>>() }),
         ),
     }
+    match (html_report(&outcome.testers, &options.out), format) {
+        (Ok(page), Format::Human) => terminal::print(&terminal::report_line(&page)),
+        (Ok(_), Format::Json) => {}
+        (Err(error), _) => terminal::notice(&format!("error: {error}")),
+    }
     outcome
         .failure
         .iter()
@@ -95,4 +104,23 @@ pub async fn carry_out(
         standing => standing.into(),
     };
     Ok((outcome, exit))
+}
+
+/// The page that shows the whole run. For a team, the joint report is written first.
+fn html_report(testers: &[Finished], out: &Path) -> Result<PathBuf, FolderError> {
+    let folder = match testers {
+        [] => out.to_owned(),
+        [only] => only.folder.clone(),
+        [first, ..] => {
+            let folder = out.join(format!("team-report-{}", first.report.run));
+            Team::of_run(
+                testers
+                    .iter()
+                    .map(|it| (it.report.clone(), it.folder.clone())),
+            )
+            .write(&folder)?;
+            folder
+        }
+    };
+    Ok(folder.join("report.html"))
 }

@@ -17,7 +17,7 @@ pub use audit::{AuditProgress, audit};
 pub use changes::changes;
 pub use problems::Problems;
 pub use progress::Progress;
-pub use summary::{summary, team};
+pub use summary::{report_line, summary, team};
 
 /// Prints to stdout. A closed pipe is no reason to stop a run that still has to clean up.
 pub fn print(text: &str) {

@@ -41,11 +41,13 @@ pub fn team(findings: &Findings<'_>) -> String {
     lines.append(&mut outcome(
         findings.reports.iter().map(|it| (it, findings.folder)),
     ));
-    lines.push(format!(
-        "report: {}",
-        shown(&findings.folder.join("report.html"))
-    ));
+    lines.push(report_line(&findings.folder.join("report.html")));
     lines.join("\n")
+}
+
+/// Says where the HTML report is.
+pub fn report_line(page: &Path) -> String {
+    format!("report:   {}", shown(page))
 }
 
 fn shown(path: &Path) -> String {

@@ -100,6 +100,10 @@ fn the_page_shows_everything_in_a_browser_and_a_reply_stays_text() {
         let numbers = ["overflow", "intruders", "failed_bars"].map(|it| &view[it]);
         assert_eq!(numbers, [0, 0, 2], "{view:#}");
         assert_eq!(view["pictures"], json!([1]));
+        assert_eq!(
+            view["filtered"],
+            json!([["bug-1"], ["not-tested-1"], ["pass-1"]])
+        );
     }
 }
 

@@ -124,3 +124,60 @@ fn no_escape_code_reaches_a_pipe_even_from_the_target() {
     let run = run_spec(&mock.url(), NOTES);
     run.exits(1).never_prints("\x1b").never_prints("\x07");
 }
+
+#[test]
+fn a_bug_shows_short_bodies_and_both_ends_of_a_long_reply() {
+    let traceback = format!(
+        "Traceback\n{}token=t0ps3cret\nKeyError: 'hours'",
+        "  at a frame\n".repeat(900)
+    );
+    let mock = Mock::start(move |request| match request.note_length() {
+        ..=50 => Reply::status(200),
+        _ => Reply::text(500, traceback.clone()),
+    });
+    let before = "before = { post = '/open', json = { shelf = 'top' } }";
+    let run = run_spec(&mock.url(), &format!("{NOTES}{before}"));
+    let bug = &run.exits(1).report().list("bugs")[0];
+    assert!(
+        bug["steps"][0]
+            .as_str()
+            .unwrap()
+            .ends_with(r#"/open with {"shelf":"top"}"#),
+        "{bug:#}"
+    );
+    run.prints("status 500: Traceback at a frame")
+        .prints("KeyError: 'hours'")
+        .never_prints("t0ps3cret");
+    let tail = bug["exchange"]["reply"]["answer"]["body"]["tail"]
+        .as_str()
+        .unwrap();
+    assert!(tail.ends_with("token=***\nKeyError: 'hours'"), "{tail}");
+}
+
+#[test]
+fn a_teams_run_writes_one_report_with_a_row_for_each_tester() {
+    let mock = Mock::notes(50);
+    let project = Project::new()
+        .file("team/right.toml", NOTES)
+        .file("team/wrong.toml", NOTES.replace("50", "51"));
+    let run = project.run(&["run", "team", "--url", &mock.url()]);
+    let path = run
+        .exits(1)
+        .stdout
+        .lines()
+        .find_map(|line| line.strip_prefix("report:"))
+        .unwrap()
+        .trim();
+    let page = project.read(path);
+    assert!(
+        page.contains("<tr><th>right") && page.contains("<tr><th>wrong"),
+        "{page}"
+    );
+    let page = page.replace("&#x2f;", "/");
+    let link = page
+        .split("href=\"./")
+        .nth(1)
+        .and_then(|rest| rest.split('"').next())
+        .unwrap();
+    assert!(project.path(path).with_file_name(link).exists(), "{link}");
+}

@@ -180,6 +180,14 @@ impl Masker {
         cover(text, self.secrets_in(seen), bytes)
     }
 
+    /// The last `bytes` of `text`, without even the end of a secret that starts before them.
+    pub(crate) fn mask_tail(&self, text: &str, bytes: usize) -> String {
+        let last = |text: &str, bytes| text.ceil_char_boundary(text.len().saturating_sub(bytes));
+        let (_, seen) = text.split_at(last(text, bytes + 4 * LONGEST_SEARCHED));
+        let masked = self.mask(seen);
+        format!("…{}", masked.split_at(last(&masked, bytes)).1)
+    }
+
     pub(crate) fn mask_header(&self, name: &str, value: &str, bytes: usize) -> String {
         cover(value, self.secrets_in_field(name, value), bytes)
     }
@@ -315,7 +323,7 @@ mod tests {
             for form in [secret.clone(), bytes, percent.replace("%20", "+"), percent, json(&secret), json(&json(&secret)), ascii, html] {
                 let text = format!("before {form} after");
                 prop_assert!(masker.mask(&text).ends_with(" after"));
-                for masked in [masker.mask(&text), masker.mask_head(&text, cut)] {
+                for masked in [masker.mask(&text), masker.mask_head(&text, cut), masker.mask_tail(&text, cut)] {
                     prop_assert!(!masked.contains(['Q', 'Z']), "{masked}");
                 }
             }

@@ -209,7 +209,7 @@ impl Team {
     }
 
     /// The run's report, with paths that start from the team's folder.
-    fn adopt_evidence(&mut self, run: SavedRun) -> Report {
+    pub(super) fn adopt_evidence(&mut self, run: SavedRun) -> Report {
         let SavedRun { mut report, folder } = run;
         let prefix = format!("evidence/{}-{}-", report.tester, report.run);
         report.files_added.clear();

@@ -91,6 +91,16 @@ impl Team {
         }
     }
 
+    /// The reports of one run, each with the folder that its paths start from.
+    pub fn of_run(testers: impl IntoIterator<Item = (Report, PathBuf)>) -> Self {
+        let mut team = Self::default();
+        for (report, folder) in testers {
+            let report = team.adopt_evidence(SavedRun { report, folder });
+            team.reports.push(report);
+        }
+        team
+    }
+
     /// The reports as `{"testers": […]}`.
     pub fn to_json(&self) -> serde_json::Result<String> {
         serde_json::to_string_pretty(&Testers {

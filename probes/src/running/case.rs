@@ -7,6 +7,7 @@ use fencepost_evidence::Exchange;
 use fencepost_specs::{Action, Expectation, Names, Operation, Prelude, Scope, Step, Value, Vars};
 use fencepost_verdicts::{Issued, StepError, StepResult};
 use futures_util::future::LocalBoxFuture;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{runner::Runner, screenshot::FailureScreenshot};
@@ -37,6 +38,8 @@ pub(crate) struct CaseRun<'r> {
     /// The pending undo of its latest step.
     pub(super) latest_undo: Option<u64>,
     trail: Vec<String>,
+    /// The files that its latest steps left in the evidence, such as console logs.
+    files: Vec<String>,
     pub(super) screenshot: FailureScreenshot,
     /// The programs that were open before it, and stay open after it.
     launched: Launched,
@@ -128,6 +131,7 @@ impl<'r> CaseRun<'r> {
             recorder: None,
             latest_undo: None,
             trail: Vec::new(),
+            files: Vec::new(),
             screenshot: FailureScreenshot::default(),
             launched: runner.drivers.launched(),
         }
@@ -218,10 +222,18 @@ impl<'r> CaseRun<'r> {
         if self.trail.len() == LONGEST_TRAIL {
             self.trail.remove(LONGEST_TRAIL / 2);
         }
-        self.trail.push(match &exchange.sent.body {
-            Some(body) => format!("{action} with a body of {} bytes", body.bytes),
-            None => action,
-        });
+        let body = exchange.sent.body.as_ref().filter(|body| body.bytes > 0);
+        self.trail
+            .push(match body.map(|body| (body.brief(), body.bytes)) {
+                Some((text, bytes)) if (text.len() as u64) < bytes => {
+                    format!("{action} with {text} ({bytes} bytes)")
+                }
+                Some((text, _)) => format!("{action} with {text}"),
+                None => action,
+            });
+        self.files.extend(exchange.files.iter().cloned());
+        self.files
+            .drain(..self.files.len().saturating_sub(LONGEST_TRAIL));
     }
 
     /// The same variables, in a case that has done nothing, has nothing to undo and ends by itself.
@@ -253,7 +265,16 @@ impl<'r> CaseRun<'r> {
     pub fn evidence(&self, result: &StepResult) -> BugEvidence {
         BugEvidence {
             steps: self.trail.clone(),
-            exchange: result.exchange.clone(),
+            exchange: Exchange {
+                files: (self
+                    .files
+                    .iter()
+                    .chain(&result.exchange.files)
+                    .unique()
+                    .cloned())
+                .collect(),
+                ..result.exchange.clone()
+            },
             screenshot: self.screenshot.clone(),
             replay: self.replay.clone(),
         }

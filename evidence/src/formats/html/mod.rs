@@ -4,6 +4,8 @@ mod attachments;
 mod number_line;
 mod timeline;
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{
@@ -40,6 +42,10 @@ const MOST_DRAWN_PASSES: usize = 200;
 struct Page<'a> {
     overview: Overview<'a>,
     testers: Vec<Tester<'a>>,
+    /// A number for each tester, as a name cannot safely stand in a style rule.
+    tester_numbers: BTreeMap<&'a str, usize>,
+    /// The choices of the filter, each with how much it shows.
+    results: Vec<(String, usize)>,
     bugs: Vec<BugView<'a>>,
     failed: Vec<Entry<'a>>,
     not_tested: Vec<Entry<'a>>,
@@ -110,6 +116,8 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
     let page = Page {
         overview: Overview::of(reports),
         testers: reports.iter().map(Tester::of).collect(),
+        tester_numbers: (reports.iter().map(|it| it.tester.as_str()).zip(1..)).collect(),
+        results: results(reports),
         bugs,
         failed,
         assumptions: overview::assumptions(reports),
@@ -124,6 +132,26 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         lessons: by_tester(reports, |report| &report.lessons).collect(),
     };
     fill(FORMAT.file, TEMPLATE, page)
+}
+
+/// Each severity and each other result that `reports` have, the worst first, with its count.
+fn results(reports: &[Report]) -> Vec<(String, usize)> {
+    let bugs = overview::bugs(reports);
+    let severities = bugs.chunk_by(|(_, one), (_, other)| one.severity == other.severity);
+    let severities =
+        severities.filter_map(|same| Some((same.first()?.1.severity.to_string(), same.len())));
+    let others = [
+        (
+            "not-tested",
+            overview::entries(reports, Verdict::NotTested).len(),
+        ),
+        ("assumed", overview::assumptions(reports).len()),
+        ("pass", overview::entries(reports, Verdict::Pass).len()),
+    ];
+    let others = others.into_iter().filter(|(_, count)| *count > 0);
+    severities
+        .chain(others.map(|(name, count)| (name.to_owned(), count)))
+        .collect()
 }
 
 /// Shown as one, a long request would push the reply out of sight.
