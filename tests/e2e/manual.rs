@@ -1,7 +1,9 @@
 //! The manual's examples run, its commands exist and its links lead somewhere.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use crate::support::{Project, Run, Server, repository};
 
@@ -18,6 +20,18 @@ fn all_pages() -> Vec<PathBuf> {
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain(["README.md", "docs/README.md"].map(|name| repository(name).into()))
+        .collect()
+}
+
+/// What a link calls each heading of `page`.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text
+        .lines()
+        .filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_dropped = |c: char| !c.is_alphanumeric() && !" -_".contains(c);
+    headings
+        .map(|(_, words)| words.replace(is_dropped, "").replace(' ', "-"))
         .collect()
 }
 
@@ -69,12 +83,35 @@ fn the_tutorial_prints_what_it_shows() {
 
 #[test]
 fn the_readme_prints_what_it_shows() {
-    let run = run_page(
-        "README.md",
-        &signed_in(),
-        &["--fault", "notes-counts-bytes"],
-    );
+    let run = run_page("README.md", "", &["--fault", "password-counts-bytes"]);
     run.exits(1).prints(blocks(&page("README.md"), "text")[0]);
+}
+
+#[test]
+fn the_spec_for_your_own_app_passes() {
+    run_page("docs/start/your-own-app.md", "", &[]).exits(0);
+}
+
+#[test]
+fn each_page_prints_what_it_shows() {
+    for (name, fault) in [
+        ("start/reading-a-result", "notes-one-less"),
+        ("reference/limit", "events-one-less"),
+        ("reference/input", "token-unsigned"),
+        ("reference/check", "notes-one-less"),
+        ("reference/alike", "reset-status"),
+        ("reference/budget", "logins-one-more"),
+    ] {
+        let name = format!("docs/{name}.md");
+        let (run, text) = (
+            run_page(&name, &signed_in(), &["--fault", fault]),
+            page(&name),
+        );
+        assert!(!blocks(&text, "text").is_empty(), "{name}");
+        for shown in blocks(&text, "text") {
+            run.prints(shown);
+        }
+    }
 }
 
 #[test]
@@ -96,8 +133,12 @@ fn the_page_on_controls_shows_real_output_and_every_claim() {
 fn the_examples_of_the_reference_pages_pass() {
     for name in [
         "reference/spec",
+        "reference/steps",
+        "reference/expectations",
         "reference/limit",
+        "reference/input",
         "reference/check",
+        "reference/alike",
         "reference/budget",
         "concepts/cleanup",
         "concepts/controls",
@@ -159,13 +200,17 @@ fn every_link_leads_to_a_file_and_the_index_lists_every_page() {
         let targets = prose
             .split("](")
             .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(
-                path.with_file_name(target).exists(),
-                "{} links to {target}",
-                path.display()
-            );
+            .filter_map(|rest| rest.split(')').next());
+        for link in targets.filter(|target| !target.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
+            let is_there = file.exists()
+                && (heading.is_empty() || anchors(&file).contains(&heading.to_owned()));
+            assert!(is_there, "{} links to {link}", path.display());
         }
         let listed = path.strip_prefix(repository("docs")).unwrap_or(&path);
         assert!(
@@ -173,4 +218,35 @@ fn every_link_leads_to_a_file_and_the_index_lists_every_page() {
             "the index omits {listed:?}"
         );
     }
+}
+
+#[test]
+fn every_key_of_a_spec_is_in_the_manual() {
+    fn keys(schema: &Value) -> Vec<&String> {
+        let own = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|it| it.keys());
+        let members = schema.as_object().into_iter().flat_map(|it| it.values());
+        let members = members.chain(schema.as_array().into_iter().flatten());
+        own.chain(members.flat_map(keys)).collect()
+    }
+    let manual: String = all_pages()
+        .iter()
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect();
+    let schema = Project::new().run(&["schema", "spec"]).json();
+    let is_missing = |key: &&String| {
+        let forms = [
+            format!("`{key}`"),
+            format!("{key} = "),
+            format!("[{key}]"),
+            format!("[{key}."),
+        ];
+        !forms.iter().any(|form| manual.contains(form))
+    };
+    let keys = keys(&schema);
+    assert!(keys.len() > 100);
+    let missing: Vec<_> = keys.into_iter().filter(is_missing).collect();
+    assert!(missing.is_empty(), "the manual omits {missing:?}");
 }
