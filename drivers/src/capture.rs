@@ -107,7 +107,8 @@ impl From<TooLarge> for Outcome {
         Self::NoAnswer(
             Silence::TooLarge,
             format!(
-                "the reply went on past {} MiB, which is all that fencepost reads",
+                "the reply went on past {} MiB, which is all that fencepost \
+                    reads; ask for a smaller one",
                 bytes >> 20
             ),
         )

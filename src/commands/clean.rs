@@ -21,7 +21,11 @@ pub struct Arguments {
 pub async fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     // Looking in the wrong folder must not read as "nothing is left".
     if let Some(dir) = arguments.dir.as_ref().filter(|dir| !dir.is_dir()) {
-        anyhow::bail!("{} is not a folder", dir.display());
+        anyhow::bail!(
+            "{} is not a folder; name the one that a run wrote to, such as \
+            test-results",
+            dir.display()
+        );
     }
     let dir = arguments.dir.clone().unwrap_or(DEFAULT_FOLDER.into());
     let cleaned = fencepost_probes::clean(&dir).await;

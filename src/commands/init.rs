@@ -41,7 +41,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let name = spec.display().to_string();
     ensure!(
         spec.symlink_metadata().is_err(),
-        "{name} exists already, and init never overwrites a file"
+        "{name} exists already, and init never overwrites a file; choose another \
+            name"
     );
     let command = format!("fencepost run {}", shlex::try_quote(&name)?);
     let Some(source) = &arguments.openapi else {
@@ -87,7 +88,7 @@ fn read(path: &Path) -> anyhow::Result<String> {
         .take(LARGEST_DOCUMENT + 1)
         .read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_DOCUMENT, DraftError::TooLarge);
-    String::from_utf8(bytes).context("it is not UTF-8")
+    String::from_utf8(bytes).context("it is not UTF-8; save it in that encoding")
 }
 
 /// The HTTP driver checks the host of every redirect too.

@@ -178,7 +178,9 @@ pub fn removal(
         .is_proved();
     match (existence, undone, gone) {
         (Refused, Unsent(_), _) => Removed,
-        (Crashed, Unsent(_), _) => Doubtful("the step crashed, so its undo had nothing to go by"),
+        (Crashed, Unsent(_), _) => {
+            Doubtful("the step crashed before it gave the id that its undo needs")
+        }
         (Redirected, Unsent(reason), _) => Left(format!(
             "the step was redirected before it was refused, so it may be there, and its \
              undo cannot run: {reason}"

@@ -95,9 +95,9 @@ pub(crate) fn decide<'e, E>(
         },
         Control::RestsOn(ClaimVerdict::Proved(proof)) => Decision::Proved(proof.clone()),
         Control::RestsOn(ClaimVerdict::NotTested(reason)) => Decision::NoControl(reason.clone()),
-        Control::RestsOn(_) => {
-            Decision::NoControl("it rests on a claim that is not proved".to_owned())
-        }
+        Control::RestsOn(_) => Decision::NoControl(
+            "it rests on a claim that is not proved; see the probe's other claims".to_owned(),
+        ),
         Control::Missing(reason) => Decision::NoControl(reason),
     }
 }

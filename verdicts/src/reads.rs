@@ -48,8 +48,9 @@ pub(crate) fn last_control_gap(last: Option<&Attempt>) -> Option<String> {
         None => Some("the run ended before the good value was sent again".to_owned()),
         Some(last) if last.outcome == AttemptOutcome::Accepted => None,
         Some(last) => Some(format!(
-            "the good value was no longer accepted at the end ({}), so the refusals \
-                 may have had another cause, such as an expired session or a spent quota",
+            "the good value was no longer accepted at the end ({}), so the \
+                refusals may have had another cause, such as an expired session or a spent quota; rule that out, and \
+                run it again",
             last.note
         )),
     }

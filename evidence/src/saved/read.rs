@@ -42,7 +42,8 @@ pub enum Unreadable {
     #[error("it is not a fencepost report: {0}")]
     Malformed(#[from] serde_json::Error),
     /// Another version of fencepost wrote it.
-    #[error("it has format {0}, and this fencepost reads format {known}", known = Report::FORMAT)]
+    #[error("it has format {0}, and this fencepost reads format {known}; open it with the \
+        version that wrote it", known = Report::FORMAT)]
     OtherFormat(u32),
     /// A name in it would lead out of a folder.
     #[error("{0:?} is not a name within the run's folder")]

@@ -189,7 +189,8 @@ impl Contents {
             records.next().transpose()?
         else {
             return Err(io::Error::other(format!(
-                "this is not a journal of format {FORMAT}"
+                "this is not a journal of format {FORMAT}; clean up with the \
+                    version of fencepost that wrote it"
             )));
         };
         let mut contents = Self {

@@ -75,7 +75,8 @@ async fn recover(
     contents: Contents,
     shared: &RunState<'_>,
 ) -> Result<Recovery, String> {
-    const DAMAGED: &str = "the journal is damaged";
+    const DAMAGED: &str = "the journal is damaged, so fencepost cannot tell what is left; look for the \
+        run's prefix in the app";
     let setting = Arc::new(TargetConfig::from_saved(&contents.head.setting).ok_or(DAMAGED)?);
     contents
         .head

@@ -55,7 +55,8 @@ pub(super) fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result
             }
             if files > MOST_FILES || bytes > MOST_BYTES {
                 return Err(io::Error::other(format!(
-                    "{} holds over {MOST_FILES} files or {} GiB",
+                    "{} holds over {MOST_FILES} files or {} GiB; point `source` \
+                        at a smaller folder",
                     folder.display(),
                     MOST_BYTES >> 30
                 )));

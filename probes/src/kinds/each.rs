@@ -40,9 +40,11 @@ impl<'e> Each<'e> {
         let values = prepared.and_then(|()| Ok(source.render(&case.scope)?));
         case.end().await;
         match values.map_err(|error| error.reason)? {
-            values if values.is_empty() => {
-                Err("`each` is empty, so there is nothing to try".to_owned())
-            }
+            values if values.is_empty() => Err(
+                "`each` is empty, so there is nothing to try; give it at least \
+                    one value"
+                    .to_owned(),
+            ),
             values if values.len() as u64 > MOST_ATTEMPTS => {
                 Err(format!("`each` can hold at most {MOST_ATTEMPTS} values"))
             }
@@ -68,7 +70,11 @@ impl<'e> Each<'e> {
                 self.source.render(scope)?.get(index).cloned()
             };
             value.ok_or_else(|| {
-                StepError::new(Cause::WrongAnswer, "`each` is shorter than it was at first")
+                StepError::new(
+                    Cause::WrongAnswer,
+                    "`each` is shorter than it was at first; it must give the same \
+                    number of values for every case",
+                )
             })
         };
         case.scope.set("index", Value::number(index));

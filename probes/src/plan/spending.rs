@@ -152,7 +152,8 @@ impl<'s> Spending<'s> {
             problems
                 .push_mut(Problem::new(
                     probe.location(),
-                    "budgets spend each other in a circle, so none of them can run last",
+                    "budgets spend each other in a circle, so none of them can \
+                        run last; remove one `spends`",
                 ))
                 .help("remove one `spends`");
         }

@@ -60,7 +60,8 @@ async fn comes_up(target: &StartedTarget, runner: &Runner<'_>, duty: Duty) -> Re
             .await
             .map_err(|_| {
                 format!(
-                    "nothing listens at its `url` after {} s",
+                    "nothing listens at its `url` after {} s; check that `start` \
+                        uses the port of `url`",
                     PATIENCE.as_secs()
                 )
             });

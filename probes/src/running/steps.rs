@@ -291,7 +291,12 @@ impl CaseRun<'_> {
                 request.address.path = made_up_beside(&request.address.path.to_string()).into();
             }
             (Action::Wait(time), Some(left)) => {
-                let too_long = || StepError::new(Cause::NotSent, "it would wait past --max-wait");
+                let too_long = || {
+                    StepError::new(
+                        Cause::NotSent,
+                        "it would wait past --max-wait; raise that to allow it",
+                    )
+                };
                 left.set(left.get().checked_sub(*time).ok_or_else(too_long)?);
             }
             _ => {}

@@ -132,7 +132,11 @@ impl Reader {
         match reader.problems.into_iter().next() {
             Some(problem) => Err(problem),
             None => result.ok_or_else(|| {
-                Problem::new(&node.location, "this needs a value that is not known yet")
+                Problem::new(
+                    &node.location,
+                    "this needs a value that is not known yet; capture it in an \
+                    earlier step",
+                )
             }),
         }
     }

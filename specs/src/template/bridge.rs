@@ -92,7 +92,8 @@ pub(super) fn from_jinja(value: &Jinja) -> Result<Value, Error> {
             Some(text) if !text.contains(LOST) => text.into(),
             _ => {
                 return Err(invalid(
-                    "a lone surrogate cannot pass through a filter or `~`",
+                    "a lone surrogate cannot pass through a filter or `~`; insert \
+                        the value as it is, with {{ value }}",
                 ));
             }
         },

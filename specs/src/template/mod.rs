@@ -191,7 +191,11 @@ impl Template {
                 .parse()
                 .ok()
                 .and_then(|index: usize| inserted.get_mut(index)?.take()))
-            .ok_or_else(|| "a block's output cannot be used twice".to_owned()),
+            .ok_or_else(|| {
+                "a template cannot use the output of a block twice; put the text in a \
+                variable under `vars`"
+                    .to_owned()
+            }),
         };
         let parts = output.split(MARK).enumerate();
         let mut segments: Vec<_> =

@@ -85,7 +85,8 @@ impl Round {
         }
         (!self.a.went_well() && !self.b.went_well()).then(|| {
             format!(
-                "neither `a` nor `b` went as the spec says: `a` got {}",
+                "neither `a` nor `b` went as the spec says: `a` got {}; correct \
+                    the steps, or give each an `expect`",
                 self.a.exchange.reply
             )
         })
@@ -181,8 +182,8 @@ impl<'a> AlikeObservations<'a> {
         let stopped = match (restless.is_empty(), unmet) {
             _ if !found.is_empty() => None,
             (false, _) => Some(format!(
-                "{} differs between any two answers; if that tells nothing, list it in \
-                 `ignore`",
+                "{} differs between any two answers, so they cannot be compared; \
+                    if it says nothing about the account, list it in `ignore`",
                 words(&restless).join(", ")
             )),
             (true, Some(step)) => Some(format!(
@@ -221,7 +222,10 @@ impl<'a> AlikeObservations<'a> {
         };
         let agrees = |it: &AnswerComparison| {
             TestResult::of(it.places.is_empty(), || {
-                format!("the control was told from `a` by {}", it.places.join(", "))
+                format!(
+                    "the control's answer differed from that of `a` in {}",
+                    it.places.join(", ")
+                )
             })
         };
         let answers = decide(

@@ -124,7 +124,8 @@ impl Lock<'_> {
         let control = match &step.unlocked {
             Unlocked::Sent(attempt) if !attempt.outcome.is_crash() => Control::Observed(attempt),
             Unlocked::Sent(crash) => Control::Missing(format!(
-                "without the lock, \"{name}\" crashes ({}), so its refusal proves nothing",
+                "without the lock, \"{name}\" crashes ({}), so its refusal proves \
+                    nothing; check the step",
                 crash.reply()
             )),
             Unlocked::Impossible => Control::Missing(String::new()),
@@ -223,7 +224,8 @@ impl Lock<'_> {
                 )),
                 (AttemptOutcome::Accepted | AttemptOutcome::OtherSuccess, None) => TestResult::Yes,
                 _ => TestResult::Unknown(format!(
-                    "the bystander got {}, which is neither the lock nor a success",
+                    "the bystander got {}, which is neither the lock nor a \
+                        success; check the step, or give it an `expect`",
                     attempt.note
                 )),
             }

@@ -259,8 +259,8 @@ impl<'b> BudgetObservations<'b> {
             }) {
                 ClaimVerdict::Broken(_) if self.straight_after.len() < 2 => {
                     ClaimVerdict::NotTested(
-                        "the budget was back straight after a refusal, and that could not be \
-                 tried again"
+                        "the budget was back straight after a refusal, and that \
+                            could not be tried again to confirm it; run the probe again"
                             .to_owned(),
                     )
                 }

@@ -104,7 +104,8 @@ impl RaceRound {
         match verdict {
             ClaimVerdict::Broken(_) if budget.resets.is_some_and(|window| self.took >= window) => {
                 ClaimVerdict::NotTested(
-                    "the race took longer than `resets`, so the budget came back during it"
+                    "the race took longer than `resets`, so the budget came back \
+                        during it; lengthen the app's window for the test"
                         .to_owned(),
                 )
             }

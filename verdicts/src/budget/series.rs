@@ -147,7 +147,8 @@ impl AttemptSeries {
         let Some((excess, took)) = &self.excess else {
             return match self.doubt {
                 Some(SeriesDoubt::OtherBudgetRanOut) if self.is_locked() => Some(
-                    "the budget that these attempts spend ran out, so the refusal may be its own"
+                    "the budget that these attempts spend ran out, so the refusal \
+                        may have come from that one; spend less of it before this probe"
                         .to_owned(),
                 ),
                 _ if !self.last.outcome.is_evidence()
@@ -165,7 +166,9 @@ impl AttemptSeries {
         };
         Some(match self.doubt {
             _ if budget.resets.is_some_and(|window| *took >= window) => {
-                "the series took longer than `resets`, so the budget came back during it".to_owned()
+                "the series took longer than `resets`, so the budget came back \
+                    during it; lengthen the app's window for the test"
+                    .to_owned()
             }
             Some(SeriesDoubt::Refills) => format!(
                 "it refused after {allowed} attempts, but refills so fast that the \

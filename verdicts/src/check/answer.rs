@@ -91,9 +91,8 @@ impl CheckAnswer {
             }
             (_, Some(answer)) if !self.content_said_no(answer) => {
                 format!(
-                    "its reply ({reply}) does not have what the clauses about \
-                         content look at either, so they would hold for any reply; \
-                         {ADVICE}"
+                    "the control's reply ({reply}) does not have what `expect` \
+                        looks for either, so this check would pass on any reply; {ADVICE}"
                 )
             }
             _ => return None,
@@ -141,8 +140,8 @@ impl CheckAnswer {
                     .to_owned()
             }
             TestResult::Yes if self.looked_nowhere(answer, other) => {
-                "and an error or a redirect lacks anything; check the path, or add \
-                     the `status` or the text that you expect"
+                "and any error or redirect would meet an `expect` that only says \
+                    what is absent; check the path, or add the `status` or the text that you expect"
                     .to_owned()
             }
             TestResult::Yes
@@ -151,13 +150,15 @@ impl CheckAnswer {
                     && answer.response_class.is_success() =>
             {
                 format!(
-                    "{}, which lacks anything; check the credentials, and also expect \
-                     something that must be there",
+                    "{}, which would meet any `expect` that only says what is \
+                        absent; check the credentials, and also expect something that must be there",
                     surprise()?
                 )
             }
             TestResult::No(_) if self.shares_error(answer, other) => {
-                "just as the control did, so neither reached what the check is about".to_owned()
+                "just as the control did, so neither reached what the check is \
+                    about; check the path and the credentials"
+                    .to_owned()
             }
             TestResult::No(_) if self.could_not_look(answer, other) => {
                 "so the program could not look where it was meant to; check its arguments"

@@ -229,7 +229,8 @@ impl<'j> LimitJudge<'j> {
                 plain(Side::Outside)
                     .chain(plain(Side::Far))
                     .find(|it| it.tried.trial.outcome().is_refusal()),
-                "no value outside the range was refused, so nothing shows that the app can say no",
+                "no value outside the range was refused, so nothing shows that \
+                    the app can say no; check the bounds and `refused`",
             ),
             ClaimKind::Min | ClaimKind::Max | ClaimKind::Clamp => {
                 Control::Observed(at_bound.unwrap_or(&self.good))
@@ -284,7 +285,8 @@ impl<'j> LimitJudge<'j> {
         let control = other.map(|other| (other, &self.good));
         let control = Control::or_missing(
             control.as_ref(),
-            "only one size could be tried, so `stored` may give back the same for any",
+            "only one size could be tried, so `stored` may give back the same \
+                whatever is sent; widen the range, or leave `stored` out",
         );
         decide(test, &cases, control)
             .or_broken(|(_, it), _| self.breach(it.tried, ClaimKind::Stored))

@@ -139,8 +139,8 @@ impl Trial {
                     Some(format!("the control failed: {}", self.note(limit)))
                 }
                 Some(false) => Some(
-                    "the control failed: `unchanged` reads the same after a good value, so \
-                 it could not show a change"
+                    "the control failed: `unchanged` reads the same after a good \
+                        value, so it could not show a change; let it read something that `send` changes"
                         .to_owned(),
                 ),
                 Some(true) | None => None,

@@ -274,7 +274,8 @@ impl<'o> OutageObservations<'o> {
         let has_changed = |seen: &Vec<String>| {
             TestResult::of(!seen.is_empty(), || {
                 format!(
-                    "the disturbance arrived: {}, and none of that in the calm second",
+                    "the disturbance arrived: {}, and nothing like that happened \
+                        in the second before it",
                     signs.join(", ")
                 )
             })
@@ -315,7 +316,8 @@ impl<'o> OutageObservations<'o> {
                 time(millis(self.outage.every))
             );
         }
-        let held = (cost.held_ms > 0).then(|| format!(" ({} of it held)", time(cost.held_ms)));
+        let held =
+            (cost.held_ms > 0).then(|| format!(" ({} of it on purpose)", time(cost.held_ms)));
         format!(
             "down for {}{}, {} failed, {stall}",
             time(cost.down_ms),
@@ -372,9 +374,11 @@ impl<'o> OutageObservations<'o> {
         let (most, every_ms) = (time(most_ms), millis(self.outage.every));
         let is_within = |Costs { least, most: worst }: &Costs| match () {
             () if least.unheld_ms() > most_ms => TestResult::No(time(least.unheld_ms())),
-            () if ending == Ending::GaveUp => {
-                TestResult::Unknown("the watch ended before the outage did".to_owned())
-            }
+            () if ending == Ending::GaveUp => TestResult::Unknown(
+                "the watch ended before the outage did, so the downtime is not \
+                    known; lengthen `patience`"
+                    .to_owned(),
+            ),
             () if worst.unheld_ms() > most_ms => TestResult::Unknown(
                 "the watch was throttled, and the downtime depends on what it missed; \
                  lengthen `every`"

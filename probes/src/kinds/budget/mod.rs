@@ -109,7 +109,8 @@ impl<'r> BudgetRun<'r> {
         );
         if spent >= max {
             return Err(format!(
-                "earlier steps spent {spent} of its {max} attempts, which leaves none to test"
+                "earlier steps spent {spent} of its {max} attempts, which leaves \
+                    none to test; run this probe alone, with --only"
             ));
         }
         let started = Instant::now();

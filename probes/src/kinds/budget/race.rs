@@ -27,7 +27,8 @@ pub(super) async fn round(
     let runners = max + max.clamp(10, 100);
     if runners > MOST_CONNECTIONS {
         return Err(format!(
-            "a race opens at most {MOST_CONNECTIONS} connections, and this one needs {runners}"
+            "a race opens at most {MOST_CONNECTIONS} connections, and this one \
+                needs {runners}; start the app with a smaller budget"
         ));
     }
     let prepared = Caller::prepare(context, budget, "race").await;

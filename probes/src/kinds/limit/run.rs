@@ -277,7 +277,8 @@ async fn find_good_value(prober: &mut Prober<'_>) -> Result<Trial, String> {
     }
     Err(first_gap.unwrap_or_else(|| {
         format!(
-            "`shape` alone takes {}, so no value fits within the limit",
+            "`shape` alone takes {}, so no value fits within the limit; shorten \
+                `shape`",
             amount(limit, prober.smallest)
         )
     }))

@@ -184,7 +184,9 @@ impl<'a> OutageWriter<'a> {
         let marks: Vec<_> = writes.iter().map(|write| self.marks_of(write)).collect();
         let mut audit = WriteAudit::new(&marks, early.acknowledged);
         if self.case.runner.target_down().is_some() {
-            audit.doubt("there is no service to look the writes up in".to_owned());
+            audit.doubt(
+                "the service did not come back, so the writes could not be looked up".to_owned(),
+            );
         }
         if !audit.is_sound() {
             return audit;
