@@ -1,6 +1,7 @@
 //! The `fencepost` command: arguments in, terminal output and an exit code out.
 
 mod commands;
+mod description;
 mod exit;
 mod grade;
 mod signals;

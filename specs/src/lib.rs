@@ -19,7 +19,9 @@ mod template;
 mod value;
 
 pub use deprecated::*;
-pub use draft::{Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft};
+pub use draft::{
+    ApiDescription, Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft, draft_from,
+};
 pub use expect::{Clause, Expectation, Path, Statuses, Subject, Test};
 pub use hosts::{ForbiddenHost, Hosts};
 pub use load::{LoadOptions, Spec, Untested, load};

@@ -2,22 +2,17 @@
 
 use std::{
     fs::{self, File},
-    io::{Read, Write},
+    io::Write,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use clap::Args;
-use fencepost_drivers::{Clients, Drivers, SendOptions};
-use fencepost_evidence::{Extent, Masker, Outcome};
-use fencepost_specs::{
-    Action, Draft, DraftError, DraftOptions, Hosts, LARGEST_DOCUMENT, LoadOptions, Request,
-    TargetConfig, draft,
-};
+use fencepost_evidence::Masker;
+use fencepost_specs::{Draft, DraftOptions, Hosts, LoadOptions, draft_from};
 use url::Url;
 
-use crate::{exit::Exit, terminal};
+use crate::{description::Fetcher, exit::Exit, terminal};
 
 const STARTER: &str = include_str!("starter.toml");
 
@@ -25,7 +20,7 @@ const STARTER: &str = include_str!("starter.toml");
 pub struct Arguments {
     /// The file to write; it must not exist yet
     spec: PathBuf,
-    /// Draft a limit for every bounded value in this OpenAPI 3 document, in JSON or YAML
+    /// Draft a limit for every bounded value in this Swagger 2.0 or OpenAPI 3 document, in JSON or YAML
     #[arg(long, value_name = "FILE_OR_URL")]
     openapi: Option<PathBuf>,
     /// The target to write into the draft, instead of the document's server
@@ -53,68 +48,28 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         return Ok(Exit::Passed);
     };
 
-    let address = source.to_str().and_then(|source| Url::parse(source).ok());
-    let (text, fetched_from) = match address.filter(|url| ["http", "https"].contains(&url.scheme()))
-    {
-        Some(url) => (
-            fetch(&url, Hosts::allowing(arguments.hosts)).await,
-            Some(url),
-        ),
-        None => (read(source), None),
+    let drafted = async {
+        let (description, fetched_from) = Fetcher::new(Hosts::allowing(arguments.hosts))
+            .open(source)
+            .await?;
+        let options = DraftOptions {
+            tester: spec
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            url: arguments.url,
+            fetched_from,
+        };
+        anyhow::Ok(draft_from(description, &options)?)
     };
-    let options = DraftOptions {
-        tester: spec
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-        url: arguments.url,
-        fetched_from,
-    };
-    let draft = text
-        .and_then(|text| Ok(draft(&text, &options)?))
-        .with_context(|| {
-            let source = Masker::default().mask(&source.to_string_lossy());
-            format!("cannot draft from {source}")
-        })?;
+    let draft = drafted.await.with_context(|| {
+        let source = Masker::default().mask(&source.to_string_lossy());
+        format!("cannot draft from {source}")
+    })?;
     create(spec, &draft.text)?;
     describe(&draft, &name, command);
     Ok(Exit::Passed)
-}
-
-fn read(path: &Path) -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(LARGEST_DOCUMENT + 1)
-        .read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST_DOCUMENT, DraftError::TooLarge);
-    String::from_utf8(bytes).context("it is not UTF-8; save it in that encoding")
-}
-
-/// The HTTP driver checks the host of every redirect too.
-async fn fetch(url: &Url, hosts: Hosts) -> anyhow::Result<String> {
-    hosts.check(url)?;
-    let setting = Arc::new(TargetConfig::reaching(hosts));
-    let options = SendOptions {
-        timeout: setting.timeout,
-        ..SendOptions::default()
-    };
-    let request = Action::Http(Box::new(Request::get(url)));
-    match Drivers::new(&setting, &Clients::default())
-        .perform(&request, &options)
-        .await
-        .outcome
-    {
-        Outcome::NoAnswer(_, reason) | Outcome::NotSent(reason) => bail!(reason),
-        Outcome::Answer(answer) => match answer.status.unwrap_or_default() {
-            200 if answer.extent == Extent::Whole => Ok(answer.text),
-            200 => bail!(DraftError::TooLarge),
-            status @ (401 | 403) => {
-                bail!("the server answered {status}; download the document, and name the file")
-            }
-            status => bail!("the server answered {status}"),
-        },
-    }
 }
 
 fn create(path: &Path, text: &str) -> anyhow::Result<()> {

@@ -53,7 +53,7 @@ fn a_relative_server_is_kept_under_the_url_given() {
 fn a_document_that_cannot_be_read_is_named_and_leaves_no_file() {
     for (document, reason) in [
         ("{ \"openapi\": ", "not valid"),
-        ("swagger: '2.0'", "Swagger 2.0"),
+        ("swagger: '1.2'", "Swagger 1.2"),
         ("<html>", "not an OpenAPI"),
     ] {
         let project = Project::new().file("document", document);

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 use url::Url;
 
-use super::{DraftError, DraftOptions, LARGEST_DOCUMENT};
+use super::{ApiDescription, DraftError, DraftOptions, swagger};
 use crate::LoadOptions;
 
 /// Units of work, each about one look at a schema.
@@ -19,8 +19,23 @@ const LONGEST_CHAIN: usize = 32;
 /// No name, pattern or example that is longer than this is copied into a draft.
 pub(super) const LONGEST_TEXT: usize = 1000;
 
+/// The methods that a path item has a key for, and a spec has a verb for.
+pub(super) const METHODS: [&str; 7] = ["get", "post", "put", "patch", "head", "options", "delete"];
+
+/// The rules by which a document's schemas are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    /// Those of Swagger 2.0 and OpenAPI 3.0, which ignore whatever stands beside a `$ref`.
+    OpenApi30,
+    /// Those of JSON Schema 2020-12, from OpenAPI 3.1 on.
+    JsonSchema,
+}
+
 pub(super) struct Document {
+    /// In the terms of OpenAPI 3, whatever its version.
     pub root: Json,
+    pub dialect: Dialect,
+    allowance: usize,
     /// The names of its schemas, in lower case.
     models: HashSet<String>,
     /// For a collection such as `/books`, the path that deletes one of its members.
@@ -38,37 +53,23 @@ pub(super) struct Server {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self, DraftError> {
-        if text.len() as u64 > LARGEST_DOCUMENT {
-            return Err(DraftError::TooLarge);
-        }
+        ApiDescription::parse(text).map(Self::of)
+    }
 
-        let options = serde_saphyr::options! {
-            budget: serde_saphyr::budget! {
-                max_nodes: 1_000_000,
-                max_events: 2_000_000,
-                enforce_alias_anchor_ratio: false,
-            },
-            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
-            non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
-            strict_booleans: true,
-            with_snippet: false,
-        };
-        // JSON is nearly YAML, but may hold control characters that YAML forbids.
-        let root: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .or_else(|_| serde_saphyr::from_str_with_options(text, options))
-            .map_err(|error| DraftError::Syntax(error.to_string()))?;
-        let version = |key: &str| Some(root.get(key)?.to_string().replace('"', ""));
-        match (version("openapi"), version("swagger")) {
-            (Some(version), _) if version.split('.').next() == Some("3") => {}
-            (Some(version), _) => {
-                return Err(DraftError::Version(format!("OpenAPI {version:.20}")));
-            }
-            (_, Some(version)) => {
-                return Err(DraftError::Version(format!("Swagger {version:.20}")));
-            }
-            (None, None) => return Err(DraftError::NotOpenApi),
+    pub fn of(description: ApiDescription) -> Self {
+        let allowance = DOCUMENT_ALLOWANCE + description.bytes;
+        let mut root = description.into_root();
+        let version = root["openapi"].to_string().replace('"', "");
+        if root.get("openapi").is_none() {
+            swagger::upgrade(&mut root);
         }
-        let models = entries(&root["components"]["schemas"]).map(|(name, _)| name.to_lowercase());
+        let dialect = match version.as_str() {
+            "null" | "3" | "3.0" => Dialect::OpenApi30,
+            _ if version.starts_with("3.0.") => Dialect::OpenApi30,
+            _ => Dialect::JsonSchema,
+        };
+        let models = entries(&root["components"]["schemas"]).chain(entries(&root["definitions"]));
+        let models = models.map(|(name, _)| name.to_lowercase());
         let deletable = entries(&root["paths"]).filter_map(|(path, item)| {
             let (collection, _) = path
                 .strip_suffix('/')
@@ -78,13 +79,15 @@ impl Document {
             item.get("delete")
                 .map(|_| (collection.to_owned(), path.to_owned()))
         });
-        Ok(Self {
+        Self {
+            dialect,
+            allowance,
             models: models.collect(),
             deletable: deletable.collect(),
             root,
             spent: Cell::default(),
             spent_before: Cell::default(),
-        })
+        }
     }
 
     pub fn title(&self) -> &str {
@@ -111,8 +114,11 @@ impl Document {
         let mut written = text(&server["url"]).unwrap_or_default().to_owned();
         for (name, variable) in entries(&server["variables"]) {
             if written.len() <= LONGEST_TEXT {
-                let default = text(&variable["default"]).unwrap_or_default();
-                written = written.replace(&format!("{{{name}}}"), default);
+                let default = match &variable["default"] {
+                    Json::Number(port) => port.to_string(),
+                    other => text(other).unwrap_or_default().to_owned(),
+                };
+                written = written.replace(&format!("{{{name}}}"), &default);
             }
         }
         let origin = options.fetched_from.as_ref();
@@ -135,10 +141,10 @@ impl Document {
         }
     }
 
-    /// What `reference` points at. Nothing outside the document is ever opened.
+    /// What `reference` points at.
     pub fn target(&self, reference: &Json) -> Option<&Json> {
-        let pointer = percent_decode_str(text(reference)?.strip_prefix('#')?);
-        self.root.pointer(&pointer.decode_utf8().ok()?)
+        let target = self.root.pointer(&pointer(reference)?);
+        target.filter(|target| !target.is_null())
     }
 
     /// `node`, or the end of its chain of references.
@@ -165,16 +171,14 @@ impl Document {
     pub fn renew_allowance(&self) -> Result<(), DraftError> {
         let total = self.spent_before.get().saturating_add(self.spent.take());
         self.spent_before.set(total);
-        match total {
-            ..=DOCUMENT_ALLOWANCE => Ok(()),
-            _ => Err(DraftError::Expands),
-        }
+        (total <= self.allowance)
+            .then_some(())
+            .ok_or(DraftError::Expands)
     }
 
     /// The members of a list, for as long as the allowance lasts.
     pub fn members<'d>(&'d self, node: &'d Json) -> impl Iterator<Item = &'d Json> {
-        let members = node.as_array().into_iter().flatten();
-        members.take_while(|_| self.affords(1))
+        members(node).take_while(|_| self.affords(1))
     }
 
     /// The entries of an object, for as long as the allowance lasts.
@@ -188,7 +192,26 @@ impl Document {
     }
 }
 
-fn entries(node: &Json) -> impl Iterator<Item = (&str, &Json)> {
+fn pointer(reference: &Json) -> Option<String> {
+    let pointer = percent_decode_str(text(reference)?.strip_prefix('#')?);
+    Some(pointer.decode_utf8().ok()?.into_owned())
+}
+
+/// Where the chain of references from `node` ends, if it has one that does.
+pub(super) fn last_pointer(root: &Json, node: &Json) -> Option<String> {
+    let next = |at: &String| pointer(root.pointer(at)?.get("$ref")?);
+    let chain = std::iter::successors(pointer(node.get("$ref")?), next).take(LONGEST_CHAIN);
+    chain.last().filter(|at| {
+        root.pointer(at)
+            .is_some_and(|end| end.is_object() && end.get("$ref").is_none())
+    })
+}
+
+pub(super) fn members(node: &Json) -> impl Iterator<Item = &Json> {
+    node.as_array().into_iter().flatten()
+}
+
+pub(super) fn entries(node: &Json) -> impl Iterator<Item = (&str, &Json)> {
     let entries = node.as_object().into_iter().flatten();
     entries.map(|(name, value)| (name.as_str(), value))
 }

@@ -5,6 +5,7 @@
 //! gap, and turns that limit into an `[[untested]]` entry.
 
 mod bounds;
+mod description;
 mod document;
 mod fill;
 mod operation;
@@ -14,6 +15,7 @@ mod sample;
 mod schema;
 mod security;
 mod sites;
+mod swagger;
 #[cfg(test)]
 mod tests;
 mod undo;
@@ -21,12 +23,13 @@ mod write;
 
 use url::Url;
 
+pub use description::ApiDescription;
 use document::Document;
 use operation::Operation;
 use write::Writer;
 
 /// The size in bytes of the largest document that is read.
-pub const LARGEST_DOCUMENT: u64 = 8 << 20;
+pub const LARGEST_DOCUMENT: u64 = 32 << 20;
 
 /// What a draft needs to know besides the document.
 #[derive(Clone, Debug, Default)]
@@ -66,10 +69,10 @@ pub enum DraftError {
     #[error("it is not valid JSON or YAML: {0}")]
     Syntax(String),
     /// It is something else.
-    #[error("it is not an OpenAPI document: it has no `openapi` version")]
+    #[error("it is not an OpenAPI document: it has no `openapi` or `swagger` version")]
     NotOpenApi,
     /// It is in a version that is not read.
-    #[error("it is {0}, and fencepost reads OpenAPI 3; convert it first")]
+    #[error("it is {0}, and fencepost reads Swagger 2.0 and OpenAPI 3; convert it first")]
     Version(String),
     /// Its schemas multiply out to more than is searched or written.
     #[error("its schemas expand to too much; draft from a document with fewer paths")]
@@ -78,7 +81,18 @@ pub enum DraftError {
 
 /// Drafts a limit for every bounded value of every request in `document`.
 pub fn draft(document: &str, options: &DraftOptions) -> Result<Draft, DraftError> {
-    let document = Document::parse(document)?;
+    draft_document(&Document::parse(document)?, options)
+}
+
+/// The same as [`draft`], for a description that may have further files.
+pub fn draft_from(
+    description: ApiDescription,
+    options: &DraftOptions,
+) -> Result<Draft, DraftError> {
+    draft_document(&Document::of(description), options)
+}
+
+fn draft_document(document: &Document, options: &DraftOptions) -> Result<Draft, DraftError> {
     let server = document.server(options);
     let mut writer = Writer::default();
     for (path, item) in document.paths() {
@@ -86,9 +100,9 @@ pub fn draft(document: &str, options: &DraftOptions) -> Result<Draft, DraftError
             writer.untested(path, "its `$ref` leads outside the document, or nowhere")?;
             continue;
         };
-        for method in operation::METHODS {
+        for method in document::METHODS {
             document.renew_allowance()?;
-            if let Some(operation) = Operation::read(&document, method, path, item) {
+            if let Some(operation) = Operation::read(document, method, path, item) {
                 draft_operation(&operation, &server.base, options, &mut writer)?;
             }
         }

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::{
+    description::as_written,
     document::{Document, text},
     schema::Schema,
 };
 
-pub(super) const METHODS: [&str; 7] = ["get", "post", "put", "patch", "head", "options", "delete"];
 /// Headers that OpenAPI describes elsewhere, or that belong to the connection.
 const RESERVED_HEADERS: [&str; 5] = [
     "accept",
@@ -98,7 +98,7 @@ impl<'d> Operation<'d> {
         let resolved = self.document.resolve(node);
         if resolved.is_none() {
             self.unread
-                .push(unfollowed(text(&node["$ref"]).unwrap_or_default()));
+                .push(unfollowed(text(as_written(node)).unwrap_or_default()));
         }
         resolved
     }
@@ -131,6 +131,7 @@ impl<'d> Operation<'d> {
                 (_, Some(true)) => None,
                 (Some("spaceDelimited"), _) => Some(" "),
                 (Some("pipeDelimited"), _) => Some("|"),
+                (Some("tabDelimited"), _) => Some("\t"),
                 (_, explode) => explode.map(|_| ","),
             };
             if parameter.get("content").is_some() {

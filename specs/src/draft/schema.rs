@@ -6,7 +6,10 @@ use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
 
-use super::document::{Document, LONGEST_TEXT, text};
+use super::{
+    description::as_written,
+    document::{Dialect, Document, LONGEST_TEXT, text},
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Kind {
@@ -145,7 +148,10 @@ impl<'d> Schema<'d> {
             if let Some(reference) = node.get("$ref") {
                 match document.target(reference) {
                     Some(target) => pending.push(target),
-                    None => self.broken_reference = text(reference).or(Some("")),
+                    None => self.broken_reference = text(as_written(node)).or(Some("")),
+                }
+                if document.dialect == Dialect::OpenApi30 {
+                    continue;
                 }
             }
             pending.extend(document.members(&node["allOf"]));
@@ -179,8 +185,9 @@ impl<'d> Schema<'d> {
         {
             self.kind = kind;
         }
-        let is_file = node.get("contentEncoding").is_none()
-            && text(&node["contentMediaType"]).is_some_and(|media| !media.contains("json"));
+        let is_file = node["type"] == "file"
+            || node.get("contentEncoding").is_none()
+                && text(&node["contentMediaType"]).is_some_and(|media| !media.contains("json"));
         let encoded = node.get("contentEncoding").map(|_| "byte");
         if let Some(format) = text(&node["format"])
             .or(is_file.then_some("binary"))
@@ -276,7 +283,7 @@ fn is_nothing(branch: &Json) -> bool {
 
 fn kind_named(name: &Json) -> Option<Kind> {
     Some(match name.as_str()? {
-        "string" => Kind::Text,
+        "string" | "file" => Kind::Text,
         "integer" => Kind::Integer,
         "number" => Kind::Number,
         "boolean" => Kind::Boolean,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use url::Url;
 
 use super::{
-    Draft, DraftError, LARGEST_DOCUMENT,
+    Draft, DraftError,
     fill::{Fill, Keys, assignment, keys},
     request::{Footprint, Probe},
     sample::PASSWORD,
@@ -15,6 +15,8 @@ use super::{
 
 /// A longer `send` gets a line for each key.
 const LINE: usize = 100;
+/// In bytes. A larger spec would not load.
+const LARGEST_DRAFT: usize = 15 << 20;
 
 #[derive(Default)]
 pub(super) struct Writer {
@@ -122,8 +124,8 @@ impl Writer {
 
     fn add(&mut self, entry: &str) -> Result<(), DraftError> {
         self.entries.extend(["\n", entry]);
-        match self.entries.len() as u64 {
-            ..=LARGEST_DOCUMENT => Ok(()),
+        match self.entries.len() {
+            ..=LARGEST_DRAFT => Ok(()),
             _ => Err(DraftError::Expands),
         }
     }
