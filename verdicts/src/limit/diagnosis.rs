@@ -119,7 +119,10 @@ impl Diagnosis<'_> {
             (LimitFlaw::Crashed, _) => format!("{} at {value}", crash(trial)),
             (LimitFlaw::KeptInPart, _) => format!("refuses {value} but keeps a part: {note}"),
             (LimitFlaw::OddAnswer, _) => {
-                format!("neither accepts nor refuses {value} as the spec describes: {note}")
+                format!(
+                    "neither accepts nor refuses {value} as the spec describes: {note}; if that is the \
+                     app's way to say no, write it in `refused`"
+                )
             }
             _ if let Some(measure) = self.measure => match measure {
                 Measure::LineBreaksTwice | Measure::WithoutLineBreaks => {

@@ -196,6 +196,9 @@ impl<'j> LimitJudge<'j> {
                 (None, Assessment::Broken(LimitFlaw::NotClamped)) => {
                     TestResult::No(format!("{value} came back whole"))
                 }
+                (None, Assessment::Broken(LimitFlaw::OddAnswer | LimitFlaw::Crashed)) => {
+                    TestResult::No(format!("a value of {value} was not accepted: {}", trial.attempt.note))
+                }
                 (None, Assessment::Broken(_)) => {
                     TestResult::No(format!("a value of {value} was {}", trial.attempt.note))
                 }
