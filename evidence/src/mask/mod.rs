@@ -184,8 +184,16 @@ impl Masker {
     pub(crate) fn mask_tail(&self, text: &str, bytes: usize) -> String {
         let last = |text: &str, bytes| text.ceil_char_boundary(text.len().saturating_sub(bytes));
         let (_, seen) = text.split_at(last(text, bytes + 4 * LONGEST_SEARCHED));
-        let masked = self.mask(seen);
-        format!("…{}", masked.split_at(last(&masked, bytes)).1)
+        let start = last(seen, bytes);
+        let secrets = self
+            .secrets_in(seen)
+            .into_iter()
+            .filter(|it| it.end > start);
+        let secrets = secrets.map(|it| it.start.saturating_sub(start)..it.end - start);
+        format!(
+            "…{}",
+            cover(seen.split_at(start).1, secrets.collect(), usize::MAX)
+        )
     }
 
     pub(crate) fn mask_header(&self, name: &str, value: &str, bytes: usize) -> String {

@@ -23,8 +23,18 @@ pub(super) fn says_secret(name: &str) -> bool {
     const WORDS: &[&str] = &["key", "keys", "pw", "pwd", "jwt", "authorization", "cookie"];
     /// `pass_rate` and `auth_method` are no secrets, so these count only at a name's end.
     const ENDINGS: &[&str] = &["_pass", "_x_auth", "_x_authentication"];
-    /// `token_type` and `password_min_length` are about a secret, and are not one.
-    const ABOUT: &[&str] = &["type", "length", "count", "expires", "expiry", "ttl", "url"];
+    /// `token_type`, `password_min_length` and `KeyError` are about a secret, and are not one.
+    const ABOUT: &[&str] = &[
+        "type",
+        "length",
+        "count",
+        "expires",
+        "expiry",
+        "ttl",
+        "url",
+        "error",
+        "exception",
+    ];
     if !HINT.as_ref().is_some_and(|hint| hint.is_match(name)) {
         return false;
     }

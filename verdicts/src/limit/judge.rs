@@ -197,7 +197,10 @@ impl<'j> LimitJudge<'j> {
                     TestResult::No(format!("{value} came back whole"))
                 }
                 (None, Assessment::Broken(LimitFlaw::OddAnswer | LimitFlaw::Crashed)) => {
-                    TestResult::No(format!("a value of {value} was not accepted: {}", trial.attempt.note))
+                    TestResult::No(format!(
+                        "a value of {value} was not accepted: {}",
+                        trial.attempt.note
+                    ))
                 }
                 (None, Assessment::Broken(_)) => {
                     TestResult::No(format!("a value of {value} was {}", trial.attempt.note))
