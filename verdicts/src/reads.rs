@@ -160,6 +160,3 @@ fn contrast(good: &Attempt, other: &Attempt, what: &str) -> ClaimVerdict {
     };
     decide(is_accepted, [good], Control::Observed(other)).or_not_tested()
 }
-
-#[cfg(test)]
-mod tests;

@@ -181,6 +181,3 @@ impl LimitFlaw {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

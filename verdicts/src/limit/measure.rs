@@ -90,6 +90,3 @@ impl Measure {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -9,6 +9,8 @@ mod observations;
 mod precheck;
 mod recipe;
 mod stored;
+#[cfg(test)]
+mod testing;
 mod trial;
 
 pub use assess::LimitFlaw;

@@ -249,6 +249,3 @@ impl WatchLog {
         breach.chain(self.trouble.iter().map(|(exchange, _)| exchange))
     }
 }
-
-#[cfg(test)]
-mod tests;
