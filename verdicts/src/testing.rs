@@ -176,7 +176,7 @@ fn sent(request: &str) -> (Sent, Route) {
     let excerpt = Excerpt {
         head: body.to_owned(),
         bytes: body.len() as u64,
-        blake3: None,
+        ..Excerpt::default()
     };
     sent.action = format!("{method} {path}");
     sent.headers = headers.into_iter().chain(media_type(body)).collect();
@@ -253,5 +253,7 @@ pub(crate) fn outline(result: &ProbeResult) -> String {
 /// Each case of a probe with its result: `at pass, above fail`.
 pub(crate) fn cases(result: &ProbeResult) -> String {
     let cases = result.entries[0].cases.iter();
-    cases.map(|it| format!("{} {}", it.case, it.result)).join(", ")
+    cases
+        .map(|it| format!("{} {}", it.case, it.result))
+        .join(", ")
 }

@@ -70,7 +70,8 @@ fn silence_is_a_crash_only_if_the_good_value_meets_it_too() {
          unreached | Died
          200       | Silent: alive",
         |[afterwards]| {
-            let [mut silent, good] = ["timeout", afterwards].map(|it| attempt(&criteria(""), None, it));
+            let [mut silent, good] =
+                ["timeout", afterwards].map(|it| attempt(&criteria(""), None, it));
             silent.explain_silence(&good);
             described(&silent)
         },
@@ -94,7 +95,10 @@ fn a_value_is_seen_to_come_back_only_if_that_is_no_chance() {
                 Ok(_) => Value::number(value),
                 Err(_) => value.into(),
             };
-            let trace = attempt(&criteria(""), Some(&value), answer).sent.unwrap().value;
+            let trace = attempt(&criteria(""), Some(&value), answer)
+                .sent
+                .unwrap()
+                .value;
             format!("{trace:?}").replace('(', ": ")
         },
     );
@@ -112,15 +116,28 @@ fn an_attempt_tells_the_probe_what_to_try_next() {
          400 <p>        |",
         |[answer]| {
             let own = attempt(&criteria(""), None, answer);
-            flags([("alike", own.is_like(&of("200"))), ("page", own.is_accepted_with_a_page())])
+            flags([
+                ("alike", own.is_like(&of("200"))),
+                ("page", own.is_accepted_with_a_page()),
+            ])
         },
     );
 }
 
 #[test]
 fn a_breach_shows_the_reply_and_its_exchange() {
-    let breach = |answer| attempt(&criteria("refused = 400"), None, answer).breach(String::new(), Criteria::refusal);
-    let Breach { expected, actual, exchange, .. } = breach("200 ok; line: 7");
-    assert_eq!((&*expected, &*actual, exchange), ("status 400", "status 200: ok", Some(7)));
+    let breach = |answer| {
+        attempt(&criteria("refused = 400"), None, answer).breach(String::new(), Criteria::refusal)
+    };
+    let Breach {
+        expected,
+        actual,
+        exchange,
+        ..
+    } = breach("200 ok; line: 7");
+    assert_eq!(
+        (&*expected, &*actual, exchange),
+        ("status 400", "status 200: ok", Some(7))
+    );
     assert!(breach("died").actual.ends_with("the target died"));
 }

@@ -13,7 +13,9 @@ fn a_failure_counts_once_it_has_happened_twice() {
             let mut breach = Breach::default();
             frequency.add_to(&mut breach);
             let sure = format!("it{}, seen{}", breach.summary, breach.actual);
-            frequency.doubt("").map_or(sure, |it| format!("doubtful: {it}"))
+            frequency
+                .doubt("")
+                .map_or(sure, |it| format!("doubtful: {it}"))
         },
     );
     let mut breach = Breach::default();

@@ -12,34 +12,52 @@ use crate::{
 const SECOND: Duration = Duration::from_secs(1);
 
 fn budget(keys: &str) -> Budget {
-    let Promise::Budget(budget) = promise(&format!("[[budget]]; name = 'b'; send.post = '/a'; {keys}")) else {
+    let Promise::Budget(budget) =
+        promise(&format!("[[budget]]; name = 'b'; send.post = '/a'; {keys}"))
+    else {
         panic!("not a budget")
     };
     Budget::clone(&budget)
 }
 
 fn sent(budget: &Budget, text: &str) -> Attempt {
-    attempt(&Criteria::render(&budget.answers, &Scope::default()).unwrap(), None, text)
+    attempt(
+        &Criteria::render(&budget.answers, &Scope::default()).unwrap(),
+        None,
+        text,
+    )
 }
 
 /// The attempts that `cell` lists. As a shorthand, `..x` is two that are allowed and one that is refused.
 fn attempts(budget: &Budget, cell: &str) -> Vec<Attempt> {
     let expand = |item| match item {
         _ if !str::starts_with(item, ['.', 'x']) => vec![item],
-        _ => item.chars().map(|it| if it == '.' { "200" } else { "429" }).collect(),
+        _ => item
+            .chars()
+            .map(|it| if it == '.' { "200" } else { "429" })
+            .collect(),
     };
-    items(cell).flat_map(expand).map(|it| sent(budget, it)).collect()
+    items(cell)
+        .flat_map(expand)
+        .map(|it| sent(budget, it))
+        .collect()
 }
 
 /// A series with an attempt each second, after `spent` others.
 fn series(budget: &Budget, spent: u64, cell: &str) -> AttemptSeries {
     let mut attempts = attempts(budget, cell).into_iter();
     let mut series = AttemptSeries::new(budget.max, spent, attempts.next().unwrap());
-    attempts.zip(1..).for_each(|(it, seconds)| series.push(it, seconds * SECOND));
+    attempts
+        .zip(1..)
+        .for_each(|(it, seconds)| series.push(it, seconds * SECOND));
     series
 }
 
-fn judged(budget: &Budget, series: AttemptSeries, more: impl FnOnce(&mut BudgetObservations<'_>)) -> ProbeResult {
+fn judged(
+    budget: &Budget,
+    series: AttemptSeries,
+    more: impl FnOnce(&mut BudgetObservations<'_>),
+) -> ProbeResult {
     if let Some(gap) = series.control_gap() {
         return reported(not_tested(budget, gap));
     }
@@ -51,7 +69,9 @@ fn judged(budget: &Budget, series: AttemptSeries, more: impl FnOnce(&mut BudgetO
 /// The result of a budget of 2 that locked where it should, and then saw `more`.
 fn once_locked(keys: &str, more: impl FnOnce(&Budget, &mut BudgetObservations<'_>)) -> String {
     let budget = budget(&format!("max = 2; {keys}"));
-    outline(&judged(&budget, series(&budget, 0, "..x"), |seen| more(&budget, seen)))
+    outline(&judged(&budget, series(&budget, 0, "..x"), |seen| {
+        more(&budget, seen)
+    }))
 }
 
 #[test]
@@ -112,7 +132,10 @@ fn a_count_that_may_be_wrong_blames_nobody() {
                 "other" => series.doubt(SeriesDoubt::OtherBudgetRanOut),
                 _ => {}
             }
-            assert_eq!(series.has_steady_lock(), cell.ends_with('x') && doubt != "refills");
+            assert_eq!(
+                series.has_steady_lock(),
+                cell.ends_with('x') && doubt != "refills"
+            );
             outline(&judged(&budget, series, |_| ()))
         },
     );
@@ -126,16 +149,32 @@ fn the_report_has_the_attempts_around_the_bound() {
          0 | ..x   | below pass, at fail, above not tested
          0 | ..... | below pass, at pass, above fail
          2 | .x    | below not applicable, at pass, above pass",
-        |[spent, cell]| cases(&judged(&budget, series(&budget, spent.parse().unwrap(), cell), |_| ())),
+        |[spent, cell]| {
+            cases(&judged(
+                &budget,
+                series(&budget, spent.parse().unwrap(), cell),
+                |_| (),
+            ))
+        },
     );
     let series = series(&budget, 2, "200; line: 5, 200; line: 6, 429; line: 7");
-    assert_eq!((series.allowed(), series.exchanges().collect_vec()), (4, vec![5, 7, 6]));
+    assert_eq!(
+        (series.allowed(), series.exchanges().collect_vec()),
+        (4, vec![5, 7, 6])
+    );
     let entry = judged(&budget, series, |_| ()).entries.remove(0);
-    let sizes = entry.cases.iter().map(|it| Some(format!("{} {}", it.bound?, it.size.as_ref()?)));
+    let sizes = entry
+        .cases
+        .iter()
+        .map(|it| Some(format!("{} {}", it.bound?, it.size.as_ref()?)));
     assert_eq!(sizes.flatten().join(", "), "max 2, max 3, max 4");
     assert_eq!(entry.declared.unwrap().to_string(), "at most 3 attempts");
     assert!(!entry.control.clauses.is_empty());
-    assert!(reported(not_tested(&budget, String::new())).entries[0].declared.is_some());
+    assert!(
+        reported(not_tested(&budget, String::new())).entries[0]
+            .declared
+            .is_some()
+    );
 }
 
 #[test]
@@ -159,7 +198,9 @@ fn a_lock_must_last_and_then_lift() {
             once_locked("resets = '9s'", |budget, seen| {
                 let straight_after = straight_after.split_terminator(" / ");
                 seen.straight_after = straight_after.map(|it| series(budget, 0, it)).collect();
-                let waited = items(after_wait).next().map(|_| series(budget, 0, after_wait));
+                let waited = items(after_wait)
+                    .next()
+                    .map(|_| series(budget, 0, after_wait));
                 seen.after_wait = Some(waited.ok_or("too long".to_owned()));
             })
         },
@@ -190,9 +231,13 @@ fn a_locked_step_must_be_refused_by_the_lock_alone() {
         |[locked, seconds, unlocked]| {
             once_locked("resets = '9s'; refused = [423, 429]", |budget, seen| {
                 let elapsed = SECOND * seconds.parse().unwrap();
-                let step = seen.locked.push_mut(LockedStep::new("s", sent(budget, locked), elapsed));
+                let step =
+                    seen.locked
+                        .push_mut(LockedStep::new("s", sent(budget, locked), elapsed));
                 assert_eq!(step.was_refused(), locked.starts_with("42"));
-                step.unlocked = attempts(budget, unlocked).pop().map_or(Unlocked::Impossible, Unlocked::Sent);
+                step.unlocked = attempts(budget, unlocked)
+                    .pop()
+                    .map_or(Unlocked::Impossible, Unlocked::Sent);
             })
         },
     );
@@ -214,7 +259,10 @@ fn a_bystander_gets_through_while_the_caller_does_not() {
          GET /b -> 401; expect: 401 | 429 | pass ~bystander",
         |[bystander, caller]| {
             once_locked("allowed = [200, 401]", |budget, seen| {
-                seen.bystander = Some(BystanderCase::new(sent(budget, bystander), sent(budget, caller)));
+                seen.bystander = Some(BystanderCase::new(
+                    sent(budget, bystander),
+                    sent(budget, caller),
+                ));
             })
         },
     );
@@ -226,7 +274,10 @@ fn a_bystander_gets_through_while_the_caller_does_not() {
          429 | 200 |",
         |[bystander, caller]| {
             let case = BystanderCase::new(sent(&budget, bystander), sent(&budget, caller));
-            flags([("contrast", case.shows_the_contrast()), ("lifted", case.may_have_met_no_lock())])
+            flags([
+                ("contrast", case.shows_the_contrast()),
+                ("lifted", case.may_have_met_no_lock()),
+            ])
         },
     );
 }
@@ -247,8 +298,12 @@ fn a_race_must_not_overrun_the_budget() {
         |[cell, seconds]| {
             let mut steering = String::new();
             let outline = once_locked("resets = '9s'", |budget, seen| {
-                let round = RaceRound::new(2, attempts(budget, cell), SECOND * seconds.parse().unwrap());
-                steering = flags([("pass", round.has_held(budget)), ("fail", round.has_failed(budget))]);
+                let round =
+                    RaceRound::new(2, attempts(budget, cell), SECOND * seconds.parse().unwrap());
+                steering = flags([
+                    ("pass", round.has_held(budget)),
+                    ("fail", round.has_failed(budget)),
+                ]);
                 seen.race = Some(Ok((round, 1)));
             });
             assert_eq!(steering, outline[..4].replace("not ", ""), "{cell}");

@@ -25,7 +25,15 @@ fn judged(keys: &str, expect: &str, answers: &str, control: &str) -> ProbeResult
         };
         match control {
             "none" => seen.add_without_control(text, "no control"),
-            _ => _ = seen.add(text, answer.as_ref(), &asked(control), &Issued::default(), &Masker::default()),
+            _ => {
+                _ = seen.add(
+                    text,
+                    answer.as_ref(),
+                    &asked(control),
+                    &Issued::default(),
+                    &Masker::default(),
+                )
+            }
         }
     }
     reported(seen.judge())
@@ -155,7 +163,12 @@ fn an_absence_is_assumed_unless_the_control_shows_it_in_the_same_place() {
         outlined,
     );
     let sought = "vars.v = 'x'; send.get = '/a'; control.vars.v = 'y'";
-    let result = judged(sought, "{ lacks = '{{ v }}' }", "GET /1 -> 200", "GET /2 -> 200 x");
+    let result = judged(
+        sought,
+        "{ lacks = '{{ v }}' }",
+        "GET /1 -> 200",
+        "GET /2 -> 200 x",
+    );
     assert!(outline(&result).starts_with("pass:"));
 }
 
@@ -203,5 +216,8 @@ fn of_several_values_the_worst_decides() {
     );
     let result = judged(keys, "403", "403, 200, unsent", "200");
     assert_eq!(cases(&result), "403 pass, 200 fail, unsent not applicable");
-    assert_eq!(result.entries[0].control.clauses, ["status 403 (found 200)"]);
+    assert_eq!(
+        result.entries[0].control.clauses,
+        ["status 403 (found 200)"]
+    );
 }

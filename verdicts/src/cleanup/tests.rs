@@ -76,7 +76,10 @@ fn a_thing_is_proved_gone_only_if_gone_said_no_while_it_was_there() {
          unanswered | 200     | 204        | 404        | Left: still there",
         |[existence, before, undone, after]| {
             let existence = serde_json::from_value(existence.into()).unwrap();
-            let (control, gone) = (GoneControl::of(&undo(before)), (!after.is_empty()).then(|| undo(after)));
+            let (control, gone) = (
+                GoneControl::of(&undo(before)),
+                (!after.is_empty()).then(|| undo(after)),
+            );
             described(removal(existence, control, &undo(undone), gone.as_ref()))
         },
     );

@@ -8,23 +8,32 @@ use crate::{
 /// gets a 200 unless `good` or `last` is given. `typed` is the value of the wrong type.
 fn observe(keys: &str, seen: &str) -> Result<InputObservations, Box<Judgement>> {
     let (criteria, good) = (criteria(keys), Value::from("good"));
-    let seen = items(seen).map(|it| it.split_once(" = ").unwrap()).collect_vec();
+    let seen = items(seen)
+        .map(|it| it.split_once(" = ").unwrap())
+        .collect_vec();
     let answer = |name| seen.iter().find(|it| it.0 == name).map(|it| it.1);
     let of_good = |answer| attempt(&criteria, Some(&good), answer);
     let mut input = InputObservations::new(of_good(answer("good").unwrap_or("200")))?;
-    input.last = Some(answer("last").unwrap_or("200")).filter(|it| *it != "none").map(of_good);
+    input.last = Some(answer("last").unwrap_or("200"))
+        .filter(|it| *it != "none")
+        .map(of_good);
     input.wrong_type = match answer("typed") {
         None => WrongType::NotSent,
         Some("none") => WrongType::Impossible,
         Some(answer) => WrongType::Sent(attempt(&criteria, None, answer)),
     };
-    for (name, answers) in seen.iter().filter(|it| !["good", "last", "typed"].contains(&it.0)) {
+    for (name, answers) in seen
+        .iter()
+        .filter(|it| !["good", "last", "typed"].contains(&it.0))
+    {
         let value = match name.strip_prefix("forged ").map(Into::into) {
             Some(token) => Value::Forged { how: "", token },
             None if *name == "NaN" => Value::number(name),
             None => Value::from(*name),
         };
-        let mut attempts = answers.split(" / ").map(|it| attempt(&criteria, Some(&value), it));
+        let mut attempts = answers
+            .split(" / ")
+            .map(|it| attempt(&criteria, Some(&value), it));
         let mut case = InputCase::new(name, &value, Some(&good), attempts.next().unwrap());
         case.repeats.extend(attempts);
         input.values.push(case);

@@ -125,6 +125,9 @@ fn a_postponed_claim_is_an_entry_of_its_own() {
         ..Tested::default()
     };
     let result = judgement.result(&blank, &Assumptions::default());
-    assert_eq!(outline(&result), "pass + not tested ?resets: ; resets had a gap");
+    assert_eq!(
+        outline(&result),
+        "pass + not tested ?resets: ; resets had a gap"
+    );
     assert_eq!(result.entries[1].what, "login (resets)");
 }

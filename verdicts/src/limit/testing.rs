@@ -49,18 +49,27 @@ pub(super) fn recipe(text: &str) -> ValueRecipe {
 /// The trial of `recipe` that got `ANSWER [keeps KEPT] [changes]`. Unless that says otherwise, a value that is
 /// accepted is kept whole and changes what `unchanged` reads, and any other does neither.
 pub(super) fn trial(limit: &Limit, recipe: ValueRecipe, text: &str) -> Trial {
-    let (text, changes) = text.strip_suffix(" changes").map_or((text, false), |it| (it, true));
+    let (text, changes) = text
+        .strip_suffix(" changes")
+        .map_or((text, false), |it| (it, true));
     let (answer, kept) = text.split_once(" keeps ").unwrap_or((text, "whole"));
     let value = match recipe.form.character(limit.unit).unwrap_or("a") {
         _ if !limit.unit.is_text() => Value::number(recipe.size),
-        character => character.repeat(recipe.size.try_into().unwrap_or(0)).as_str().into(),
+        character => character
+            .repeat(recipe.size.try_into().unwrap_or(0))
+            .as_str()
+            .into(),
     };
     let criteria = Criteria::render(&limit.answers, &Scope::default()).unwrap();
     let attempt = attempt(&criteria, Some(&value), answer);
     let mut trial = Trial::new(recipe, Some(value), attempt);
     let is_accepted = trial.outcome() == AttemptOutcome::Accepted;
     let snapshot = |state| Snapshot::of(&step(state), None, &Masker::default()).unwrap();
-    let after = if changes || is_accepted { "200 b" } else { "200 a" };
+    let after = if changes || is_accepted {
+        "200 b"
+    } else {
+        "200 a"
+    };
     trial.snapshots = (limit.unchanged.as_ref()).map(|_| (snapshot("200 a"), snapshot(after)));
     trial.read_back = (is_accepted && limit.stored.is_some()).then(|| read_back(limit, kept));
     trial
@@ -83,7 +92,11 @@ fn read_back(limit: &Limit, text: &str) -> ReadBack {
         size => Kept::Resized(size.parse().expect(text)),
     };
     let detail = String::new();
-    ReadBack { kept, content, detail }
+    ReadBack {
+        kept,
+        content,
+        detail,
+    }
 }
 
 /// What a limit saw, whose good value is 5. Each item of `cell` is `[ROLE] RECIPE = ANSWER`, with a ` / ` before
@@ -94,13 +107,23 @@ pub(super) fn observe<'l>(limit: &'l Limit, cell: &str) -> (LimitObservations<'l
     seen.last = Some(good.attempt.clone());
     let (mut trials, mut rungs) = (Trials::from([(good.recipe, good)]), Vec::new());
     for (name, answers) in items(cell).map(|it| it.split_once(" = ").unwrap()) {
-        let (role, size) = name.split_at(name.find(|c: char| c.is_ascii_digit() || c == '-').unwrap());
+        let (role, size) =
+            name.split_at(name.find(|c: char| c.is_ascii_digit() || c == '-').unwrap());
         let recipe = recipe(size);
         let mut repeats = answers.split(" / ").map(|it| trial(limit, recipe, it));
         let first = repeats.next().unwrap();
         trials.insert(recipe, first.clone());
-        let bound = if recipe.size < Decimal::from(5) { Bound::Min } else { Bound::Max };
-        let name = if limit.max == Some(recipe.size) { "at" } else { size }.to_owned();
+        let bound = if recipe.size < Decimal::from(5) {
+            Bound::Min
+        } else {
+            Bound::Max
+        };
+        let name = if limit.max == Some(recipe.size) {
+            "at"
+        } else {
+            size
+        }
+        .to_owned();
         let case = match role.trim() {
             "" => LimitCase::near(limit, name, bound, recipe),
             "far" => LimitCase::new(name, bound, recipe, Side::Far),
@@ -115,7 +138,10 @@ pub(super) fn observe<'l>(limit: &'l Limit, cell: &str) -> (LimitObservations<'l
                 continue;
             }
         };
-        seen.cases.push_mut(TriedCase::new(case, first)).repeats.extend(repeats);
+        seen.cases
+            .push_mut(TriedCase::new(case, first))
+            .repeats
+            .extend(repeats);
     }
     let climb = seen.case_of_climb(rungs);
     seen.cases.extend(climb);

@@ -7,9 +7,19 @@ fn compare<T>(requests: [&str; 2], by: impl Fn(&Issued, &Route, &Route) -> T) ->
     for (name, value) in [("prefix", "fp-x"), ("link", "/notes/abc"), ("typed", "b")] {
         scope.set(name, value.into());
     }
-    let route = |request| step(&format!("{request} -> 200")).observation.answer()?.route.clone();
+    let route = |request| {
+        step(&format!("{request} -> 200"))
+            .observation
+            .answer()?
+            .route
+            .clone()
+    };
     let [ours, theirs] = requests.map(|request| route(request).unwrap());
-    by(&Issued::of(&scope, &["link".to_owned()].into()), &ours, &theirs)
+    by(
+        &Issued::of(&scope, &["link".to_owned()].into()),
+        &ours,
+        &theirs,
+    )
 }
 
 #[test]
@@ -27,7 +37,8 @@ fn routes_are_the_same_if_only_their_subjects_differ() {
          $ python2 a   | $ python3 a        | false",
         |requests| compare(requests, |it, a, b| it.is_same_route(Some(a), Some(b))).to_string(),
     );
-    let has_none = |it: &Issued, a: &Route, _: &Route| [None, Some(a)].map(|a| it.is_same_route(a, None));
+    let has_none =
+        |it: &Issued, a: &Route, _: &Route| [None, Some(a)].map(|a| it.is_same_route(a, None));
     assert_eq!(compare(["GET /a"; 2], has_none), [true, false]);
 }
 

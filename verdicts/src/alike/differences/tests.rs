@@ -41,7 +41,8 @@ fn redirects_may_differ_only_in_what_echoes_the_request() {
          u=1   | /?ok=1       | u=0   | /?ok=0        | true
          yes=no | /yes        | yes=no | /no          | true",
         |[a, a_to, b, b_to]| {
-            let [a, b] = [(a, a_to), (b, b_to)].map(|(body, to)| format!("POST / {body} -> 302; location: {to}"));
+            let [a, b] = [(a, a_to), (b, b_to)]
+                .map(|(body, to)| format!("POST / {body} -> 302; location: {to}"));
             between(&a, &b, "").contains("redirect").to_string()
         },
     );

@@ -98,7 +98,11 @@ fn it_tells_the_probe_what_to_send_next() {
          200                      | 404         | 200 | noisy control",
         |answers| {
             let seen = observe(&alike, answers);
-            flags([("open", seen.is_open()), ("noisy", seen.is_noisy()), ("control", seen.needs_control())])
+            flags([
+                ("open", seen.is_open()),
+                ("noisy", seen.is_noisy()),
+                ("control", seen.needs_control()),
+            ])
         },
     );
     table(
@@ -106,7 +110,14 @@ fn it_tells_the_probe_what_to_send_next() {
          200 a | 200 a | false
          200 a | 404 b | false
          404 a | 404 b | false",
-        |[a, b]| Round::new(step(a), step(b)).needs_second_look(&alike).to_string(),
+        |[a, b]| {
+            Round::new(step(a), step(b))
+                .needs_second_look(&alike)
+                .to_string()
+        },
     );
-    assert_eq!(observe(&alike, ["200", "404; line: 7", "400"]).exchange(), Some(7));
+    assert_eq!(
+        observe(&alike, ["200", "404; line: 7", "400"]).exchange(),
+        Some(7)
+    );
 }

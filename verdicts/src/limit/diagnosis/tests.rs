@@ -22,7 +22,11 @@ fn explained(row: [&str; 3]) -> String {
     let result = searched(row);
     assert!(outline(&result).starts_with("fail"), "{row:?}");
     let edge = result.entries[0].edge.as_ref();
-    format!("{}: {}.", edge.map_or("none".to_owned(), |it| it.to_string()), result.breaches[0].summary)
+    format!(
+        "{}: {}.",
+        edge.map_or("none".to_owned(), |it| it.to_string()),
+        result.breaches[0].summary
+    )
 }
 
 #[test]

@@ -188,7 +188,10 @@ fn the_report_lists_each_case_and_each_variant_that_was_left_out() {
     let limit = limit("max = 9; stored");
     let (mut seen, trials) = observe(&limit, "9 = 200, 10 = 200, 11 = 429, far 99 = unsent");
     for (value, answer) in [("5 lines", "200 keeps 4"), ("5 wide", "400")] {
-        seen.skip(recipe(value).form, Some(&trial(&limit, recipe(value), answer)));
+        seen.skip(
+            recipe(value).form,
+            Some(&trial(&limit, recipe(value), answer)),
+        );
     }
     let result = reported(seen.judge("l", &trials));
     assert_eq!(
@@ -199,8 +202,14 @@ fn the_report_lists_each_case_and_each_variant_that_was_left_out() {
     let entry = &result.entries[0];
     assert!(entry.cases[0].bound.is_some() && entry.cases[0].size == Some(9.into()));
     assert!(!entry.control.clauses.is_empty());
-    for entry in [entry, &reported(not_tested(&limit, String::new())).entries[0]] {
-        assert_eq!(entry.declared.as_ref().unwrap().to_string(), "at most 9 chars");
+    for entry in [
+        entry,
+        &reported(not_tested(&limit, String::new())).entries[0],
+    ] {
+        assert_eq!(
+            entry.declared.as_ref().unwrap().to_string(),
+            "at most 9 chars"
+        );
     }
 }
 

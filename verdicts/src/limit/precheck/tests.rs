@@ -25,7 +25,12 @@ fn a_variant_is_left_out_only_if_the_target_loses_nothing_by_it() {
          5 chunked | 500               | IsACase
          5 packed  | 500               | TurnedDown
          5 packed  | died              | IsACase",
-        |[value, answer]| format!("{:?}", Precheck::of(&limit, &trial(&limit, recipe(value), answer))),
+        |[value, answer]| {
+            format!(
+                "{:?}",
+                Precheck::of(&limit, &trial(&limit, recipe(value), answer))
+            )
+        },
     );
 }
 

@@ -12,7 +12,11 @@ fn kept([unit, size, value, pick, answers]: [&str; 5]) -> String {
     let item = if unit == "items" { "item = 1" } else { "" };
     let limit = limit(&format!("max = 9; unit = '{unit}'; {item}"));
     let value = Value::from(&serde_json::from_str::<Json>(value).unwrap());
-    let trial = Trial::new(recipe(size), Some(value), trial(&limit, recipe(size), "200; line: 7").attempt);
+    let trial = Trial::new(
+        recipe(size),
+        Some(value),
+        trial(&limit, recipe(size), "200; line: 7").attempt,
+    );
     let read = answers.split(" / ").fold(None, |previous, answer| {
         let answer = step(&answer.replace('¶', "\r\n"));
         Some(trial.find_in(&limit, &answer, path(pick).as_ref(), previous.as_ref()))
@@ -52,7 +56,9 @@ fn a_value_comes_back_as_itself_or_as_its_size() {
            items  | 2       | [1,1]    | {"x":1,"y":2} | Whole
            items  | 2       | [1]      | [1]           | Resized(1)
            depth  | 3       | {}       | {"a":[1]}     | Resized(2)"#,
-        |[unit, size, value, found]| kept([unit, size, value, "$.v", &format!("200 {{\"v\":{found}}}")]),
+        |[unit, size, value, found]| {
+            kept([unit, size, value, "$.v", &format!("200 {{\"v\":{found}}}")])
+        },
     );
 }
 
@@ -94,9 +100,14 @@ fn the_good_value_must_be_kept_and_must_change_what_unchanged_reads() {
     let limit = limit("max = 9; stored; unchanged");
     let gap = |trial: &Trial| trial.control_gap(&limit).unwrap_or_default();
     let mut good = trial(&limit, recipe("5"), "200");
-    assert_eq!((gap(&good), good.value()), (String::new(), Some(&"aaaaa".into())));
+    assert_eq!(
+        (gap(&good), good.value()),
+        (String::new(), Some(&"aaaaa".into()))
+    );
     good.snapshots = trial(&limit, recipe("5"), "400").snapshots;
     assert!(gap(&good).contains("could not show a change"));
     assert!(gap(&trial(&limit, recipe("5"), "200 keeps 4")).contains("gives back 4"));
-    assert!(gap(&trial(&limit, recipe("5"), "400")).contains("a good value (5 characters) was not"));
+    assert!(
+        gap(&trial(&limit, recipe("5"), "400")).contains("a good value (5 characters) was not")
+    );
 }

@@ -34,7 +34,11 @@ fn answers(cell: &str) -> impl Iterator<Item = &str> {
 /// Adds the next request of a watch, and gives the time at which it started.
 fn request(log: &mut WatchLog, answer: &str) -> u64 {
     let (at_ms, step) = (log.slots.len() as u64 * EVERY_MS, step(answer));
-    let extent = if answer.contains("part") { RequestExtent::Part } else { RequestExtent::Whole };
+    let extent = if answer.contains("part") {
+        RequestExtent::Part
+    } else {
+        RequestExtent::Whole
+    };
     let slot = log.start(at_ms);
     log.finish(slot, step.observation.elapsed, step, extent);
     at_ms
@@ -58,7 +62,11 @@ fn observe<'o>(outage: &'o Outage, during: &str, cell: &str) -> OutageObservatio
         let now = request(&mut log, answer);
         log.ending(now, hold.end, outage.patience)
     });
-    let times = OutageTimes { disturbed_ms, hold, undone_ms: None };
+    let times = OutageTimes {
+        disturbed_ms,
+        hold,
+        undone_ms: None,
+    };
     OutageObservations::new(outage, log, times, ending.unwrap())
 }
 
@@ -178,7 +186,11 @@ fn an_outage_that_promises_nothing_is_a_measurement() {
 #[test]
 fn a_bug_keeps_its_exchanges_and_an_open_request_gets_its_time() {
     let outage = outage("");
-    let seen = observe(&outage, "{ status = 503, within = '3s' }", "500; line: 7, 503; line: 8, 200");
+    let seen = observe(
+        &outage,
+        "{ status = 503, within = '3s' }",
+        "500; line: 7, 503; line: 8, 200",
+    );
     assert_eq!(seen.exchanges().map(|it| it.line).collect_vec(), [7, 8]);
     assert_eq!(seen.watch.grace(), Duration::from_secs(3));
 }
