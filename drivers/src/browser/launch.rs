@@ -1,6 +1,6 @@
 //! Starts a browser with the settings that make its answers the target's own.
 
-use std::{env, path::Path};
+use std::{env, path::Path, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_specs::{TargetConfig, Trust};
@@ -8,11 +8,11 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{
-    cdp::Cdp,
-    fence::Fence,
-    link::{Link, Protocol},
-    program::{CHROMEDRIVER, CHROMIUM, FIREFOX, GECKODRIVER, Running},
-    webdriver::WebDriver,
+    error::{NoBrowser, PageError},
+    executable::{CHROMEDRIVER, CHROMIUM, FIREFOX, GECKODRIVER},
+    host_filter::HostFilter,
+    process::BrowserProcess,
+    protocol::{BrowserProtocol, Cdp, ChromeDriver, Firefox, WebDriver},
 };
 use crate::{BrowserChoice, BrowserKind, Showing};
 
@@ -20,7 +20,7 @@ use crate::{BrowserChoice, BrowserKind, Showing};
 const A_DAY_IN_MS: u32 = 24 * 60 * 60 * 1000;
 
 /// chromedriver picks a port that is free for IPv6, and gives up if that one is taken for IPv4.
-const MOST_STARTS: u32 = 5;
+const MOST_DRIVER_STARTS: u32 = 5;
 
 const CHROMIUM_ARGUMENTS: &[&str] = &[
     "--no-first-run",
@@ -43,62 +43,94 @@ const CHROMIUM_ARGUMENTS: &[&str] = &[
     "--disable-auto-reload",
     // These cost time, or show the user something, and change nothing that a page can see.
     "--disable-features=Translate,MediaRouter,OptimizationHints,PasswordLeakDetection,BackForwardCache,\
-        AutofillServerCommunication,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+        AutofillServerCommunication,RenderDocument,SpareRendererForSitePerProcess,\
+        WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--window-size=1280,960",
 ];
 
-pub(super) async fn launch(choice: &BrowserChoice, setting: &TargetConfig) -> Result<Link, String> {
+/// How long a remote server gets to end a session.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// What a browser needs for as long as it runs.
+pub(super) struct BrowserResources {
+    /// What was started here. A remote browser has nothing.
+    process: Option<BrowserProcess>,
+    _filter: HostFilter,
+}
+
+impl BrowserResources {
+    /// Ends the browser that `protocol` drives.
+    pub async fn close(self, protocol: &mut dyn BrowserProtocol) {
+        match self.process {
+            Some(process) => process.stop().await,
+            None => drop(tokio::time::timeout(CLOSE_TIMEOUT, protocol.end_session()).await),
+        }
+    }
+}
+
+pub(super) async fn launch(
+    choice: &BrowserChoice,
+    target: &TargetConfig,
+) -> Result<(Box<dyn BrowserProtocol>, BrowserResources), NoBrowser> {
     let has_display = cfg!(target_os = "macos")
         || ["DISPLAY", "WAYLAND_DISPLAY"]
             .iter()
             .any(|name| env::var_os(name).is_some_and(|display| !display.is_empty()));
     if choice.showing == Showing::Headed && choice.remote.is_none() && !has_display {
-        return Err("--headed needs a display, and DISPLAY is not set".to_owned());
+        return Err(NoBrowser::NoDisplay);
     }
-    let fence = Fence::new(&setting.hosts).map_err(|error| format!("no port is free: {error}"))?;
-    let (protocol, running) = match choice.kind {
-        BrowserKind::Cdp => over_cdp(chromium_arguments(choice, setting, &fence)).await?,
+    let filter = HostFilter::new(&target.hosts).map_err(NoBrowser::NoPort)?;
+    let (protocol, process) = match choice.kind {
+        BrowserKind::Cdp => over_cdp(chromium_arguments(choice, target, &filter)).await?,
         BrowserKind::WebDriver | BrowserKind::Firefox => {
-            over_webdriver(choice, setting, &fence).await?
+            over_webdriver(choice, target, &filter).await?
         }
     };
-    Ok(Link::new(choice.kind, protocol, running, fence))
+    Ok((
+        protocol,
+        BrowserResources {
+            process,
+            _filter: filter,
+        },
+    ))
 }
 
-async fn over_cdp(mut arguments: Vec<String>) -> Result<(Protocol, Option<Running>), String> {
-    let mut running = Running::start(&CHROMIUM.find()?, |folder| {
+async fn over_cdp(
+    mut arguments: Vec<String>,
+) -> Result<(Box<dyn BrowserProtocol>, Option<BrowserProcess>), NoBrowser> {
+    let mut process = BrowserProcess::start(&CHROMIUM.find()?, |folder| {
         arguments.push(format!("--user-data-dir={}/profile", folder.display()));
         arguments.extend(["--remote-debugging-port=0", "about:blank"].map(str::to_owned));
         arguments
     })?;
-    let address = running.announced("DevTools listening on ").await?;
-    let cdp = Cdp::connect(&address).await?;
-    Ok((Protocol::Cdp(Box::new(cdp)), Some(running)))
+    let address = process.wait_for_line("DevTools listening on ").await?;
+    let cdp = Cdp::connect(&address).await.map_err(PageError::from)?;
+    Ok((Box::new(cdp), Some(process)))
 }
 
 async fn over_webdriver(
     choice: &BrowserChoice,
-    setting: &TargetConfig,
-    fence: &Fence,
-) -> Result<(Protocol, Option<Running>), String> {
+    target: &TargetConfig,
+    filter: &HostFilter,
+) -> Result<(Box<dyn BrowserProtocol>, Option<BrowserProcess>), NoBrowser> {
     let is_firefox = choice.kind == BrowserKind::Firefox;
     let (name, key, mut options) = if is_firefox {
         (
             "firefox",
             "moz:firefoxOptions",
-            firefox_options(choice, fence),
+            firefox_options(choice, filter),
         )
     } else {
-        let arguments = chromium_arguments(choice, setting, fence);
+        let arguments = chromium_arguments(choice, target, filter);
         ("chrome", "goog:chromeOptions", json!({ "args": arguments }))
     };
-    let (server, running) = match &choice.remote {
+    let (server, process) = match &choice.remote {
         Some(server) => (server.clone(), None),
         None => {
             let browser = if is_firefox { FIREFOX } else { CHROMIUM };
             options["binary"] = json!(browser.find()?.to_string_lossy());
-            let (server, running) = start_driver(choice.kind).await?;
-            (server, Some(running))
+            let (server, process) = start_driver(choice.kind).await?;
+            (server, Some(process))
         }
     };
     let mut capabilities = json!({
@@ -106,7 +138,7 @@ async fn over_webdriver(
         key: options,
         "pageLoadStrategy": "eager",
         "unhandledPromptBehavior": "accept",
-        "acceptInsecureCerts": setting.trust == Trust::Anyone,
+        "acceptInsecureCerts": target.trust == Trust::Anyone,
         "timeouts": { "script": A_DAY_IN_MS, "pageLoad": A_DAY_IN_MS },
     });
     if is_firefox {
@@ -115,10 +147,14 @@ async fn over_webdriver(
         capabilities["goog:loggingPrefs"] = json!({ "browser": "SEVERE" });
     }
     let webdriver = WebDriver::connect(&server, capabilities).await?;
-    Ok((Protocol::WebDriver(webdriver), running))
+    if is_firefox {
+        Ok((Box::new(Firefox::connect(webdriver).await), process))
+    } else {
+        Ok((Box::new(ChromeDriver::new(webdriver)), process))
+    }
 }
 
-async fn start_driver(kind: BrowserKind) -> Result<(Url, Running), String> {
+async fn start_driver(kind: BrowserKind) -> Result<(Url, BrowserProcess), NoBrowser> {
     let (driver, arguments, announcement): (_, &[&str], _) = match kind {
         BrowserKind::Firefox => (
             GECKODRIVER,
@@ -128,17 +164,17 @@ async fn start_driver(kind: BrowserKind) -> Result<(Url, Running), String> {
         _ => (CHROMEDRIVER, &["--port=0"], "started successfully on port "),
     };
     let program = driver.find()?;
-    let mut tries = 1..MOST_STARTS;
-    let (running, port) = loop {
-        let mut running = Running::start(&program, |_| owned(arguments))?;
-        match running.announced(announcement).await {
-            Ok(port) => break (running, port),
+    let mut tries = 1..MOST_DRIVER_STARTS;
+    let (process, port) = loop {
+        let mut process = BrowserProcess::start(&program, |_| owned(arguments))?;
+        match process.wait_for_line(announcement).await {
+            Ok(port) => break (process, port),
             Err(reason) => tries.next().ok_or(reason)?,
         };
     };
     let server = Url::parse(&format!("http://127.0.0.1:{}", port.trim_end_matches('.')))
-        .map_err(|_| format!("the browser's driver announced `{port}` as its port"))?;
-    Ok((server, running))
+        .map_err(|_| NoBrowser::BadPort(port))?;
+    Ok((server, process))
 }
 
 fn owned(words: &[&str]) -> Vec<String> {
@@ -147,20 +183,17 @@ fn owned(words: &[&str]) -> Vec<String> {
 
 fn chromium_arguments(
     choice: &BrowserChoice,
-    setting: &TargetConfig,
-    fence: &Fence,
+    target: &TargetConfig,
+    filter: &HostFilter,
 ) -> Vec<String> {
     let optional = [
         ("--headless", choice.showing == Showing::Headless),
         ("--disable-gpu", choice.showing == Showing::Headless),
-        (
-            "--ignore-certificate-errors",
-            setting.trust == Trust::Anyone,
-        ),
+        ("--ignore-certificate-errors", target.trust == Trust::Anyone),
         ("--no-sandbox", cannot_sandbox()),
     ];
     let mut arguments = owned(CHROMIUM_ARGUMENTS);
-    arguments.extend(fence.chromium_arguments());
+    arguments.extend(filter.chromium_arguments());
     let wanted = optional.into_iter().filter(|(_, is_wanted)| *is_wanted);
     arguments.extend(wanted.map(|(argument, _)| argument.to_owned()));
     arguments
@@ -175,8 +208,8 @@ fn cannot_sandbox() -> bool {
             .any(|marker| Path::new(marker).exists())
 }
 
-fn firefox_options(choice: &BrowserChoice, fence: &Fence) -> Json {
-    let script = STANDARD.encode(fence.script());
+fn firefox_options(choice: &BrowserChoice, filter: &HostFilter) -> Json {
+    let script = STANDARD.encode(filter.script());
     let arguments: &[&str] = match choice.showing {
         Showing::Headless => &["-headless"],
         Showing::Headed => &[],

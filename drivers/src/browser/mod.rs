@@ -3,18 +3,16 @@
 //! Finding, waiting and reading are done by one script inside the page (`page.js`), so that all
 //! browsers agree. A protocol only has to navigate, run that script and deliver keys and clicks.
 
-mod bidi;
-mod cdp;
-mod fence;
-mod keys;
+mod cookie_sync;
+mod error;
+mod executable;
+mod host_filter;
 mod launch;
-mod link;
-mod program;
-mod sharing;
+mod process;
+mod protocol;
+mod session;
+mod steps;
 mod tab;
-mod verbs;
-mod visitor;
-mod webdriver;
 
 use std::{sync::Arc, time::Instant};
 
@@ -23,26 +21,27 @@ use fencepost_specs::{Gesture, PageAction, PageVerb, Session, TargetConfig};
 use tokio::sync::Mutex;
 
 use crate::{BrowserChoice, Cookies, SendOptions, capture};
-use verbs::Verb;
-use visitor::{Health, Visitor};
+use error::NoBrowser;
+use session::{BrowserSession, SessionState};
+use steps::PageStep;
 
 /// How many sessions keep their browser. One that loses it still has its cookies.
 const MOST_BROWSERS: usize = 6;
 
 /// One tester's browsers, one for each session.
 pub(crate) struct Browsers {
-    setting: Arc<TargetConfig>,
+    target: Arc<TargetConfig>,
     pub choice: BrowserChoice,
     /// The one used last comes last. A page does one thing at a time, so steps queue here.
-    visitors: Mutex<Vec<Visitor>>,
+    browsers: Mutex<Vec<BrowserSession>>,
 }
 
 impl Browsers {
-    pub fn new(setting: &Arc<TargetConfig>) -> Self {
+    pub fn new(target: &Arc<TargetConfig>) -> Self {
         Self {
-            setting: Arc::clone(setting),
+            target: Arc::clone(target),
             choice: BrowserChoice::default(),
-            visitors: Mutex::default(),
+            browsers: Mutex::default(),
         }
     }
 
@@ -54,7 +53,7 @@ impl Browsers {
     ) -> Observation {
         let sent = Sent::action(action.verb.to_string());
         self.step(
-            Verb::Page(&action.verb),
+            PageStep::Page(&action.verb),
             action.session.as_ref(),
             sent,
             jars,
@@ -70,35 +69,35 @@ impl Browsers {
         options: &SendOptions,
     ) -> Observation {
         let sent = Sent::action(gesture.to_string());
-        self.step(Verb::Gesture(gesture), None, sent, jars, options)
+        self.step(PageStep::Gesture(gesture), None, sent, jars, options)
             .await
     }
 
     async fn step(
         &self,
-        verb: Verb<'_>,
+        verb: PageStep<'_>,
         session: Option<&Session>,
         mut sent: Sent,
         jars: &Cookies,
         options: &SendOptions,
     ) -> Observation {
         sent.body = verb.text().map(capture::excerpt);
-        let mut visitors = self.visitors.lock().await;
+        let mut browsers = self.browsers.lock().await;
         let chosen = match verb {
-            Verb::Page(PageVerb::Open(_)) => {
-                self.for_opening(&mut visitors, session.cloned().unwrap_or_default())
+            PageStep::Page(PageVerb::Open(_)) => {
+                self.browser_for_open(&mut browsers, session.cloned().unwrap_or_default())
                     .await
             }
-            _ => with_page(&mut visitors, session),
+            _ => browser_with_page(&mut browsers, session),
         };
-        let visitor = match chosen {
-            Ok(visitor) => visitor,
-            Err(reason) => return Observation::not_sent(sent, reason),
+        let browser = match chosen {
+            Ok(browser) => browser,
+            Err(error) => return Observation::not_sent(sent, error.to_string()),
         };
         let started = Instant::now();
-        let outcome = visitor.perform(verb, jars, options.timeout).await;
+        let outcome = browser.perform(verb, jars, options.timeout).await;
         let mut observation = Observation::new(sent, outcome, started.elapsed());
-        let log = visitor.log().await;
+        let log = browser.log().await;
         if !log.is_empty() {
             observation.attachments.push(Attachment::Text {
                 name: "console.log".to_owned(),
@@ -109,50 +108,53 @@ impl Browsers {
     }
 
     /// The session's browser, which is started if it has none that is fit for a new page.
-    async fn for_opening<'v>(
+    async fn browser_for_open<'v>(
         &self,
-        visitors: &'v mut Vec<Visitor>,
+        browsers: &'v mut Vec<BrowserSession>,
         session: Session,
-    ) -> Result<&'v mut Visitor, String> {
-        let own = visitors
+    ) -> Result<&'v mut BrowserSession, NoBrowser> {
+        let own = browsers
             .iter()
-            .position(|visitor| visitor.session == session);
-        let oldest = (visitors.len() >= MOST_BROWSERS).then_some(0);
-        if let Some(visitor) = own.or(oldest).map(|index| visitors.remove(index)) {
-            if own.is_some() && visitor.health == Health::Ready && session != Session::None {
-                return Ok(visitors.push_mut(visitor));
+            .position(|browser| browser.session == session);
+        let oldest = (browsers.len() >= MOST_BROWSERS).then_some(0);
+        if let Some(browser) = own.or(oldest).map(|index| browsers.remove(index)) {
+            if own.is_some() && browser.state == SessionState::Ready && session != Session::None {
+                return Ok(browsers.push_mut(browser));
             }
-            visitor.close().await;
+            browser.close().await;
         }
-        let visitor = Visitor::start(session, &self.choice, &self.setting).await?;
-        Ok(visitors.push_mut(visitor))
+        let browser = BrowserSession::start(session, &self.choice, &self.target).await?;
+        Ok(browsers.push_mut(browser))
     }
 
     /// The page used last, as a PNG.
     pub async fn screenshot(&self) -> Option<Vec<u8>> {
-        let mut visitors = self.visitors.lock().await;
-        with_page(&mut visitors, None).ok()?.screenshot().await
+        let mut browsers = self.browsers.lock().await;
+        browser_with_page(&mut browsers, None)
+            .ok()?
+            .screenshot()
+            .await
     }
 
     pub async fn close(&self) {
-        for visitor in self.visitors.lock().await.drain(..) {
-            visitor.close().await;
+        for browser in self.browsers.lock().await.drain(..) {
+            browser.close().await;
         }
     }
 }
 
 /// The browser of `session`, or with none, the one used last.
-fn with_page<'v>(
-    visitors: &'v mut Vec<Visitor>,
+fn browser_with_page<'v>(
+    browsers: &'v mut Vec<BrowserSession>,
     session: Option<&Session>,
-) -> Result<&'v mut Visitor, String> {
-    let index = visitors
+) -> Result<&'v mut BrowserSession, NoBrowser> {
+    let index = browsers
         .iter()
-        .rposition(|visitor| session.is_none_or(|session| visitor.session == *session))
-        .ok_or("this session has no page; put an `open` step first")?;
-    let visitor = visitors.remove(index);
-    match visitors.push_mut(visitor) {
-        visitor if visitor.health == Health::Ready => Ok(visitor),
-        _ => Err("the page stopped responding in an earlier step; `open` it again".to_owned()),
+        .rposition(|browser| session.is_none_or(|session| browser.session == *session))
+        .ok_or(NoBrowser::NothingOpened)?;
+    let browser = browsers.remove(index);
+    match browsers.push_mut(browser) {
+        browser if browser.state == SessionState::Ready => Ok(browser),
+        _ => Err(NoBrowser::Unresponsive),
     }
 }

@@ -9,7 +9,7 @@ async (verb, args) => {
   const STEADY = { frames: 2, ms: 0 };
   const CALL_MS = 500;
   // A long poll never ends and a timer may be for anything, so only so much is waited for.
-  const PATIENCE_MS = { step: 10_000, load: 4000 };
+  const LONGEST_WAIT_MS = { step: 10_000, load: 4000 };
   const LONGEST_TIMER_MS = 500;
   // For so long after a step, a timer that its handler's timers or requests set is its doing too.
   const CHAIN_MS = 2000;
@@ -19,12 +19,12 @@ async (verb, args) => {
   const isError = /^(chrome-error:|about:(net|cert)error)/.test(document.documentURI);
   const state = (window[Symbol.for("fencepost")] ??= watch());
 
-  // Keeps track of what a load or a step sets off, until the page is at rest or `patienceEnds`.
+  // Keeps track of what a load or a step sets off, until the page is at rest or `waitEnds`.
   function watch() {
     const state = {
       id: `${performance.timeOrigin} ${Math.random()}`,
       setTimeout: window.setTimeout.bind(window),
-      patienceEnds: document.readyState === "loading" ? now() + PATIENCE_MS.load : 0,
+      waitEnds: document.readyState === "loading" ? now() + LONGEST_WAIT_MS.load : 0,
       requests: new Set(),
       timersEnd: 0,
       armedAt: -Infinity,
@@ -47,7 +47,7 @@ async (verb, args) => {
       [state.leftAt, state.reachedAt] = [now(), null];
       state.wake?.();
     });
-    listen("invalid", ({ target }) => now() < state.patienceEnds && state.dialogs.push(target.validationMessage));
+    listen("invalid", ({ target }) => now() < state.waitEnds && state.dialogs.push(target.validationMessage));
     // The mouse's arrival may move its target, or put something over it.
     listen("pointerdown", (event) => {
       const path = event.composedPath();
@@ -110,7 +110,7 @@ async (verb, args) => {
   // What was under way before a step is not its doing.
   function arm() {
     state.requests.clear();
-    Object.assign(state, { timersEnd: 0, armedAt: now(), patienceEnds: now() + PATIENCE_MS.step, aimedAt: null });
+    Object.assign(state, { timersEnd: 0, armedAt: now(), waitEnds: now() + LONGEST_WAIT_MS.step, aimedAt: null });
   }
 
   function activity() {
@@ -122,11 +122,11 @@ async (verb, args) => {
     }
     if (state.leftAt !== null) return "the next page did not arrive";
     const parsed = performance.getEntriesByType("navigation")[0]?.domInteractive ?? 0;
-    const isLoading = !isError && document.readyState === "interactive" && now() - parsed < PATIENCE_MS.step;
+    const isLoading = !isError && document.readyState === "interactive" && now() - parsed < LONGEST_WAIT_MS.step;
     if (isLoading || document.readyState === "loading") return "the page did not finish loading";
     // A write is no long poll, so it gets the whole of the step's timeout.
-    const isWriting = state.patienceEnds && [...state.requests].some((request) => request.isWrite);
-    if (now() > state.patienceEnds && !isWriting) return null;
+    const isWriting = state.waitEnds && [...state.requests].some((request) => request.isWrite);
+    if (now() > state.waitEnds && !isWriting) return null;
     if (state.requests.size) return "a request of the page was not answered";
     return now() < state.timersEnd ? "the page kept setting timers" : null;
   }
@@ -200,7 +200,7 @@ async (verb, args) => {
     const moves = ({ playState, effect, timeline }) =>
       playState === "running" &&
       timeline === document.timeline &&
-      effect.getComputedTiming().endTime < PATIENCE_MS.step &&
+      effect.getComputedTiming().endTime < LONGEST_WAIT_MS.step &&
       holds(effect.target, element);
     const isScrolling = state.scrolledAt !== null && now() - state.scrolledAt < 1000;
     return isScrolling || document.getAnimations().some(moves);
@@ -322,7 +322,7 @@ async (verb, args) => {
       const rest = await settle(STEADY, () => ({ done: null }), "the page did not come to rest");
       if (!("done" in rest)) return rest;
       const { crash, miss } = state;
-      Object.assign(state, { patienceEnds: 0, crash: null, miss: null });
+      Object.assign(state, { waitEnds: 0, crash: null, miss: null });
       const load = performance.getEntriesByType("navigation")[0];
       const code = document.querySelector(".error-code")?.textContent;
       const error = isError ? (code ?? new URLSearchParams(document.documentURI.split("?")[1]).get("e") ?? "") : null;

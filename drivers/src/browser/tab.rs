@@ -1,4 +1,4 @@
-//! A browser's one page: asking it things, waiting for it, and knowing where it has got to.
+//! A browser's one page: calling the page script, waiting for it, and knowing where it has got to.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -9,7 +9,10 @@ use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 use url::Url;
 
-use super::link::{Fault, Link};
+use super::{
+    error::{BrowserError, PageError},
+    protocol::BrowserProtocol,
+};
 use crate::http::class_of;
 
 const PAGE_SCRIPT: &str = include_str!("page.js");
@@ -29,33 +32,20 @@ const UNREACHABLE: &[&str] = &[
     "deniedPortAccess",
 ];
 
-/// Why a step ended without its result.
-pub(super) enum Stop {
-    /// The time ran out while this was so.
-    Waiting(String),
-    /// It cannot be done as written.
-    Impossible(String),
-    /// It was done, but what it was to look at is not there.
-    Inconclusive(String),
-    /// The browser failed.
-    Fault(Fault),
-    /// The target gave no page.
-    NoPage(Silence, String),
-}
-
 /// What the page script says to a call.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Said<T> {
+enum ScriptReply<T> {
     Done(T),
     Waiting(String),
-    Behind(()),
+    #[serde(rename = "behind")]
+    InBackground(()),
     Impossible(String),
 }
 
 /// A document at rest.
 #[derive(Default, Deserialize)]
-pub(super) struct Document {
+pub(super) struct PageState {
     /// Tells one load from the next.
     pub id: String,
     pub url: String,
@@ -74,10 +64,10 @@ pub(super) struct Document {
 }
 
 pub(super) struct Tab {
-    pub link: Link,
+    pub protocol: Box<dyn BrowserProtocol>,
     hosts: Hosts,
     /// As it was last seen.
-    pub document: Document,
+    pub document: PageState,
     /// When the present step's time is up.
     pub deadline: Instant,
     /// What the present step was last waiting for.
@@ -87,11 +77,11 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    pub fn new(link: Link, hosts: Hosts, deadline: Instant) -> Self {
+    pub fn new(protocol: Box<dyn BrowserProtocol>, hosts: Hosts, deadline: Instant) -> Self {
         Self {
-            link,
+            protocol,
             hosts,
-            document: Document::default(),
+            document: PageState::default(),
             deadline,
             waiting: None,
             notes: Vec::new(),
@@ -99,54 +89,57 @@ impl Tab {
     }
 
     /// Makes every browser start out the same.
-    pub async fn prepare(&mut self) -> Result<(), Stop> {
+    pub async fn prepare(&mut self) -> Result<(), PageError> {
         // A page may keep `fetch` for later, so the script is best there first.
-        self.link.prepare(&call("install", "")).await?;
-        self.link.navigate("about:blank").await?;
+        self.protocol.prepare(&call("install", "")).await?;
+        self.protocol.navigate("about:blank").await?;
         // A small screen may not have room for it, which is no reason to give up.
         self.resize(FIRST_VIEWPORT).await?;
-        self.look().await
+        self.refresh_state().await
     }
 
     /// Calls the page script once. `arguments` is JavaScript.
-    pub async fn tell<T: DeserializeOwned>(
+    pub async fn call_once<T: DeserializeOwned>(
         &mut self,
         verb: &str,
         arguments: &str,
-    ) -> Result<T, Stop> {
-        let reply = self.link.evaluate(&call(verb, arguments)).await?;
+    ) -> Result<T, PageError> {
+        let reply = self.protocol.evaluate(&call(verb, arguments)).await?;
         match serde_json::from_str(reply.as_str().unwrap_or_default()) {
-            Ok(Said::Done(value)) => Ok(value),
-            Ok(Said::Waiting(reason)) => Err(Stop::Waiting(reason)),
-            Ok(Said::Behind(())) => {
-                self.link.bring_to_front().await?;
-                Err(Stop::Waiting("the page was not being drawn".to_owned()))
+            Ok(ScriptReply::Done(value)) => Ok(value),
+            Ok(ScriptReply::Waiting(reason)) => Err(PageError::Waiting(reason)),
+            Ok(ScriptReply::InBackground(())) => {
+                self.protocol.bring_to_front().await?;
+                Err(PageError::Waiting(
+                    "the page was not being drawn".to_owned(),
+                ))
             }
-            Ok(Said::Impossible(reason)) => Err(Stop::Impossible(reason)),
-            Err(error) => {
-                Err(Fault::Refused(format!("the page's reply is unreadable ({error})")).into())
-            }
+            Ok(ScriptReply::Impossible(reason)) => Err(PageError::Impossible(reason)),
+            Err(error) => Err(BrowserError::Refused(format!(
+                "the page's reply is unreadable ({error})"
+            ))
+            .into()),
         }
     }
 
     /// Calls the page script until it is done. The verb must be one that can be repeated.
-    pub async fn ask<T: DeserializeOwned>(
+    pub async fn call_until_done<T: DeserializeOwned>(
         &mut self,
         verb: &str,
         argument: impl Into<Json>,
-    ) -> Result<T, Stop> {
+    ) -> Result<T, PageError> {
         let argument = argument.into().to_string();
         loop {
-            let reason = match self.tell(verb, &argument).await {
-                Err(Stop::Waiting(reason)) => reason,
-                Err(Stop::Fault(fault @ Fault::Refused(_))) => fault.to_string(),
+            let reason = match self.call_once(verb, &argument).await {
+                Err(PageError::Waiting(reason)) => reason,
+                Err(PageError::Browser(error @ BrowserError::Refused(_))) => error.to_string(),
                 ended => {
                     self.waiting = None;
                     return ended;
                 }
             };
             if Instant::now() >= self.deadline {
-                return Err(Stop::Waiting(reason));
+                return Err(PageError::Waiting(reason));
             }
             self.waiting = Some(reason);
             tokio::time::sleep(RETRY).await;
@@ -154,8 +147,8 @@ impl Tab {
     }
 
     /// Waits until the page is at rest, and takes note of it.
-    async fn look(&mut self) -> Result<(), Stop> {
-        self.document = self.ask("page", json!(null)).await?;
+    async fn refresh_state(&mut self) -> Result<(), PageError> {
+        self.document = self.call_until_done("page", json!(null)).await?;
         let dialogs = self.document.dialogs.iter();
         self.notes
             .extend(dialogs.map(|text| format!("the user was told: {text}")));
@@ -164,15 +157,15 @@ impl Tab {
 
     /// Waits for whatever a step set off, and gives the page as an answer. It has a status if it
     /// is a new one.
-    pub async fn aftermath(&mut self) -> Result<Answer, Stop> {
+    pub async fn settled_answer(&mut self) -> Result<Answer, PageError> {
         let earlier = self.document.id.clone();
-        self.look().await?;
+        self.refresh_state().await?;
         if let Some(forbidden) = self.forbidden(&self.document.url) {
-            return Err(Stop::Impossible(format!(
+            return Err(PageError::Impossible(format!(
                 "the browser was kept from going on: {forbidden}"
             )));
         }
-        let Document {
+        let PageState {
             id,
             url,
             status,
@@ -189,7 +182,7 @@ impl Tab {
             return Err(no_page(url, error));
         }
         if let Some(element) = &self.document.miss {
-            return Err(Stop::Inconclusive(format!(
+            return Err(PageError::Inconclusive(format!(
                 "as the mouse arrived the page changed, and the click went to {element}"
             )));
         }
@@ -200,12 +193,12 @@ impl Tab {
     }
 
     /// Asks for a viewport of this size, and gives the size that it got.
-    pub async fn resize(&mut self, wanted: [u16; 2]) -> Result<[u16; 2], Stop> {
-        let mut present = self.ask("viewport", json!(null)).await?;
+    pub async fn resize(&mut self, wanted: [u16; 2]) -> Result<[u16; 2], PageError> {
+        let mut present = self.call_until_done("viewport", json!(null)).await?;
         // A window's frame may change with its size.
         for _ in 0..3 {
-            self.link.resize(wanted, present).await?;
-            present = self.ask("viewport", json!(null)).await?;
+            self.protocol.resize(wanted, present).await?;
+            present = self.call_until_done("viewport", json!(null)).await?;
             if present == wanted {
                 break;
             }
@@ -220,7 +213,7 @@ impl Tab {
     }
 
     /// Says which of its scripts and style sheets the page had to do without.
-    pub fn missing_parts(&self) -> Option<String> {
+    pub fn blocked_resources(&self) -> Option<String> {
         let parts = self.document.parts.iter();
         let hosts: BTreeSet<_> = parts
             .filter_map(|part| Some(self.forbidden(part)?.to_string()))
@@ -236,7 +229,7 @@ fn call(verb: &str, arguments: &str) -> String {
     format!("(\n{PAGE_SCRIPT})(\"{verb}\", [{arguments}])")
 }
 
-fn no_page(url: &str, error: &str) -> Stop {
+fn no_page(url: &str, error: &str) -> PageError {
     let is_untrusted = ["CERT", "nssBadCert"]
         .iter()
         .any(|code| error.contains(code));
@@ -250,14 +243,8 @@ fn no_page(url: &str, error: &str) -> Stop {
     } else {
         ""
     };
-    Stop::NoPage(
+    PageError::NoPage(
         silence,
         format!("the browser could not load {url}: {error}{remedy}"),
     )
-}
-
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
 }

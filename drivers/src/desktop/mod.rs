@@ -1,11 +1,13 @@
 //! The desktop driver: launches programs, and works their windows with the real keys and mouse.
 
-mod family;
+mod display_worker;
+mod error;
 mod picture;
+mod poll;
+mod process_tree;
 mod program;
 mod screen;
-mod seat;
-mod visit;
+mod step;
 mod x11;
 mod xvfb;
 
@@ -20,22 +22,22 @@ use fencepost_specs::{Command, DesktopAction, Gesture};
 use serde_json::Value as Json;
 
 use crate::{Display, SendOptions, capture, command};
-use program::Program;
-use screen::Hitch;
-use seat::{Hands, Seat};
-use visit::Visit;
+use display_worker::{DisplayHandle, DisplayWorker};
+use error::{DesktopError, DisplayError};
+use program::LaunchedProgram;
+use step::DesktopStep;
 use xvfb::Xvfb;
 
-const LOOK_AGAIN: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a program whose last window has gone gets to show how it ended.
-const LAST_BREATH: Duration = Duration::from_secs(2);
+const EXIT_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_SCREENSHOT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Desktop {
     display: Display,
     /// Oldest first. Steps go to the last.
-    programs: RefCell<Vec<Rc<Program>>>,
-    seat: RefCell<Option<Seat>>,
+    programs: RefCell<Vec<Rc<LaunchedProgram>>>,
+    worker: RefCell<Option<DisplayWorker>>,
     xvfb: RefCell<Option<Xvfb>>,
     /// There is one keyboard, so steps that are started together take turns.
     turn: tokio::sync::Mutex<()>,
@@ -46,7 +48,7 @@ impl Desktop {
         Self {
             display,
             programs: RefCell::default(),
-            seat: RefCell::default(),
+            worker: RefCell::default(),
             xvfb: RefCell::default(),
             turn: tokio::sync::Mutex::default(),
         }
@@ -58,15 +60,17 @@ impl Desktop {
             DesktopAction::Launch(ref command) => {
                 sent = command::sent(command);
                 sent.action.insert_str(0, "launch ");
-                self.step(Some(command), options.timeout, |visit| visit.greet())
-                    .await
+                self.step(Some(command), options.timeout, |step| {
+                    step.wait_until_drawn()
+                })
+                .await
             }
             DesktopAction::Read(text) => {
-                self.step(None, options.timeout, move |visit| visit.read(text))
+                self.step(None, options.timeout, move |step| step.read(text))
                     .await
             }
             DesktopAction::Count(pixels) => {
-                self.step(None, options.timeout, move |visit| visit.count(pixels))
+                self.step(None, options.timeout, move |step| step.count(pixels))
                     .await
             }
         };
@@ -80,18 +84,18 @@ impl Desktop {
         }
         let gesture = gesture.clone();
         let (outcome, elapsed) = self
-            .step(None, options.timeout, move |visit| visit.gesture(&gesture))
+            .step(None, options.timeout, move |step| step.gesture(&gesture))
             .await;
         Observation::new(sent, outcome, elapsed)
     }
 
     /// The window as it is now and the program's output, as far as they can be had.
     pub async fn evidence(&self) -> Vec<Attachment> {
-        let hands = self.seat.borrow().as_ref().map(Seat::hands);
-        let (Some(hands), Some(program)) = (hands, self.latest()) else {
+        let handle = self.worker.borrow().as_ref().map(DisplayWorker::handle);
+        let (Some(handle), Some(program)) = (handle, self.latest()) else {
             return Vec::new();
         };
-        let png = visit(&hands, &program, |visit| Ok(visit.photograph()?.to_png()));
+        let png = on_display(&handle, &program, |step| Ok(step.screenshot()?.to_png()));
         let mut evidence = Vec::new();
         if let Ok(Ok(Ok(png))) = tokio::time::timeout(LONGEST_SCREENSHOT, png).await {
             evidence.push(Attachment::Screenshot(png));
@@ -118,8 +122,8 @@ impl Desktop {
 
     /// Lets other testers have the display, until the next step that needs it.
     pub async fn release(&self) {
-        if let Some(seat) = self.seat.take() {
-            seat.leave().await;
+        if let Some(worker) = self.worker.take() {
+            worker.release().await;
         }
     }
 
@@ -131,7 +135,7 @@ impl Desktop {
         }
     }
 
-    fn latest(&self) -> Option<Rc<Program>> {
+    fn latest(&self) -> Option<Rc<LaunchedProgram>> {
         self.programs.borrow().last().cloned()
     }
 
@@ -140,15 +144,15 @@ impl Desktop {
         &self,
         launch: Option<&Command>,
         timeout: Duration,
-        job: impl FnOnce(&Visit<'_>) -> Result<Json, Hitch> + Send + 'static,
+        job: impl FnOnce(&DesktopStep<'_>) -> Result<Json, DesktopError> + Send + 'static,
     ) -> (Outcome, Duration) {
         let _turn = self.turn.lock().await;
-        let (hands, program) = match self.prepare(launch, timeout).await {
+        let (handle, program) = match self.prepare(launch, timeout).await {
             Ok(prepared) => prepared,
-            Err(reason) => return (Outcome::NotSent(reason), Duration::ZERO),
+            Err(error) => return (Outcome::NotSent(error.to_string()), Duration::ZERO),
         };
         let started = Instant::now();
-        let outcome = attend(&hands, &program, timeout, job).await;
+        let outcome = run_in_window(&handle, &program, timeout, job).await;
         (outcome, started.elapsed())
     }
 
@@ -156,35 +160,30 @@ impl Desktop {
         &self,
         launch: Option<&Command>,
         timeout: Duration,
-    ) -> Result<(Hands, Rc<Program>), String> {
+    ) -> Result<(DisplayHandle, Rc<LaunchedProgram>), DisplayError> {
         let display = self.display_name().await?;
-        let seat = match self.seat.take() {
-            Some(seat) => seat,
-            None => Seat::take(&display, timeout).await?,
+        let worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => DisplayWorker::acquire(&display, timeout).await?,
         };
-        let hands = self.seat.borrow_mut().insert(seat).hands();
+        let handle = self.worker.borrow_mut().insert(worker).handle();
         if let Some(command) = launch {
-            let program = Program::launch(command, &display).await?;
+            let program = LaunchedProgram::launch(command, &display).await?;
             self.programs.borrow_mut().push(Rc::new(program));
         }
         let program = self.latest();
-        Ok((
-            hands,
-            program.ok_or("there is no window yet; put a `launch` step first")?,
-        ))
+        Ok((handle, program.ok_or(DisplayError::NothingLaunched)?))
     }
 
-    async fn display_name(&self) -> Result<String, String> {
+    async fn display_name(&self) -> Result<String, DisplayError> {
         if !cfg!(target_os = "linux") {
-            return Err("fencepost can drive windows only on Linux with X11".to_owned());
+            return Err(DisplayError::UnsupportedSystem);
         }
         if self.display == Display::Shared {
             let name = std::env::var("DISPLAY")
                 .ok()
                 .filter(|name| !name.is_empty());
-            return name.ok_or_else(|| {
-                "there is no X11 display, as DISPLAY is not set; pass --virtual-display".to_owned()
-            });
+            return name.ok_or(DisplayError::NotSet);
         }
         let xvfb = match self.xvfb.take() {
             Some(xvfb) => xvfb,
@@ -195,69 +194,70 @@ impl Desktop {
 }
 
 /// Runs `job` once `program` has a window, and looks whether the program survived it.
-async fn attend(
-    hands: &Hands,
-    program: &Program,
+async fn run_in_window(
+    handle: &DisplayHandle,
+    program: &LaunchedProgram,
     timeout: Duration,
-    job: impl FnOnce(&Visit<'_>) -> Result<Json, Hitch> + Send + 'static,
+    job: impl FnOnce(&DesktopStep<'_>) -> Result<Json, DesktopError> + Send + 'static,
 ) -> Outcome {
     let deadline = tokio::time::Instant::now() + timeout;
-    match tokio::time::timeout_at(deadline, await_window(hands, program)).await {
-        Ok(Presence::Window) => program.note_shown(),
-        Ok(Presence::Ended(status)) => return program.ending(status).await,
-        Ok(Presence::Unknown(hitch)) => return hitch.into(),
+    match tokio::time::timeout_at(deadline, await_window(handle, program)).await {
+        Ok(WindowWait::Window) => program.note_shown(),
+        Ok(WindowWait::Ended(status)) => return program.ending(status).await,
+        Ok(WindowWait::Unknown(error)) => return error.into(),
         Err(_) => {
             let timeout = humantime::format_duration(timeout);
             let detail = format!("the program showed no window within {timeout}");
             return Outcome::NoAnswer(Silence::TimedOut, detail);
         }
     }
-    let Ok(result) = tokio::time::timeout_at(deadline, visit(hands, program, job)).await else {
+    let Ok(result) = tokio::time::timeout_at(deadline, on_display(handle, program, job)).await
+    else {
         return capture::timed_out(timeout);
     };
-    let afterwards = tokio::time::timeout(LAST_BREATH, await_window(hands, program)).await;
+    let afterwards = tokio::time::timeout(EXIT_WAIT, await_window(handle, program)).await;
     match (result, afterwards) {
         // The program's end says nothing about it if the display went first.
-        (_, Ok(Presence::Unknown(hitch))) => hitch.into(),
-        (_, Ok(Presence::Ended(status))) if !status.success() => program.ending(status).await,
+        (_, Ok(WindowWait::Unknown(error))) => error.into(),
+        (_, Ok(WindowWait::Ended(status))) if !status.success() => program.ending(status).await,
         (Ok(value), _) => Outcome::Answer(Answer::of_value(value)),
-        (Err(hitch), _) => hitch.into(),
+        (Err(error), _) => error.into(),
     }
 }
 
-enum Presence {
+enum WindowWait {
     Window,
     Ended(std::process::ExitStatus),
-    Unknown(Hitch),
+    Unknown(DesktopError),
 }
 
-async fn await_window(hands: &Hands, program: &Program) -> Presence {
+async fn await_window(handle: &DisplayHandle, program: &LaunchedProgram) -> WindowWait {
     loop {
         let status = program.exit_status();
         match (
-            visit(hands, program, |visit| visit.has_window()).await,
+            on_display(handle, program, |step| step.has_window()).await,
             status,
         ) {
-            (Err(hitch), _) => return Presence::Unknown(hitch),
-            (Ok(true), _) => return Presence::Window,
-            (Ok(false), Some(status)) => return Presence::Ended(status),
-            (Ok(false), None) => tokio::time::sleep(LOOK_AGAIN).await,
+            (Err(error), _) => return WindowWait::Unknown(error),
+            (Ok(true), _) => return WindowWait::Window,
+            (Ok(false), Some(status)) => return WindowWait::Ended(status),
+            (Ok(false), None) => tokio::time::sleep(POLL_INTERVAL).await,
         }
     }
 }
 
-async fn visit<T: Send + 'static>(
-    hands: &Hands,
-    program: &Program,
-    job: impl FnOnce(&Visit<'_>) -> Result<T, Hitch> + Send + 'static,
-) -> Result<T, Hitch> {
-    let leader = program.id;
-    let visit = hands.run(move |screen, patience| {
-        job(&Visit {
+async fn on_display<T: Send + 'static>(
+    handle: &DisplayHandle,
+    program: &LaunchedProgram,
+    job: impl FnOnce(&DesktopStep<'_>) -> Result<T, DesktopError> + Send + 'static,
+) -> Result<T, DesktopError> {
+    let root_pid = program.id;
+    let result = handle.run(move |screen, poller| {
+        job(&DesktopStep {
             screen,
-            patience,
-            leader,
+            poller,
+            root_pid,
         })
     });
-    visit.await
+    result.await
 }

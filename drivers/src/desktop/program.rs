@@ -5,7 +5,7 @@ use std::{cell::Cell, process::ExitStatus};
 use fencepost_evidence::{Answer, Outcome, ResponseClass, Silence};
 use fencepost_specs::Command;
 
-use super::family::Family;
+use super::{error::DesktopError, process_tree::ProcessTree};
 use crate::{StartedTarget, command};
 
 /// Keeps toolkits that would prefer Wayland on the display that is driven.
@@ -17,40 +17,42 @@ const X11_ONLY: [(&str, &str); 5] = [
     ("SDL_VIDEODRIVER", "x11"),
 ];
 
-pub(super) struct Program {
+pub(super) struct LaunchedProgram {
     process: StartedTarget,
     /// Its process id, which is also its group's.
     pub id: u32,
-    stage: Cell<Stage>,
+    state: Cell<ProgramState>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum ProgramState {
     Starting,
     Shown,
     /// A step has answered with how it ended, and later steps are not to blame.
     Ended,
 }
 
-impl Program {
-    pub async fn launch(command: &Command, display: &str) -> Result<Self, String> {
+impl LaunchedProgram {
+    pub async fn launch(command: &Command, display: &str) -> Result<Self, DesktopError> {
         let mut command = command.clone();
         let defaults = X11_ONLY.into_iter().chain([("DISPLAY", display)]);
         let defaults = defaults.map(|(name, value)| (name.to_owned(), value.into()));
         command.env.splice(..0, defaults);
-        command::check(&command)?;
+        command::check(&command).map_err(not_launched)?;
         let process = StartedTarget::new(command, None);
-        process.start().await?;
+        process.start().await.map_err(not_launched)?;
         Ok(Self {
-            id: process.id().ok_or("the program has no process id")?,
+            id: process
+                .id()
+                .ok_or_else(|| not_launched("the program has no process id"))?,
             process,
-            stage: Cell::new(Stage::Starting),
+            state: Cell::new(ProgramState::Starting),
         })
     }
 
     pub fn note_shown(&self) {
-        if self.stage.get() == Stage::Starting {
-            self.stage.set(Stage::Shown);
+        if self.state.get() == ProgramState::Starting {
+            self.state.set(ProgramState::Shown);
         }
     }
 
@@ -62,7 +64,7 @@ impl Program {
     /// How it ended, if it has. A wrapper may end well and leave the real program running.
     pub fn exit_status(&self) -> Option<ExitStatus> {
         let status = self.process.exit_status();
-        status.filter(|status| !status.success() || Family::of(self.id).is_empty())
+        status.filter(|status| !status.success() || ProcessTree::of(self.id).is_empty())
     }
 
     /// What it means for a step that the program has ended with `status`.
@@ -70,17 +72,17 @@ impl Program {
         // Its last words may still be in the pipe.
         tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         let output = self.output();
-        let class = match (self.stage.replace(Stage::Ended), status.success()) {
-            (Stage::Starting, false) => command::class(status, "", &output),
-            (Stage::Shown, false) => ResponseClass::Crashed,
-            (Stage::Starting, true) => {
+        let class = match (self.state.replace(ProgramState::Ended), status.success()) {
+            (ProgramState::Starting, false) => command::class(status, "", &output),
+            (ProgramState::Shown, false) => ResponseClass::Crashed,
+            (ProgramState::Starting, true) => {
                 return Outcome::NotSent(
                     "the program ended without showing a window; if it hands over to a \
                      copy that is running already, tell it not to"
                         .to_owned(),
                 );
             }
-            (Stage::Shown, true) | (Stage::Ended, _) => {
+            (ProgramState::Shown, true) | (ProgramState::Ended, _) => {
                 return Outcome::NoAnswer(
                     Silence::Disturbed,
                     format!(
@@ -95,8 +97,12 @@ impl Program {
 
     /// Ends it and all that it started.
     pub async fn close(&self) {
-        let family = Family::of(self.id);
+        let processes = ProcessTree::of(self.id);
         self.process.stop().await;
-        family.kill();
+        processes.kill();
     }
+}
+
+fn not_launched(cause: impl ToString) -> DesktopError {
+    DesktopError::Impossible(cause.to_string())
 }

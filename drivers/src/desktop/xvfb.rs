@@ -7,7 +7,7 @@ use tokio::{
     process::Command,
 };
 
-use super::x11::X11;
+use super::{error::DisplayError, x11};
 use crate::Process;
 
 const LONGEST_START: Duration = Duration::from_secs(60);
@@ -20,7 +20,7 @@ pub(super) struct Xvfb {
 }
 
 impl Xvfb {
-    pub async fn start() -> Result<Self, String> {
+    pub async fn start() -> Result<Self, DisplayError> {
         let mut command = Command::new("Xvfb");
         // It picks a free number, and prints it once it takes connections.
         command
@@ -29,13 +29,10 @@ impl Xvfb {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut process = Process::spawn(&mut command).map_err(|error| {
-            format!("--virtual-display needs Xvfb, which cannot be run ({error}); install it, as with `apt install xvfb`")
-        })?;
+        let mut process = Process::spawn(&mut command).map_err(DisplayError::XvfbMissing)?;
         let name = tokio::time::timeout(LONGEST_START, ready(&mut process))
             .await
-            .unwrap_or_else(|_| Err("it hangs".to_owned()))
-            .map_err(|cause| format!("Xvfb did not start: {cause}"))?;
+            .unwrap_or_else(|_| Err(failed("it hangs")))?;
         Ok(Self { name, process })
     }
 
@@ -45,11 +42,12 @@ impl Xvfb {
     }
 }
 
-async fn ready(process: &mut Process) -> Result<String, String> {
+async fn ready(process: &mut Process) -> Result<String, DisplayError> {
     let child = &mut process.child;
-    let (stdout, mut stderr) = (child.stdout.take().zip(child.stderr.take())).ok_or("no output")?;
+    let (stdout, mut stderr) =
+        (child.stdout.take().zip(child.stderr.take())).ok_or_else(|| failed("no output"))?;
     // Read to its end, since a full pipe would stall the server.
-    let complaints = tokio::spawn(async move {
+    let stderr_head = tokio::spawn(async move {
         let mut head = String::new();
         (&mut stderr)
             .take(2048)
@@ -62,10 +60,14 @@ async fn ready(process: &mut Process) -> Result<String, String> {
         head
     });
     let Ok(Some(number)) = BufReader::new(stdout).lines().next_line().await else {
-        return Err(complaints.await.unwrap_or_default().trim().to_owned());
+        return Err(failed(stderr_head.await.unwrap_or_default().trim()));
     };
     let name = format!(":{number}");
-    let shut = move || X11::shut_out_other_users(&name).map(|()| name);
+    let shut = move || x11::restrict_to_this_user(&name).map(|()| name);
     let shut = tokio::task::spawn_blocking(shut).await;
-    (shut.map_err(|error| error.to_string())?).map_err(|hitch| hitch.into_reason())
+    shut.map_err(failed)?.map_err(failed)
+}
+
+fn failed(cause: impl ToString) -> DisplayError {
+    DisplayError::XvfbFailed(cause.to_string())
 }

@@ -17,17 +17,18 @@ use x11rb::{
 use xkeysym::key;
 
 use super::{
-    keymap::{Keymap, Level},
+    input_sync,
+    keymap::{Keymap, ShiftLevel},
     window::X11Window,
 };
-use crate::desktop::screen::{Hitch, Window};
+use crate::desktop::error::DesktopError;
 
 /// Small enough that a batch of the longest chords fits the connection's write buffer.
 const BATCH: usize = 32;
 
-pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), Hitch> {
+pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), DesktopError> {
     if let Some(chord) = chords.iter().find(|chord| symbol(chord.key) == NO_SYMBOL) {
-        return Hitch::impossible(format!(
+        return DesktopError::impossible(format!(
             "no key types {}",
             chord.to_string().escape_unicode()
         ));
@@ -35,27 +36,28 @@ pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), Hitc
     let mut keymap = Keymap::read(window.x11)?;
     let mut rest = chords;
     while !rest.is_empty() {
-        window.catch_up()?;
+        input_sync::wait(window)?;
         let batch = rest.iter().take(BATCH);
         let batch: Vec<_> = batch.map_while(|chord| keycodes(chord, &keymap)).collect();
         if batch.is_empty() {
             keymap.borrow_for(rest.iter().map(|chord| symbol(chord.key)))?;
             continue;
         }
-        window.x11.undisturbed(|| send(window, &batch))?;
+        window.x11.with_server_grabbed(|| send(window, &batch))?;
         rest = rest.get(batch.len()..).unwrap_or_default();
     }
     Ok(())
 }
 
-fn send(window: &X11Window<'_>, batch: &[Vec<Keycode>]) -> Result<(), Hitch> {
+fn send(window: &X11Window<'_>, batch: &[Vec<Keycode>]) -> Result<(), DesktopError> {
     let connection = &window.x11.connection;
     window.require_focus()?;
     // Num Lock changes only the keypad, which is not used.
     let state = connection.query_pointer(window.x11.root)?.reply()?.mask;
     if state.remove(KeyButMask::MOD2) != KeyButMask::default() {
-        return Hitch::disturbed(
-            "Caps Lock is on, a second layout is active, or a key or button is held, which would change what is typed",
+        return DesktopError::disturbed(
+            "Caps Lock is on, a second layout is active, or a key or button is held, \
+             which would change what is typed",
         );
     }
     for keys in batch {
@@ -71,7 +73,7 @@ fn send(window: &X11Window<'_>, batch: &[Vec<Keycode>]) -> Result<(), Hitch> {
 /// The keys to hold down, in order, if the keyboard has them all.
 fn keycodes(chord: &Chord, keymap: &Keymap<'_>) -> Option<Vec<Keycode>> {
     let (key, level) = keymap.find(symbol(chord.key))?;
-    let shift = (level == Level::Shifted).then_some(&Modifier::Shift);
+    let shift = (level == ShiftLevel::Shifted).then_some(&Modifier::Shift);
     let mut codes = Vec::new();
     for modifier in chord.modifiers.iter().chain(shift) {
         let (code, _) = keymap.find(modifier_symbol(*modifier))?;

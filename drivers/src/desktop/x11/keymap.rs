@@ -10,23 +10,23 @@ use x11rb::{
     wrapper::ConnectionExt as _,
 };
 
-use super::X11;
-use crate::desktop::screen::Hitch;
+use super::connection::X11;
+use crate::desktop::error::DesktopError;
 
 pub(super) struct Keymap<'a> {
     x11: &'a X11,
-    keys: Vec<Keycap>,
+    keys: Vec<MappedKey>,
 }
 
-struct Keycap {
+struct MappedKey {
     code: Keycode,
     /// What it gives alone, and with Shift.
     symbols: [Keysym; 2],
-    role: Role,
+    usage: KeyUse,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum KeyUse {
     Layout,
     Unused,
     Borrowed,
@@ -34,13 +34,13 @@ enum Role {
 
 /// Whether a symbol needs Shift.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Level {
+pub(super) enum ShiftLevel {
     Plain,
     Shifted,
 }
 
 impl<'a> Keymap<'a> {
-    pub fn read(x11: &'a X11) -> Result<Self, Hitch> {
+    pub fn read(x11: &'a X11) -> Result<Self, DesktopError> {
         let setup = x11.connection.setup();
         // Toolkits take the first code for "no key".
         let codes = setup.min_keycode.saturating_add(1)..=setup.max_keycode;
@@ -51,17 +51,17 @@ impl<'a> Keymap<'a> {
         let rows = (mapping.keysyms).chunks(mapping.keysyms_per_keycode.max(1).into());
         let keys = codes.zip(rows).map(|(code, row)| {
             let symbols = [0, 1].map(|level| row.get(level).copied().unwrap_or(NO_SYMBOL));
-            let role = if noted.as_chunks().0.contains(&[code.into(), symbols[0]]) {
-                Role::Borrowed
+            let usage = if noted.as_chunks().0.contains(&[code.into(), symbols[0]]) {
+                KeyUse::Borrowed
             } else if row.iter().all(|symbol| *symbol == NO_SYMBOL) && !modifiers.contains(&code) {
-                Role::Unused
+                KeyUse::Unused
             } else {
-                Role::Layout
+                KeyUse::Layout
             };
-            Keycap {
+            MappedKey {
                 code,
                 symbols,
-                role,
+                usage,
             }
         });
         Ok(Self {
@@ -72,20 +72,20 @@ impl<'a> Keymap<'a> {
 
     /// The main block has the lowest codes, so its keys are preferred to odd ones such as `(` on
     /// a keypad.
-    pub fn find(&self, symbol: Keysym) -> Option<(Keycode, Level)> {
+    pub fn find(&self, symbol: Keysym) -> Option<(Keycode, ShiftLevel)> {
         self.keys.iter().find_map(|key| match key.symbols {
-            [plain, _] if plain == symbol => Some((key.code, Level::Plain)),
-            [_, shifted] if shifted == symbol => Some((key.code, Level::Shifted)),
+            [plain, _] if plain == symbol => Some((key.code, ShiftLevel::Plain)),
+            [_, shifted] if shifted == symbol => Some((key.code, ShiftLevel::Shifted)),
             _ => None,
         })
     }
 
     /// Puts the first of `coming` on keys, as many as there is room for. The program must have
     /// read all earlier keys, since it looks a key's symbol up only then.
-    pub fn borrow_for(&mut self, coming: impl Iterator<Item = Keysym>) -> Result<(), Hitch> {
-        let spare = |role| self.keys.iter().filter(move |key| key.role == role);
+    pub fn borrow_for(&mut self, coming: impl Iterator<Item = Keysym>) -> Result<(), DesktopError> {
+        let spare = |usage| self.keys.iter().filter(move |key| key.usage == usage);
         // One stays unused, since enigo and its like do not start otherwise.
-        let mut free: Vec<_> = (spare(Role::Unused).skip(1).chain(spare(Role::Borrowed)))
+        let mut free: Vec<_> = (spare(KeyUse::Unused).skip(1).chain(spare(KeyUse::Borrowed)))
             .map(|key| key.code)
             .collect();
         let mut bindings: Vec<(Keycode, Keysym)> = Vec::new();
@@ -103,24 +103,24 @@ impl<'a> Keymap<'a> {
             }
         }
         if bindings.is_empty() {
-            return Hitch::impossible(
+            return DesktopError::impossible(
                 "the keyboard lacks a key that is needed, and no unused key can stand in for it",
             );
         }
         self.bind(&bindings)
     }
 
-    fn bind(&mut self, bindings: &[(Keycode, Keysym)]) -> Result<(), Hitch> {
+    fn bind(&mut self, bindings: &[(Keycode, Keysym)]) -> Result<(), DesktopError> {
         let (x11, connection) = (self.x11, &self.x11.connection);
         for &(code, symbol) in bindings {
             // Given once, a capital would become its small letter.
             connection.change_keyboard_mapping(1, code, 2, &[symbol; 2])?;
             for key in self.keys.iter_mut().filter(|key| key.code == code) {
                 key.symbols = [symbol; 2];
-                key.role = if symbol == NO_SYMBOL {
-                    Role::Unused
+                key.usage = if symbol == NO_SYMBOL {
+                    KeyUse::Unused
                 } else {
-                    Role::Borrowed
+                    KeyUse::Borrowed
                 };
             }
         }
@@ -138,13 +138,13 @@ impl<'a> Keymap<'a> {
         Ok(connection.sync()?)
     }
 
-    fn borrowed(&self) -> impl Iterator<Item = &Keycap> {
-        self.keys.iter().filter(|key| key.role == Role::Borrowed)
+    fn borrowed(&self) -> impl Iterator<Item = &MappedKey> {
+        self.keys.iter().filter(|key| key.usage == KeyUse::Borrowed)
     }
 }
 
 /// Makes every borrowed key unused again.
-pub(super) fn give_back(x11: &X11) -> Result<(), Hitch> {
+pub(super) fn restore(x11: &X11) -> Result<(), DesktopError> {
     let mut keymap = Keymap::read(x11)?;
     let blanks: Vec<_> = keymap.borrowed().map(|key| (key.code, NO_SYMBOL)).collect();
     keymap.bind(&blanks)

@@ -6,8 +6,8 @@ use x11rb::{
     protocol::xproto::{ConnectionExt as _, InputFocus, MapState, Window, WindowClass},
 };
 
-use super::X11;
-use crate::desktop::{family::Family, screen::Hitch};
+use super::connection::X11;
+use crate::desktop::{error::DesktopError, process_tree::ProcessTree};
 
 /// How many frames a window manager may wrap a window in.
 const DEEPEST_FRAME: u8 = 4;
@@ -15,23 +15,23 @@ const DEEPEST_FRAME: u8 = 4;
 const SMALLEST_WINDOW: u16 = 11;
 
 /// A program, as the server knows it.
-pub(super) struct Owner<'a> {
+pub(super) struct WindowOwner<'a> {
     x11: &'a X11,
     clients: Vec<u32>,
 }
 
 /// A rectangle of the screen. It holds its left and top edges, but not the other two.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds {
+pub(super) struct ScreenRect {
     pub left: i32,
     pub top: i32,
     right: i32,
     bottom: i32,
 }
 
-impl<'a> Owner<'a> {
-    pub fn new(x11: &'a X11, family: &Family) -> Result<Self, Hitch> {
-        let clients = x11.clients(|id| family.has(id))?;
+impl<'a> WindowOwner<'a> {
+    pub fn new(x11: &'a X11, processes: &ProcessTree) -> Result<Self, DesktopError> {
+        let clients = x11.clients(|id| processes.has(id))?;
         Ok(Self { x11, clients })
     }
 
@@ -39,24 +39,24 @@ impl<'a> Owner<'a> {
         self.clients.contains(&self.x11.client_of(window))
     }
 
-    pub fn front_window(&self) -> Result<Option<Window>, Hitch> {
+    pub fn front_window(&self) -> Result<Option<Window>, DesktopError> {
         if self.clients.is_empty() {
             return Ok(None);
         }
         self.front_below(self.x11.root, DEEPEST_FRAME)
     }
 
-    fn front_below(&self, parent: Window, frames: u8) -> Result<Option<Window>, Hitch> {
+    fn front_below(&self, parent: Window, frames: u8) -> Result<Option<Window>, DesktopError> {
         for child in self.x11.children(parent)?.into_iter().rev() {
             match self.front_at(child, frames) {
-                Ok(None) | Err(Hitch::Closed) => {}
+                Ok(None) | Err(DesktopError::Closed) => {}
                 found => return found,
             }
         }
         Ok(None)
     }
 
-    fn front_at(&self, window: Window, frames: u8) -> Result<Option<Window>, Hitch> {
+    fn front_at(&self, window: Window, frames: u8) -> Result<Option<Window>, DesktopError> {
         let (x11, atoms) = (self.x11, &self.x11.atoms);
         if !x11.is_shown(window)? {
             return Ok(None);
@@ -74,19 +74,19 @@ impl<'a> Owner<'a> {
     }
 
     /// The window with the focus and those around it, if the program made one of them.
-    pub fn focused(&self) -> Result<Option<Vec<Window>>, Hitch> {
+    pub fn focused(&self) -> Result<Option<Vec<Window>>, DesktopError> {
         let Some(focus) = self.x11.focus()? else {
             return Ok(None);
         };
-        let lineage = self.x11.lineage(focus)?;
-        let is_own = lineage.iter().any(|window| self.made(*window));
-        Ok(is_own.then_some(lineage))
+        let ancestors = self.x11.ancestors(focus)?;
+        let is_own = ancestors.iter().any(|window| self.made(*window));
+        Ok(is_own.then_some(ancestors))
     }
 
     /// Whether another program's window lies over any of `bounds`, which is part of `window`.
-    pub fn is_covered(&self, window: Window, bounds: Bounds) -> Result<bool, Hitch> {
+    pub fn is_covered(&self, window: Window, bounds: ScreenRect) -> Result<bool, DesktopError> {
         let x11 = self.x11;
-        let frame = x11.lineage(window)?.pop();
+        let frame = x11.ancestors(window)?.pop();
         let above = x11.children(x11.root)?.into_iter().rev();
         for other in above.take_while(|other| Some(*other) != frame) {
             if !self.made(other)
@@ -102,52 +102,52 @@ impl<'a> Owner<'a> {
 
 impl X11 {
     /// The window with the focus, unless there is none or it just follows the pointer.
-    pub(super) fn focus(&self) -> Result<Option<Window>, Hitch> {
+    pub(super) fn focus(&self) -> Result<Option<Window>, DesktopError> {
         let focus = self.connection.get_input_focus()?.reply()?.focus;
         Ok((![NONE, InputFocus::POINTER_ROOT.into()].contains(&focus)).then_some(focus))
     }
 
     /// From the lowest to the uppermost.
-    fn children(&self, window: Window) -> Result<Vec<Window>, Hitch> {
+    fn children(&self, window: Window) -> Result<Vec<Window>, DesktopError> {
         Ok(self.connection.query_tree(window)?.reply()?.children)
     }
 
     /// `window`, its parent and so on, short of the root.
-    fn lineage(&self, mut window: Window) -> Result<Vec<Window>, Hitch> {
-        let mut lineage = Vec::new();
+    fn ancestors(&self, mut window: Window) -> Result<Vec<Window>, DesktopError> {
+        let mut ancestors = Vec::new();
         while ![self.root, NONE].contains(&window) {
-            lineage.push(window);
+            ancestors.push(window);
             window = self.connection.query_tree(window)?.reply()?.parent;
         }
-        Ok(lineage)
+        Ok(ancestors)
     }
 
-    fn is_shown(&self, window: Window) -> Result<bool, Hitch> {
+    fn is_shown(&self, window: Window) -> Result<bool, DesktopError> {
         let window = self.connection.get_window_attributes(window)?.reply()?;
         Ok(window.map_state == MapState::VIEWABLE && window.class == WindowClass::INPUT_OUTPUT)
     }
 
     /// Whether it bypasses the window manager, as menus and tooltips do.
-    pub(super) fn is_popup(&self, window: Window) -> Result<bool, Hitch> {
+    pub(super) fn is_popup(&self, window: Window) -> Result<bool, DesktopError> {
         let window = self.connection.get_window_attributes(window)?.reply()?;
         Ok(window.override_redirect)
     }
 
-    pub(super) fn size(&self, window: Window) -> Result<(u16, u16), Hitch> {
+    pub(super) fn size(&self, window: Window) -> Result<(u16, u16), DesktopError> {
         let geometry = self.connection.get_geometry(window)?.reply()?;
         Ok((geometry.width, geometry.height))
     }
 
-    pub(super) fn bounds(&self, window: Window) -> Result<Bounds, Hitch> {
+    pub(super) fn bounds(&self, window: Window) -> Result<ScreenRect, DesktopError> {
         // A window's geometry places it within its frame, not on the screen.
         let origin = (self.connection).translate_coordinates(window, self.root, 0, 0);
         let (origin, (width, height)) = (origin?.reply()?, self.size(window)?);
         let (left, top) = (origin.dst_x.into(), origin.dst_y.into());
-        Ok(Bounds::new(left, top, width, height))
+        Ok(ScreenRect::new(left, top, width, height))
     }
 }
 
-impl Bounds {
+impl ScreenRect {
     fn new(left: i32, top: i32, width: u16, height: u16) -> Self {
         Self {
             left,

@@ -8,11 +8,11 @@ use x11rb::{
     },
 };
 
-use super::{LONGEST_TEXT, window::X11Window};
-use crate::desktop::screen::Hitch;
+use super::{connection::LONGEST_TEXT, window::X11Window};
+use crate::desktop::error::DesktopError;
 
 /// The selected text, which is empty if there is none or if it is another program's.
-pub(super) fn read(window: &X11Window<'_>) -> Result<String, Hitch> {
+pub(super) fn read(window: &X11Window<'_>) -> Result<String, DesktopError> {
     let (x11, primary) = (window.x11, AtomEnum::PRIMARY.into());
     let holder = x11.connection.get_selection_owner(primary)?.reply()?.owner;
     if !window.owner.made(holder) {
@@ -20,7 +20,13 @@ pub(super) fn read(window: &X11Window<'_>) -> Result<String, Hitch> {
     }
     for format in [x11.atoms.UTF8_STRING, AtomEnum::STRING.into()] {
         let slot = x11.atoms._FENCEPOST_SELECTION;
-        (x11.connection).convert_selection(x11.mailbox, primary, format, slot, CURRENT_TIME)?;
+        (x11.connection).convert_selection(
+            x11.reply_window,
+            primary,
+            format,
+            slot,
+            CURRENT_TIME,
+        )?;
         let filled = window.await_event(|event| match event {
             Event::SelectionNotify(answer) if answer.selection == primary => Some(answer.property),
             _ => None,
@@ -33,7 +39,7 @@ pub(super) fn read(window: &X11Window<'_>) -> Result<String, Hitch> {
 }
 
 /// A long text comes in pieces, each sent when the last has been taken, and ends with an empty one.
-fn receive(window: &X11Window<'_>) -> Result<String, Hitch> {
+fn receive(window: &X11Window<'_>) -> Result<String, DesktopError> {
     let first = take(window)?;
     if first.type_ != window.x11.atoms.INCR {
         return Ok(decode(first.type_, &first.value));
@@ -53,10 +59,16 @@ fn receive(window: &X11Window<'_>) -> Result<String, Hitch> {
     too_long()
 }
 
-fn take(window: &X11Window<'_>) -> Result<GetPropertyReply, Hitch> {
+fn take(window: &X11Window<'_>) -> Result<GetPropertyReply, DesktopError> {
     let (x11, slot) = (window.x11, window.x11.atoms._FENCEPOST_SELECTION);
-    let request =
-        (x11.connection).get_property(true, x11.mailbox, slot, AtomEnum::ANY, 0, LONGEST_TEXT / 4);
+    let request = (x11.connection).get_property(
+        true,
+        x11.reply_window,
+        slot,
+        AtomEnum::ANY,
+        0,
+        LONGEST_TEXT / 4,
+    );
     let piece = request?.reply()?;
     if piece.bytes_after > 0 {
         return too_long();
@@ -64,8 +76,8 @@ fn take(window: &X11Window<'_>) -> Result<GetPropertyReply, Hitch> {
     Ok(piece)
 }
 
-fn too_long<T>() -> Result<T, Hitch> {
-    Hitch::impossible(format!("the selection is over {} MiB", LONGEST_TEXT >> 20))
+fn too_long<T>() -> Result<T, DesktopError> {
+    DesktopError::impossible(format!("the selection is over {} MiB", LONGEST_TEXT >> 20))
 }
 
 /// A property's text. The plain `STRING` of X11 is Latin-1.

@@ -1,207 +1,38 @@
-//! A window on an X11 display.
+//! A window on an X11 display, and the checks that keep input and pictures to it.
 
-use std::time::Duration;
-
-use enigo::{Button, Coordinate, Direction, Mouse};
-use fencepost_specs::{Area, Chord, WindowText};
+use fencepost_specs::Area;
 use x11rb::{
     CURRENT_TIME,
-    connection::Connection,
-    properties::WmSizeHints,
     protocol::{
         Event,
-        xproto::{
-            self, AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask,
-            ImageFormat, ImageOrder, InputFocus, StackMode,
-        },
+        xproto::{self, ConnectionExt as _, InputFocus},
     },
 };
 
 use super::{
-    X11, echo, keyboard,
-    layout::{Bounds, Owner},
-    selection,
+    connection::X11,
+    layout::{ScreenRect, WindowOwner},
 };
-use crate::desktop::{
-    family::Family,
-    picture::Picture,
-    screen::{Focus, Hitch, Patience, Window},
-};
-
-/// How long a window manager gets for what it does after its queue, such as an animation.
-const LONGEST_DELAY: Duration = Duration::from_secs(3);
-/// Tells a window manager that a request stands for the user's own wish.
-const FROM_PAGER: u32 = 2;
+use crate::desktop::{error::DesktopError, poll::Poller, process_tree::ProcessTree};
 
 pub(super) struct X11Window<'a> {
     pub x11: &'a X11,
     pub id: xproto::Window,
-    pub owner: Owner<'a>,
-    pub family: Family,
-    pub patience: &'a Patience<'a>,
-}
-
-impl Window for X11Window<'_> {
-    fn activate(&self) -> Result<Focus, Hitch> {
-        let (x11, connection) = (self.x11, &self.x11.connection);
-        if self.has_focus()? && !self.owner.is_covered(self.id, x11.bounds(self.id)?)? {
-            return Ok(Focus::Kept);
-        }
-        // A window manager acts on the message. The two requests after it do without one.
-        let data = [FROM_PAGER, CURRENT_TIME, 0, 0, 0];
-        let message = ClientMessageEvent::new(32, self.id, x11.atoms._NET_ACTIVE_WINDOW, data);
-        connection.send_event(false, x11.root, EventMask::SUBSTRUCTURE_REDIRECT, message)?;
-        let raise = ConfigureWindowAux::new().stack_mode(StackMode::ABOVE);
-        connection.configure_window(self.id, &raise)?;
-        connection.set_input_focus(InputFocus::PARENT, self.id, CURRENT_TIME)?;
-        x11.await_window_manager(self.patience)?;
-        let focused = || Ok(self.owner.focused()?.map(|_| Focus::Gained));
-        match self.patience.poll(LONGEST_DELAY, focused)? {
-            Some(gained) => Ok(gained),
-            None => Hitch::disturbed("the window cannot be given the focus"),
-        }
-    }
-
-    fn catch_up(&self) -> Result<(), Hitch> {
-        self.x11.await_window_manager(self.patience)?;
-        echo::wait(self)
-    }
-
-    fn capture(&self, area: Option<Area>) -> Result<Picture, Hitch> {
-        let x11 = self.x11;
-        let (area, image) = x11.undisturbed(|| {
-            let (width, height) = x11.size(self.id)?;
-            let area = area.unwrap_or(Area {
-                x: 0,
-                y: 0,
-                width,
-                height,
-            });
-            self.require_in_sight(area, &format!("the area {area}"))?;
-            let (x, y) = (area.x.cast_signed(), area.y.cast_signed());
-            let request = x11.connection.get_image(
-                ImageFormat::Z_PIXMAP,
-                self.id,
-                x,
-                y,
-                area.width,
-                area.height,
-                u32::MAX,
-            );
-            Ok((area, request?.reply()?))
-        })?;
-        let setup = x11.connection.setup();
-        let depths = setup.roots.iter().flat_map(|screen| &screen.allowed_depths);
-        let is_rgb = depths.flat_map(|depth| &depth.visuals).any(|visual| {
-            (visual.visual_id, visual.red_mask, visual.blue_mask) == (image.visual, 0xff_0000, 0xff)
-        });
-        let (pixels, _) = image.data.as_chunks();
-        if !is_rgb || pixels.len() != usize::from(area.width) * usize::from(area.height) {
-            return Hitch::impossible("the display does not have 24-bit colour");
-        }
-        let rgb = |&[a, b, c, d]: &[u8; 4]| match setup.image_byte_order {
-            ImageOrder::LSB_FIRST => [c, b, a],
-            _ => [b, c, d],
-        };
-        Ok(Picture {
-            width: area.width,
-            height: area.height,
-            pixels: pixels.iter().map(rgb).collect(),
-        })
-    }
-
-    fn visible_area(&self) -> Result<Area, Hitch> {
-        let (window, screen) = (self.x11.bounds(self.id)?, self.x11.bounds(self.x11.root)?);
-        (window.overlap(screen))
-            .map_or_else(|| Hitch::impossible("the window is off the screen"), Ok)
-    }
-
-    fn read(&self, text: WindowText) -> Result<String, Hitch> {
-        if text == WindowText::Selection {
-            return selection::read(self);
-        }
-        let mut title = self.x11.property(self.id, self.x11.atoms._NET_WM_NAME)?;
-        if title.type_ == x11rb::NONE {
-            title = self.x11.property(self.id, AtomEnum::WM_NAME.into())?;
-        }
-        Ok(selection::decode(title.type_, &title.value))
-    }
-
-    fn resize(&self, width: u16, height: u16) -> Result<(u16, u16), Hitch> {
-        let x11 = self.x11;
-        let hints = WmSizeHints::get_normal_hints(&x11.connection, self.id)?.reply()?;
-        let hints = hints.unwrap_or_default();
-        // With no window manager, nothing else would keep it to the sizes that a user can reach.
-        let (least, most) = (
-            hints.min_size.unwrap_or_default(),
-            hints.max_size.unwrap_or_default(),
-        );
-        let (width, height) = (
-            bounded(width, least.0, most.0),
-            bounded(height, least.1, most.1),
-        );
-        let size = ConfigureWindowAux::new()
-            .width(u32::from(width))
-            .height(u32::from(height));
-        x11.connection.configure_window(self.id, &size)?;
-        x11.await_window_manager(self.patience)?;
-        let step = hints.size_increment.unwrap_or_default();
-        let is_near = |got: u16, asked, step: i32| i32::from(got.abs_diff(asked)) < step.max(1);
-        let obtained = self.patience.poll(LONGEST_DELAY, || {
-            let got = x11.size(self.id)?;
-            Ok((is_near(got.0, width, step.0) && is_near(got.1, height, step.1)).then_some(got))
-        })?;
-        let (kept_width, kept_height) = x11.size(self.id)?;
-        obtained.ok_or_else(|| {
-            Hitch::Impossible(format!(
-                "the window stays at {kept_width}×{kept_height}, though its bounds allow that size"
-            ))
-        })
-    }
-
-    fn click(&self, x: u16, y: u16) -> Result<(), Hitch> {
-        let (pixel, what) = (
-            Area {
-                x,
-                y,
-                width: 1,
-                height: 1,
-            },
-            format!("[{x}, {y}]"),
-        );
-        let failed = |error| Hitch::Disturbed(format!("the mouse failed: {error}"));
-        let mut mouse = self.x11.mouse.borrow_mut();
-        let Bounds { left, top, .. } = self.require_in_sight(pixel, &what)?;
-        mouse
-            .move_mouse(left, top, Coordinate::Abs)
-            .map_err(failed)?;
-        // What the pointer passed or reached may have reacted to it.
-        self.catch_up()?;
-        let now = self.require_in_sight(pixel, &what)?;
-        if mouse.location().map_err(failed)? != (now.left, now.top) {
-            return Hitch::disturbed(format!(
-                "the pointer did not stay at {what}; leave the mouse alone, or pass --virtual-display"
-            ));
-        }
-        self.require_focus()?;
-        mouse.button(Button::Left, Direction::Click).map_err(failed)
-    }
-
-    fn press(&self, chords: &[Chord]) -> Result<(), Hitch> {
-        keyboard::press(self, chords)
-    }
+    pub owner: WindowOwner<'a>,
+    pub processes: ProcessTree,
+    pub poller: &'a Poller<'a>,
 }
 
 impl X11Window<'_> {
     /// Waits for an answer from the program, which will not come once the window has closed.
-    pub fn await_event<T>(&self, pick: impl Fn(Event) -> Option<T>) -> Result<T, Hitch> {
-        self.patience.wait(|| {
+    pub fn await_event<T>(&self, pick: impl Fn(Event) -> Option<T>) -> Result<T, DesktopError> {
+        self.poller.wait(|| {
             self.x11.size(self.id)?;
             self.x11.event(&pick)
         })
     }
 
-    pub fn require_focus(&self) -> Result<(), Hitch> {
+    pub fn require_focus(&self) -> Result<(), DesktopError> {
         // With no window manager, any Tk window that the pointer leaves gives the focus to nobody.
         if self.x11.focus()?.is_none() {
             (self.x11.connection).set_input_focus(InputFocus::PARENT, self.id, CURRENT_TIME)?;
@@ -210,41 +41,36 @@ impl X11Window<'_> {
             return Ok(());
         }
         self.x11.size(self.id)?;
-        Hitch::disturbed(
-            "the window lost the focus, so the input was stopped; pass --virtual-display to keep other windows away",
+        DesktopError::disturbed(
+            "the window lost the focus, so the input was stopped; \
+             pass --virtual-display to keep other windows away",
         )
     }
 
     /// Whether the focus is in this window, or in one of the program's menus.
-    fn has_focus(&self) -> Result<bool, Hitch> {
+    pub fn has_focus(&self) -> Result<bool, DesktopError> {
         match self.owner.focused()?.as_deref() {
-            Some(lineage) if lineage.contains(&self.id) => Ok(true),
+            Some(ancestors) if ancestors.contains(&self.id) => Ok(true),
             Some([.., outermost]) if self.owner.made(*outermost) => self.x11.is_popup(*outermost),
             _ => Ok(false),
         }
     }
 
     /// Where `area` is on the screen, provided that a user could see all of it.
-    fn require_in_sight(&self, area: Area, what: &str) -> Result<Bounds, Hitch> {
+    pub fn require_in_sight(&self, area: Area, what: &str) -> Result<ScreenRect, DesktopError> {
         let (x11, window) = (self.x11, self.x11.bounds(self.id)?);
         let bounds = window.locate(area);
         if !window.holds(bounds) {
             let (width, height) = x11.size(self.id)?;
-            Hitch::impossible(format!(
+            DesktopError::impossible(format!(
                 "{what} is not within the window, which is {width}×{height}"
             ))
         } else if !x11.bounds(x11.root)?.holds(bounds) {
-            Hitch::impossible(format!("{what} is not within the screen"))
+            DesktopError::impossible(format!("{what} is not within the screen"))
         } else if self.owner.is_covered(self.id, bounds)? {
-            Hitch::disturbed(format!("another program's window covers {what}"))
+            DesktopError::disturbed(format!("another program's window covers {what}"))
         } else {
             Ok(bounds)
         }
     }
-}
-
-/// `length` within a program's bounds, of which one that is not positive is not set.
-fn bounded(length: u16, least: i32, most: i32) -> u16 {
-    let bound = |bound: i32| u16::try_from(bound).ok().filter(|bound| *bound > 0);
-    (length.min(bound(most).unwrap_or(u16::MAX))).max(bound(least).unwrap_or(1))
 }

@@ -1,4 +1,4 @@
-//! The desktop steps, in terms of any window system. All of this runs on the seat's thread.
+//! The desktop steps, in terms of any window system. All of this runs on the display's thread.
 
 use std::time::Duration;
 
@@ -6,50 +6,52 @@ use fencepost_specs::{Chord, Gesture, Key, Pixels, Spot, Text, WindowText};
 use serde_json::{Value as Json, json};
 
 use super::{
-    family::Family,
+    error::DesktopError,
     picture::Picture,
-    screen::{Focus, Hitch, Patience, Screen, Spell, Window},
+    poll::{Poller, StableFor},
+    process_tree::ProcessTree,
+    screen::{Focus, Screen, Window},
 };
 
 /// The most bytes that one step types.
 const LONGEST_TEXT: u64 = 1 << 20;
 /// A program that has slept this long has drawn what it had to.
-const REST: Duration = Duration::from_millis(15);
+const IDLE_AFTER: Duration = Duration::from_millis(15);
 /// So has one that has worked this long without sleeping.
-const WORK: Duration = Duration::from_millis(200);
+const BUSY_AFTER: Duration = Duration::from_millis(200);
 /// A text that has stayed the same this long is taken as final.
 const STEADY: Duration = Duration::from_millis(100);
 /// A title with a clock or a frame rate in it never is.
 const LONGEST_WAIT_FOR_STEADY: Duration = Duration::from_secs(2);
 
-/// One step's dealings with one program.
-pub(super) struct Visit<'a> {
+/// One step on one program.
+pub(super) struct DesktopStep<'a> {
     pub screen: &'a dyn Screen,
-    pub patience: &'a Patience<'a>,
+    pub poller: &'a Poller<'a>,
     /// The launched process.
-    pub leader: u32,
+    pub root_pid: u32,
 }
 
-impl<'a> Visit<'a> {
-    pub fn has_window(&self) -> Result<bool, Hitch> {
+impl<'a> DesktopStep<'a> {
+    pub fn has_window(&self) -> Result<bool, DesktopError> {
         Ok(unless_closed(self.window())?.is_some())
     }
 
     /// Waits until a new window is in front and drawn.
-    pub fn greet(&self) -> Result<Json, Hitch> {
+    pub fn wait_until_drawn(&self) -> Result<Json, DesktopError> {
         self.look(|| {
             self.settle()?;
             Ok(self.active_window()?.read(WindowText::Title)?.into())
         })
     }
 
-    pub fn gesture(&self, gesture: &Gesture) -> Result<Json, Hitch> {
+    pub fn gesture(&self, gesture: &Gesture) -> Result<Json, DesktopError> {
         let window = self.active_window()?;
         let mut result = Json::from("");
         match gesture {
             Gesture::Click(Spot::Point { x, y }) => window.click(*x, *y)?,
             Gesture::Click(Spot::Element(_)) => {
-                return Hitch::impossible("a window has no selectors; click at [x, y]");
+                return DesktopError::impossible("a window has no selectors; click at [x, y]");
             }
             Gesture::Type(text) => window.press(&chords(text)?)?,
             Gesture::Press(chord) => window.press(std::slice::from_ref(chord))?,
@@ -62,12 +64,12 @@ impl<'a> Visit<'a> {
         Ok(result)
     }
 
-    pub fn read(&self, text: WindowText) -> Result<Json, Hitch> {
+    pub fn read(&self, text: WindowText) -> Result<Json, DesktopError> {
         self.look(|| {
             let window = self.window()?;
             window.catch_up()?;
-            let (mut latest, mut steady) = (String::new(), Spell::of(STEADY));
-            self.patience.poll(LONGEST_WAIT_FOR_STEADY, || {
+            let (mut latest, mut steady) = (String::new(), StableFor::new(STEADY));
+            self.poller.poll(LONGEST_WAIT_FOR_STEADY, || {
                 let now = window.read(text)?;
                 Ok(steady.note(std::mem::replace(&mut latest, now) == latest))
             })?;
@@ -75,30 +77,30 @@ impl<'a> Visit<'a> {
         })
     }
 
-    pub fn count(&self, pixels: Pixels) -> Result<Json, Hitch> {
+    pub fn count(&self, pixels: Pixels) -> Result<Json, DesktopError> {
         let picture = self.look(|| self.active_window()?.capture(pixels.area))?;
         Ok(json!({ "count": picture.count(pixels.colour, pixels.fuzz) }))
     }
 
-    pub fn photograph(&self) -> Result<Picture, Hitch> {
+    pub fn screenshot(&self) -> Result<Picture, DesktopError> {
         let window = self.window()?;
         window.capture(Some(window.visible_area()?))
     }
 
     /// Looking changes nothing, so it starts over when one window gives way to another.
-    fn look<T>(&self, look: impl Fn() -> Result<T, Hitch>) -> Result<T, Hitch> {
-        self.patience.wait(|| match look() {
-            Err(Hitch::Closed) if !Family::of(self.leader).is_empty() => Ok(None),
+    fn look<T>(&self, look: impl Fn() -> Result<T, DesktopError>) -> Result<T, DesktopError> {
+        self.poller.wait(|| match look() {
+            Err(DesktopError::Closed) if !ProcessTree::of(self.root_pid).is_empty() => Ok(None),
             seen => seen.map(Some),
         })
     }
 
-    fn window(&self) -> Result<Box<dyn Window + 'a>, Hitch> {
-        let family = Family::of(self.leader);
-        (self.screen.front_window(family, self.patience)?).ok_or(Hitch::Closed)
+    fn window(&self) -> Result<Box<dyn Window + 'a>, DesktopError> {
+        let processes = ProcessTree::of(self.root_pid);
+        (self.screen.front_window(processes, self.poller)?).ok_or(DesktopError::Closed)
     }
 
-    fn active_window(&self) -> Result<Box<dyn Window + 'a>, Hitch> {
+    fn active_window(&self) -> Result<Box<dyn Window + 'a>, DesktopError> {
         let window = self.window()?;
         if window.activate()? == Focus::Gained {
             self.settle()?;
@@ -110,38 +112,41 @@ impl<'a> Visit<'a> {
     ///
     /// Toolkits put off layout and drawing until no event is waiting, so having taken the input
     /// in is not enough. The second round covers what the first one set off.
-    fn settle(&self) -> Result<(), Hitch> {
+    fn settle(&self) -> Result<(), DesktopError> {
         for _ in 0..2 {
             unless_closed(self.window().and_then(|window| window.catch_up()))?;
-            let family = Family::of(self.leader);
-            let mut rest = family.rest(REST, WORK);
-            self.patience.wait(|| Ok(rest()))?;
+            let processes = ProcessTree::of(self.root_pid);
+            let mut rest = processes.until_idle(IDLE_AFTER, BUSY_AFTER);
+            self.poller.wait(|| Ok(rest()))?;
         }
         Ok(())
     }
 }
 
-fn unless_closed<T>(result: Result<T, Hitch>) -> Result<Option<T>, Hitch> {
+fn unless_closed<T>(result: Result<T, DesktopError>) -> Result<Option<T>, DesktopError> {
     match result {
-        Err(Hitch::Closed) => Ok(None),
+        Err(DesktopError::Closed) => Ok(None),
         other => other.map(Some),
     }
 }
 
 /// The keys that type `text`. None is pressed unless all of it can be typed.
-fn chords(text: &Text) -> Result<Vec<Chord>, Hitch> {
+fn chords(text: &Text) -> Result<Vec<Chord>, DesktopError> {
     if text.len() > LONGEST_TEXT {
-        return Hitch::impossible("one step types at most 1 MiB into a window");
+        return DesktopError::impossible("one step types at most 1 MiB into a window");
     }
     let Some(text) = text.to_unicode() else {
-        return Hitch::impossible("no key types a lone surrogate");
+        return DesktopError::impossible("no key types a lone surrogate");
     };
     let chord = |character: char| {
         let key = match character {
             '\n' => Key::Enter,
             '\t' => Key::Tab,
             _ if character.is_control() => {
-                return Hitch::impossible(format!("no key types U+{:04X}", u32::from(character)));
+                return DesktopError::impossible(format!(
+                    "no key types U+{:04X}",
+                    u32::from(character)
+                ));
             }
             _ => Key::Char(character),
         };

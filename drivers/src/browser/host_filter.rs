@@ -1,7 +1,7 @@
 //! Keeps a browser to the allowed hosts, by sending everything else to a proxy that is not there.
 //!
 //! This is the one guard that all the protocols share, and it holds before a name is looked up:
-//! for redirects, scripts, frames and the browser's own errands alike.
+//! for redirects, scripts, frames and the browser's own requests alike.
 
 use std::{io, net::Ipv4Addr};
 
@@ -9,7 +9,7 @@ use fencepost_specs::Hosts;
 use serde_json::json;
 use tokio::net::TcpSocket;
 
-pub(super) struct Fence {
+pub(super) struct HostFilter {
     /// Bound but never listening, so that the port stays taken and refuses everyone.
     _socket: TcpSocket,
     proxy: String,
@@ -17,7 +17,7 @@ pub(super) struct Fence {
     allowed: Vec<String>,
 }
 
-impl Fence {
+impl HostFilter {
     pub fn new(hosts: &Hosts) -> io::Result<Self> {
         let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;

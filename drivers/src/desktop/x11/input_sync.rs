@@ -16,31 +16,32 @@ use x11rb::{
 };
 
 use super::window::X11Window;
-use crate::desktop::screen::Hitch;
+use crate::desktop::error::DesktopError;
 
 /// A program that answers no question is taken to be done once it has slept this long.
-const REST: Duration = Duration::from_millis(100);
+const IDLE_AFTER: Duration = Duration::from_millis(100);
 /// Or once it has worked this long without sleeping.
-const WORK: Duration = Duration::from_secs(1);
+const BUSY_AFTER: Duration = Duration::from_secs(1);
 
-pub(super) fn wait(window: &X11Window<'_>) -> Result<(), Hitch> {
+pub(super) fn wait(window: &X11Window<'_>) -> Result<(), DesktopError> {
     let (x11, atoms) = (window.x11, &window.x11.atoms);
+    x11.await_window_manager(window.poller)?;
     let protocols = x11.numbers(window.id, atoms.WM_PROTOCOLS)?;
     if protocols.contains(&atoms._NET_WM_PING) {
         ping(window)
     } else {
-        ask_for_nothing(window)
+        request_missing_selection(window)
     }
 }
 
 /// The way in which window managers look for hung programs.
-fn ping(window: &X11Window<'_>) -> Result<(), Hitch> {
+fn ping(window: &X11Window<'_>) -> Result<(), DesktopError> {
     let x11 = window.x11;
     let ping = [
         x11.atoms._NET_WM_PING,
         CURRENT_TIME,
         window.id,
-        x11.next_question().into(),
+        x11.next_request_id().into(),
         0,
     ];
     let message = ClientMessageEvent::new(32, window.id, x11.atoms.WM_PROTOCOLS, ping);
@@ -52,14 +53,14 @@ fn ping(window: &X11Window<'_>) -> Result<(), Hitch> {
 }
 
 /// Tk takes no pings, but like many toolkits it replies when asked for a selection that it lacks.
-fn ask_for_nothing(window: &X11Window<'_>) -> Result<(), Hitch> {
+fn request_missing_selection(window: &X11Window<'_>) -> Result<(), DesktopError> {
     let x11 = window.x11;
     let request = SelectionRequestEvent {
         response_type: SELECTION_REQUEST_EVENT,
         sequence: 0,
-        time: x11.next_question().into(),
+        time: x11.next_request_id().into(),
         owner: window.id,
-        requestor: x11.mailbox,
+        requestor: x11.reply_window,
         selection: x11.atoms._FENCEPOST_NOTHING,
         target: x11.atoms.TARGETS,
         property: x11.atoms._FENCEPOST_NOTHING,
@@ -69,17 +70,17 @@ fn ask_for_nothing(window: &X11Window<'_>) -> Result<(), Hitch> {
         Event::SelectionNotify(reply) => (reply.time == request.time).then_some(()),
         _ => None,
     };
-    let identity = (window.family.leader, window.id);
-    if x11.repliers.borrow().contains(&identity) {
+    let identity = (window.processes.root_pid, window.id);
+    if x11.selection_repliers.borrow().contains(&identity) {
         return window.await_event(reply);
     }
-    let mut rest = window.family.rest(REST, WORK);
+    let mut rest = window.processes.until_idle(IDLE_AFTER, BUSY_AFTER);
     let done = || {
         if x11.event(reply)?.is_some() {
-            x11.repliers.borrow_mut().insert(identity);
+            x11.selection_repliers.borrow_mut().insert(identity);
             return Ok(Some(()));
         }
         Ok(rest())
     };
-    window.patience.wait(done)
+    window.poller.wait(done)
 }

@@ -4,20 +4,20 @@ use std::{collections::BTreeSet, fs, path::Path, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::screen::Spell;
+use super::poll::StableFor;
 
 const TICK: Duration = Duration::from_millis(10);
 
 /// The processes that stem from one launch, at one moment.
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     /// The launched process.
-    pub leader: u32,
-    members: Vec<Stat>,
+    pub root_pid: u32,
+    members: Vec<ProcessStat>,
 }
 
 /// What `/proc` says about a process or a thread.
 #[derive(Clone, Debug, PartialEq)]
-struct Stat {
+struct ProcessStat {
     id: u32,
     state: char,
     parent: u32,
@@ -28,22 +28,23 @@ struct Stat {
     started: u64,
 }
 
-impl Family {
-    /// The process group that `leader` started, which keeps the children of a wrapper that has
+impl ProcessTree {
+    /// The process group that `root_pid` started, which keeps the children of a wrapper that has
     /// ended, and whatever its members started in other groups.
-    pub fn of(leader: u32) -> Self {
-        Self::among(stats_in(Path::new("/proc")).collect(), leader)
+    pub fn of(root_pid: u32) -> Self {
+        Self::among(stats_in(Path::new("/proc")).collect(), root_pid)
     }
 
-    fn among(mut others: Vec<Stat>, leader: u32) -> Self {
+    fn among(mut others: Vec<ProcessStat>, root_pid: u32) -> Self {
         let (mut members, mut ids) = (Vec::new(), BTreeSet::new());
         loop {
             let known = members.len();
-            let is_related = |stat: &mut Stat| stat.group == leader || ids.contains(&stat.parent);
+            let is_related =
+                |stat: &mut ProcessStat| stat.group == root_pid || ids.contains(&stat.parent);
             members.extend(others.extract_if(.., is_related));
             if members.len() == known {
                 members.retain(|member| member.state != 'Z');
-                return Self { leader, members };
+                return Self { root_pid, members };
             }
             ids.extend(members.iter().map(|member| member.id));
         }
@@ -61,10 +62,11 @@ impl Family {
     ///
     /// A program that animates may never do so, so it also has one after `work`. That is processor
     /// time: on a busy machine, a program can wait long for a core and have drawn nothing.
-    pub fn rest(&self, sleep: Duration, work: Duration) -> impl FnMut() -> Option<()> {
-        let (mut asleep, mut first_ticks) = (Spell::of(sleep), None);
+    pub fn until_idle(&self, sleep: Duration, work: Duration) -> impl FnMut() -> Option<()> {
+        let (mut asleep, mut first_ticks) = (StableFor::new(sleep), None);
         move || {
-            let threads = |member: &Stat| stats_in(Path::new(&format!("/proc/{}/task", member.id)));
+            let threads =
+                |member: &ProcessStat| stats_in(Path::new(&format!("/proc/{}/task", member.id)));
             let threads: Vec<_> = self.members.iter().flat_map(threads).collect();
             let ticks: u64 = threads.iter().map(|thread| thread.ticks).sum();
             let used = ticks.saturating_sub(*first_ticks.get_or_insert(ticks));
@@ -77,7 +79,7 @@ impl Family {
     /// Kills those that are still there.
     pub fn kill(&self) {
         for member in &self.members {
-            let now = Stat::read(Path::new(&format!("/proc/{}", member.id)));
+            let now = ProcessStat::read(Path::new(&format!("/proc/{}", member.id)));
             if now.is_some_and(|now| now.started == member.started)
                 && let Some(id) = i32::try_from(member.id).ok().and_then(Pid::from_raw)
             {
@@ -87,12 +89,12 @@ impl Family {
     }
 }
 
-fn stats_in(folder: &Path) -> impl Iterator<Item = Stat> + use<> {
+fn stats_in(folder: &Path) -> impl Iterator<Item = ProcessStat> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Stat::read(&entry.path()))
+    entries.filter_map(|entry| ProcessStat::read(&entry.path()))
 }
 
-impl Stat {
+impl ProcessStat {
     fn read(folder: &Path) -> Option<Self> {
         let id = folder.file_name()?.to_str()?.parse().ok()?;
         let line = fs::read(folder.join("stat")).ok()?;
@@ -119,11 +121,11 @@ impl Stat {
 mod tests {
     use super::*;
 
-    fn stat(id: u32, state: char, parent: u32, group: u32) -> Stat {
+    fn stat(id: u32, state: char, parent: u32, group: u32) -> ProcessStat {
         let line = format!(
             "{id} (odd) S 1 (name) {state} {parent} {group} 1 1 1 1 1 1 1 1 20 3 1 1 1 1 1 1 77 1"
         );
-        Stat::parse(id, &line).unwrap()
+        ProcessStat::parse(id, &line).unwrap()
     }
 
     #[test]
@@ -136,7 +138,7 @@ mod tests {
             stat(12, 'S', 9, 12),
             stat(13, 'R', 11, 13),
         ];
-        let members = Family::among(all, 10).members;
+        let members = ProcessTree::among(all, 10).members;
         assert!(members.iter().all(|stat| stat.ticks == 23));
         let found: Vec<_> = members.iter().map(|stat| (stat.id, stat.started)).collect();
         assert_eq!(found, [(11, 77), (13, 77), (5, 77)]);

@@ -3,6 +3,8 @@
 use fencepost_specs::{Chord, Key, Modifier};
 use serde_json::{Value as Json, json};
 
+use crate::browser::error::PageError;
+
 /// WebDriver reads these private-use characters as named keys.
 const WEBDRIVER_KEYS: std::ops::RangeInclusive<char> = '\u{e000}'..='\u{e05d}';
 
@@ -24,14 +26,14 @@ const PUNCTUATION: &[(&str, &str, u8)] = &[
 ];
 
 /// A key as a page's events describe it, and its character in WebDriver.
-struct Described {
+struct KeyCodes {
     key: String,
     code: String,
     key_code: u8,
     webdriver: char,
 }
 
-impl Described {
+impl KeyCodes {
     fn named(name: &str, key_code: u8, webdriver: char) -> Self {
         Self {
             key: name.to_owned(),
@@ -116,14 +118,16 @@ impl Described {
 }
 
 /// The presses that type `text`, or why there are none.
-pub(super) fn typing(text: &str) -> Result<Vec<Chord>, String> {
+pub(in crate::browser) fn typing(text: &str) -> Result<Vec<Chord>, PageError> {
     let press = |character: char| {
         let key = match character {
             '\n' => Key::Enter,
             '\t' => Key::Tab,
             _ if character.is_control() || WEBDRIVER_KEYS.contains(&character) => {
                 let code = u32::from(character);
-                return Err(format!("no key types U+{code:04X}; try `fill`"));
+                return Err(PageError::Impossible(format!(
+                    "no key types U+{code:04X}; try `fill`"
+                )));
             }
             _ => Key::Char(character),
         };
@@ -135,7 +139,7 @@ pub(super) fn typing(text: &str) -> Result<Vec<Chord>, String> {
 
 /// The parameters of each `Input.dispatchKeyEvent` that `chord` takes.
 pub(super) fn cdp_events(chord: &Chord) -> Vec<Json> {
-    let (key, held) = (Described::key(chord), &chord.modifiers[..]);
+    let (key, held) = (KeyCodes::key(chord), &chord.modifiers[..]);
     let text = match chord.key {
         _ if held.iter().any(|modifier| *modifier != Modifier::Shift) => "",
         Key::Char(_) => &key.key,
@@ -148,7 +152,7 @@ pub(super) fn cdp_events(chord: &Chord) -> Vec<Json> {
     ];
     let mut held = held;
     while let Some((last, earlier)) = held.split_last() {
-        let modifier = Described::modifier(*last);
+        let modifier = KeyCodes::modifier(*last);
         events.insert(0, modifier.cdp_event("keyDown", held, ""));
         events.push(modifier.cdp_event("keyUp", earlier, ""));
         held = earlier;
@@ -158,9 +162,9 @@ pub(super) fn cdp_events(chord: &Chord) -> Vec<Json> {
 
 /// The WebDriver actions that `chord` takes.
 pub(super) fn webdriver_actions(chord: &Chord) -> Vec<Json> {
-    let modifiers = chord.modifiers.iter().copied().map(Described::modifier);
-    let keys: Vec<_> = modifiers.chain([Described::key(chord)]).collect();
-    let action = |kind: &str, key: &Described| json!({ "type": kind, "value": key.webdriver });
+    let modifiers = chord.modifiers.iter().copied().map(KeyCodes::modifier);
+    let keys: Vec<_> = modifiers.chain([KeyCodes::key(chord)]).collect();
+    let action = |kind: &str, key: &KeyCodes| json!({ "type": kind, "value": key.webdriver });
     let down = keys.iter().map(|key| action("keyDown", key));
     down.chain(keys.iter().rev().map(|key| action("keyUp", key)))
         .collect()

@@ -5,43 +5,49 @@ use std::collections::BTreeSet;
 use fencepost_specs::Session;
 use url::Url;
 
-use super::link::{Fault, Link};
-use crate::{BrowserKind, Cookies, http::BrowserCookie};
+use super::{
+    error::BrowserError,
+    protocol::{BrowserProtocol, CookieScope},
+};
+use crate::{Cookies, http::BrowserCookie};
 
 /// What each side held when they were last compared. Only what has changed since is passed on,
 /// as each may hold cookies that the other refuses.
 #[derive(Default)]
-pub(super) struct Sharing {
+pub(super) struct CookieSync {
     in_jar: BTreeSet<BrowserCookie>,
     in_browser: BTreeSet<BrowserCookie>,
 }
 
-impl Sharing {
+impl CookieSync {
     /// Gives the browser, now at `present`, what HTTP steps have changed for the host of `url`.
     pub async fn push(
         &mut self,
-        link: &mut Link,
+        protocol: &mut dyn BrowserProtocol,
         (jars, session): (&Cookies, &Session),
         present: &str,
         url: &Url,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), BrowserError> {
         let now = jars.browser_cookies(session, url);
         let known = take_where(&mut self.in_jar, |cookie| cookie.is_for_host(url));
         let is_elsewhere =
             !Url::parse(present).is_ok_and(|present| present.origin() == url.origin());
-        if now != known && is_elsewhere && link.kind == BrowserKind::Firefox {
+        if now != known && is_elsewhere && protocol.cookie_scope() == CookieScope::PresentPage {
             // WebDriver sets cookies only from a page of their host. This one changes nothing there.
-            link.navigate(&format!(
-                "{}/robots.txt",
-                url.origin().ascii_serialization()
-            ))
-            .await?;
+            protocol
+                .navigate(&format!(
+                    "{}/robots.txt",
+                    url.origin().ascii_serialization()
+                ))
+                .await?;
         }
         let removals = known.difference(&now).map(|cookie| (cookie, Some(1)));
         for (cookie, expiry) in removals.chain(now.difference(&known).map(|cookie| (cookie, None)))
         {
             // A cookie that the browser will not have is one that no visitor would have.
-            if let Err(lost @ Fault::Lost(_)) = link.set_cookie(cookie, url, expiry).await {
+            if let Err(lost @ BrowserError::Lost(_)) =
+                protocol.set_cookie(cookie, url, expiry).await
+            {
                 return Err(lost);
             }
         }
@@ -52,15 +58,20 @@ impl Sharing {
     /// Gives the jar what the browser, now at `url`, has changed for that host.
     pub async fn pull(
         &mut self,
-        link: &mut Link,
+        protocol: &mut dyn BrowserProtocol,
         (jars, session): (&Cookies, &Session),
         url: &Url,
-    ) -> Result<(), Fault> {
-        let sees_every_path = link.kind != BrowserKind::Firefox;
+    ) -> Result<(), BrowserError> {
+        let sees_every_path = protocol.cookie_scope() == CookieScope::AllPages;
         let is_seen = |cookie: &BrowserCookie| {
             cookie.is_for_host(url) && (sees_every_path || cookie.is_for_path(url))
         };
-        let now: BTreeSet<_> = link.cookies().await?.into_iter().filter(is_seen).collect();
+        let now: BTreeSet<_> = protocol
+            .cookies()
+            .await?
+            .into_iter()
+            .filter(is_seen)
+            .collect();
         let known = take_where(&mut self.in_browser, is_seen);
         for cookie in known.difference(&now) {
             jars.remove(session, cookie);

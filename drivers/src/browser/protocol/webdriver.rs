@@ -1,0 +1,150 @@
+//! One session of a WebDriver server.
+
+use std::error::Error;
+
+use fencepost_specs::{Chord, Hosts};
+use reqwest::{Client, RequestBuilder, header::CONTENT_TYPE, redirect::Policy};
+use serde_json::{Value as Json, json};
+use url::Url;
+
+use super::{
+    interface::{from_base64, navigated, text},
+    keys,
+};
+use crate::browser::error::{BrowserError, NoBrowser};
+
+pub(in crate::browser) struct WebDriver {
+    client: Client,
+    /// The address of the session, under which its commands are.
+    session: String,
+    /// Where the session takes BiDi commands, if it does.
+    pub(super) bidi_address: Option<Url>,
+}
+
+impl WebDriver {
+    pub async fn connect(server: &Url, capabilities: Json) -> Result<Self, NoBrowser> {
+        Self::new_session(server, capabilities)
+            .await
+            .map_err(|error| {
+                let (BrowserError::Refused(cause) | BrowserError::Lost(cause)) = error;
+                let server = server.origin().ascii_serialization();
+                NoBrowser::NoSession { server, cause }
+            })
+    }
+
+    async fn new_session(server: &Url, capabilities: Json) -> Result<Self, BrowserError> {
+        let client = Client::builder().no_proxy().redirect(Policy::none());
+        let client = client.tls_certs_only([]).build().map_err(lost)?;
+        let sessions = format!("{}/session", server.as_str().trim_end_matches('/'));
+        let wanted = json!({ "capabilities": { "alwaysMatch": capabilities } });
+        let session = send(with_json(client.post(&sessions), &wanted)).await?;
+        let bidi_address = Url::parse(text(&session["capabilities"]["webSocketUrl"])).ok();
+        Ok(Self {
+            client,
+            session: format!("{sessions}/{}", text(&session["sessionId"])),
+            // The user named the server, and no other host.
+            bidi_address: bidi_address.filter(|address| {
+                address.host() == server.host()
+                    || [address, server].into_iter().all(Hosts::is_loopback)
+            }),
+        })
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Json, BrowserError> {
+        send(self.client.get(format!("{}/{path}", self.session))).await
+    }
+
+    pub async fn post(&self, path: &str, body: Json) -> Result<Json, BrowserError> {
+        send(with_json(
+            self.client.post(format!("{}/{path}", self.session)),
+            &body,
+        ))
+        .await
+    }
+
+    pub async fn navigate(&self, url: &str) -> Result<(), BrowserError> {
+        navigated(self.post("url", json!({ "url": url })).await)
+    }
+
+    pub async fn evaluate(&self, expression: &str) -> Result<Json, BrowserError> {
+        let script = json!({ "script": format!("return {expression}"), "args": [] });
+        self.post("execute/sync", script).await
+    }
+
+    pub async fn click(&self, x: u16, y: u16) -> Result<(), BrowserError> {
+        let actions = json!([
+            { "type": "pointerMove", "x": x, "y": y, "duration": 0 },
+            { "type": "pointerDown", "button": 0 },
+            { "type": "pointerUp", "button": 0 },
+        ]);
+        self.act("pointer", actions).await
+    }
+
+    pub async fn press(&self, chords: &[Chord]) -> Result<(), BrowserError> {
+        let actions = chords.iter().flat_map(keys::webdriver_actions);
+        self.act("key", actions.collect()).await
+    }
+
+    /// Performs `actions` with the input device of this `kind`.
+    async fn act(&self, kind: &str, actions: Json) -> Result<(), BrowserError> {
+        let device = json!({ "type": kind, "id": kind, "actions": actions });
+        let performed = self.post("actions", json!({ "actions": [device] })).await;
+        performed.map(drop)
+    }
+
+    pub async fn screenshot(&self) -> Result<Vec<u8>, BrowserError> {
+        from_base64(&self.get("screenshot").await?)
+    }
+
+    pub async fn end_session(&self) {
+        send(self.client.delete(&self.session)).await.ok();
+    }
+}
+
+fn with_json(request: RequestBuilder, body: &Json) -> RequestBuilder {
+    request
+        .header(CONTENT_TYPE, "application/json; charset=utf-8")
+        .body(body.to_string())
+}
+
+/// Sends a command, and gives the `value` of its reply.
+async fn send(request: RequestBuilder) -> Result<Json, BrowserError> {
+    let response = request.send().await.map_err(lost)?;
+    let status = response.status();
+    let reply = serde_json::from_slice::<Json>(&response.bytes().await.map_err(lost)?);
+    let Some(value) = reply
+        .ok()
+        .and_then(|mut reply| Some(reply.get_mut("value")?.take()))
+    else {
+        return Err(BrowserError::Refused(format!(
+            "its reply, with status {status}, is not WebDriver's"
+        )));
+    };
+    if status.is_success() {
+        return Ok(value);
+    }
+    let message = one_line(text(&value["message"]));
+    let is_gone = matches!(
+        text(&value["error"]),
+        "invalid session id" | "no such window"
+    );
+    if is_gone || message.contains("tab crashed") {
+        Err(BrowserError::Lost(message))
+    } else {
+        Err(BrowserError::Refused(message))
+    }
+}
+
+/// Only the root cause is shown, since the address may hold a password.
+fn lost(error: reqwest::Error) -> BrowserError {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
+    BrowserError::Lost(causes.last().map(ToString::to_string).unwrap_or_default())
+}
+
+/// A driver's message without its stack trace.
+fn one_line(message: &str) -> String {
+    let lines = message.lines().map(str::trim);
+    let lines = lines.take_while(|line| !line.starts_with("(Session info"));
+    lines.take(2).collect::<Vec<_>>().join(" ")
+}
