@@ -34,6 +34,8 @@ pub enum Relation {
     Fails,
     /// It still needs a matcher, or a call.
     Incomplete,
+    /// It only runs the assertions that it is given.
+    Groups,
     Defective(Defect),
     /// It may run any code.
     Opaque,
@@ -81,12 +83,14 @@ impl Relation {
             (Self::Present, words!("notnull notnone notnil nonnull notundefined defined exist some present")),
             (Self::Displayed, words!(
                 "visible displayed completelydisplayed indocument attached exists onscreen findsonewidget findsone
-                 findswidgets findsany"
+                 findswidgets findsany displayingatleast"
             )),
             (Self::Compares, words!(
                 "less lessthan lessequal lessorequal lessthanorequal below atmost in notin
                  contain contains notcontain notcontains include includes length len size empty notempty null none
-                 nil undefined zero positive negative between startswith endswith match regex"
+                 nil undefined zero positive negative between startswith endswith match regex
+                 blank notblank property matchobject containexactly containsexactly containsonly instance instanceof
+                 inrange ininclusiverange"
             )),
             (Self::Defective(Defect::AlwaysTrue), words!("anything")),
         ];
@@ -160,7 +164,16 @@ impl<'s> Assertion<'s> {
         let Some(last) = links.last() else {
             return Self::bare(Relation::Incomplete);
         };
-        let relation = Relation::named(links.iter().map(|link| link.name));
+        let is_plain_matcher =
+            |link: &&Link| link.is_called() && Relation::named([link.name]) != Relation::Opaque;
+        let relation = match Relation::named(links.iter().map(|link| link.name)) {
+            Relation::Equal if matches!(last.name, "a" | "an") && last.is_called() => {
+                Relation::Compares
+            }
+            // Several matchers in a row, as in `isNotBlank().hasSize(6)`.
+            Relation::Opaque if links.iter().all(is_plain_matcher) => Relation::Compares,
+            relation => relation,
+        };
         // Some matchers are properties, as in `to.be.true`, but these are not.
         let needs_call = words!("to").has_first_word_of(last.name)
             || words!("resolves rejects throw throws include contain match").has(last.name)

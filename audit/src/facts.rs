@@ -104,6 +104,8 @@ pub struct Call {
     pub name: String,
     pub receiver: Receiver,
     pub guess: Guess,
+    /// It is only the `a` of `a.b`.
+    pub is_qualifier: bool,
     /// Its result is dropped, and nothing waits after it.
     pub is_abandoned: bool,
 }
@@ -197,6 +199,14 @@ impl Effect {
         }
     }
 
+    pub fn sound(line: u32) -> Self {
+        Self {
+            line,
+            action: Action::Assertion(Strength::Content),
+            defect: None,
+        }
+    }
+
     pub fn is_sound(&self) -> bool {
         matches!(self.action, Action::Assertion(Strength::Content)) && self.defect.is_none()
     }
@@ -209,6 +219,7 @@ impl Call {
             name: name.to_owned(),
             receiver: Receiver::Own,
             guess,
+            is_qualifier: false,
             is_abandoned: false,
         }
     }

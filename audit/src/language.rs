@@ -44,8 +44,12 @@ pub struct Vocabulary {
     pub reaching: &'static Words,
     /// Types and modules whose members are all constants, and constants that need no import.
     pub constants: &'static Words,
-    /// Functions and members whose result depends on their operands alone.
-    pub pure: &'static Words,
+    /// Such types and their constructors, in a file that imports one of the `frameworks`. Elsewhere they are the app's.
+    pub framework_types: &'static Words,
+    /// Built-in functions whose result depends on their operands alone, and the modules that hold more of them.
+    pub pure_functions: &'static Words,
+    /// Such members, of a constant or of one of those modules. A plain function of the name may be the app's.
+    pub pure_members: &'static Words,
     /// Exception types that take in a failed assertion.
     pub assertion_errors: &'static Words,
     /// Calls that keep the failure of a callback to themselves.
@@ -183,6 +187,8 @@ pub struct Item<'s> {
 pub enum Outcome<'s> {
     #[default]
     Body,
+    /// If it asserts nothing, it may be there for the compiler to check its types.
+    BodyOrCompiler,
     /// Its declaration checks something too, such as an expected exception.
     Declared,
     /// It fails unless it calls this parameter.

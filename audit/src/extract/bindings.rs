@@ -29,7 +29,15 @@ pub struct Binding<'s> {
     /// Whether it is a function's own, so that no other file can assign to it.
     pub is_local: bool,
     pub parameter_of: Option<&'s Expr<'s>>,
+    /// The loop that gives it each of its values, if nothing else gives it any.
+    pub variable_of: Option<&'s Expr<'s>>,
     is_constant: bool,
+}
+
+impl Binding<'_> {
+    fn forget_value(&mut self) {
+        (self.value, self.variable_of) = (None, None);
+    }
 }
 
 impl<'s> Bindings<'s> {
@@ -49,7 +57,7 @@ impl<'s> Bindings<'s> {
         for (scope, name) in assigned {
             let ids: Vec<_> = bindings.visible(scope, name).collect();
             ids.into_iter()
-                .for_each(|id| bindings.all[id.0].value = None);
+                .for_each(|id| bindings.all[id.0].forget_value());
         }
         bindings
     }
@@ -121,6 +129,15 @@ impl<'s> Bindings<'s> {
                     self.declare(scope, name, value, *mutability);
                 }
             }
+            (Kind::Loop, [items, variable, body]) if matches!(variable.kind, Kind::Declare(_)) => {
+                self.collect(items, scope, assigned);
+                let first = self.all.len();
+                self.collect(variable, scope, assigned);
+                self.all[first..]
+                    .iter_mut()
+                    .for_each(|it| it.variable_of = Some(expr));
+                return self.collect(body, scope, assigned);
+            }
             (Kind::Assign, [target, values @ ..]) => {
                 for part in target.descendants() {
                     if let Kind::Member(name) = part.kind {
@@ -177,7 +194,7 @@ impl<'s> Bindings<'s> {
             .entry((scope, name))
             .or_insert(BindingId(self.all.len()));
         match self.all.get_mut(id.0) {
-            Some(earlier) => earlier.value = None,
+            Some(earlier) => earlier.forget_value(),
             None => self.all.push(Binding {
                 id,
                 value,
@@ -186,6 +203,7 @@ impl<'s> Bindings<'s> {
                     it.function()
                         .is_some_and(|it| it.parameters.contains(&name))
                 }),
+                variable_of: None,
                 is_constant: mutability == Mutability::Constant || is_upper_case(name),
             }),
         }

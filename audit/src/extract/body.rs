@@ -21,7 +21,7 @@ pub fn of_test<'s>(
     let mut body = Body::new(source, title, &item.body, Fate::Awaited);
     let mut context = Context::default();
     match item.outcome {
-        Outcome::Body => {}
+        Outcome::Body | Outcome::BodyOrCompiler => {}
         Outcome::Callback(name) => body.callback = Some(name),
         Outcome::NotAwaited => context.defect = Some(Defect::NeverCalled),
         Outcome::Declared => body.effects.push(item.line, Action::Assertion(SOUND), None),

@@ -3,7 +3,7 @@
 use super::context::Fate;
 use crate::facts::{Call, Guess, Receiver, Strength};
 use crate::language::Vocabulary;
-use crate::syntax::Chain;
+use crate::syntax::{Chain, Link};
 use crate::words::{Words, snake_case, words};
 
 /// The link at `index`, which is a call or a mention of something that may be called elsewhere.
@@ -19,6 +19,7 @@ pub fn call(chain: &Chain, index: usize, result: Fate, vocabulary: &Vocabulary) 
         name: link.name.to_owned(),
         receiver,
         guess: guess(chain, index, result, vocabulary),
+        is_qualifier: index + 1 < chain.links.len() && !link.is_called(),
         is_abandoned: index + 1 == chain.links.len() && link.is_called() && result == Fate::Dropped,
     }
 }
@@ -43,7 +44,12 @@ fn guess(chain: &Chain, index: usize, result: Fate, vocabulary: &Vocabulary) -> 
         .any(|name| vocabulary.handles.has(name));
     let is_computed =
         link.name.is_empty() && chain.start.is_some_and(|start| start.function().is_none());
+    // `mock.verify()` and `verify(mock).save()` are a mock's, even if the app has a `verify` of its own.
+    let is_mocks = link.name == "verify"
+        && (link.arguments().is_empty() || chain.links.get(index + 1).is_some_and(Link::is_called))
+        || has(words!("verify")) && index > 0 && words!("mock").has_word_of(chain.root());
     if is_named_so
+        || is_mocks
         || takes_handle
         || is_computed
         || has(words!("assert asserts expect expects golden raises"))

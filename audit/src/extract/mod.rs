@@ -61,12 +61,15 @@ pub fn extract(
 
 fn note_names(facts: &mut Facts, source: &Source, tokens: &Tokens) {
     let vocabulary = source.language.vocabulary;
+    // A test may have the name of the function that it calls.
+    let titles = facts.tests.iter().map(|test| test.title.clone()).counts();
     for (&name, &count) in &tokens.names {
         let declarations = source.bindings.declarations(name);
         if count > declarations {
             facts.used.insert(name.into());
         }
-        if declarations > 0 {
+        let is_only_a_title = count > declarations && titles.get(name) == Some(&declarations);
+        if declarations > 0 && !is_only_a_title {
             continue;
         }
         let may_be_shared =

@@ -6,7 +6,7 @@ use super::source::Source;
 use super::tags::Tags;
 use super::{body, definitions};
 use crate::facts::{Effect, Facts, Focus, Helper, HelperKind, Skip, Tag, Test, Trait, Uncollected};
-use crate::language::{Declaration, Item, Naming, Scope, Visibility};
+use crate::language::{Declaration, Item, Naming, Outcome, Scope, Visibility};
 use crate::syntax::{Chain, Expr, Kind};
 
 pub struct Outline<'s, 'a> {
@@ -288,6 +288,7 @@ impl<'s, 'a> Outline<'s, 'a> {
                 .fixtures
                 .iter()
                 .map(|name| Effect::call(item.line, name))
+                .chain((item.outcome == Outcome::BodyOrCompiler).then(|| Effect::sound(item.line)))
                 .collect(),
             skip: item.skip.or(skip),
             uncollected: item.uncollected.or(in_function),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::bindings::{BindingId, Bindings};
 use crate::assertion::Relation;
-use crate::language::Language;
+use crate::language::{Language, imports_from};
 use crate::syntax::{Chain, Expr, Import, Kind, Tokens};
 use crate::words::{is_upper_case, words};
 
@@ -75,8 +75,7 @@ impl<'s> Source<'s> {
                     || name == "new" && value.text.starts_with("Vec::")
                     || value.text == "List.of()"
             }),
-            (Kind::Call, _) => value.text == "range(0)",
-            _ => false,
+            _ => matches!(value.text, "range(0)" | "0..0" | "0 until 0"),
         };
         let is_direct = |name| {
             self.bindings
@@ -133,7 +132,12 @@ impl<'s> Source<'s> {
                 all(parts)
             }
             (Kind::Name(name), _) if self.bindings.find(name, expr).is_some() => {
-                self.named_constant(name, expr, steps)
+                match self.table(expr) {
+                    Some(items) => {
+                        self.use_of(name, expr) <= Some(Use::Read) && self.constant(items, steps)
+                    }
+                    None => self.named_constant(name, expr, steps),
+                }
             }
             (Kind::Member(name), [owner]) if matches!(owner.name(), Some("self" | "this")) => {
                 // A field that starts at 0, false or nothing is there to be changed, perhaps by the app.
@@ -152,18 +156,36 @@ impl<'s> Source<'s> {
                     let mut values = members
                         .filter_map(Expr::definition)
                         .filter(|(own, _)| own == name);
-                    values.next().is_some_and(|(_, value)| {
-                        is_upper_case(name) && self.named_constant(name, value, steps)
-                    })
+                    values
+                        .next()
+                        .is_some_and(|(_, value)| self.named_constant(name, value, steps))
                 }
                 Kind::Collection if self.resolve(owner).labelled(name).is_some() => {
                     self.constant(owner, steps)
                 }
-                _ => vocabulary.pure.has(name) && self.constant(owner, steps),
+                _ if self.table(owner).is_some() => self.constant(owner, steps),
+                _ => vocabulary.pure_members.has(name) && self.constant(owner, steps),
             },
             (Kind::Call, [callee, arguments @ ..]) => self.is_pure(callee, steps) && all(arguments),
             _ => false,
         }
+    }
+
+    /// The items that a loop's variable takes in turn, unless the app can end that loop early.
+    fn table(&self, variable: &'s Expr<'s>) -> Option<&'s Expr<'s>> {
+        let each = self
+            .bindings
+            .find(variable.name()?, variable)?
+            .variable_of?;
+        let is_inside = (each.position()..each.end()).contains(&variable.position());
+        let mut parts = each.descendants();
+        let goes_to_the_end = parts
+            .by_ref()
+            .take(STEPS as usize)
+            .all(|it| !matches!(it.kind, Kind::Jump | Kind::Return));
+        each.children
+            .first()
+            .filter(|_| is_inside && goes_to_the_end && parts.next().is_none())
     }
 
     fn named_constant(&self, name: &'s str, place: &Expr, steps: &Cell<u32>) -> bool {
@@ -182,14 +204,15 @@ impl<'s> Source<'s> {
             self.bindings.find(name, callee).is_none()
                 && self.import(name).is_none_or(|it| self.is_foreign(it))
         };
-        let pure = self.language.vocabulary.pure;
+        let vocabulary = self.language.vocabulary;
+        let is_pure_name = |name| {
+            (vocabulary.pure_functions.has(name) || self.is_framework_type(name))
+                && is_builtin(name)
+        };
         match (&callee.kind, &callee.children[..]) {
-            (Kind::Name(name), _) => pure.has(name) && is_builtin(name),
-            (Kind::Member(name), [owner]) if pure.has(name) => {
-                owner
-                    .name()
-                    .is_some_and(|name| (pure.has(name) || name == "pytest") && is_builtin(name))
-                    || self.constant(owner, steps)
+            (Kind::Name(name), _) => is_pure_name(name),
+            (Kind::Member(name), [owner]) if vocabulary.pure_members.has(name) => {
+                owner.name().is_some_and(is_pure_name) || self.constant(owner, steps)
             }
             _ => false,
         }
@@ -205,7 +228,8 @@ impl<'s> Source<'s> {
         {
             return false;
         }
-        let is_listed = self.language.vocabulary.constants.has(root);
+        let is_listed =
+            self.language.vocabulary.constants.has(root) || self.is_framework_type(root);
         let is_named_so = is_upper_case(chain.last_name());
         let written_out = || Import::new(&chain.names().collect::<Vec<_>>().join("/"), "", "");
         match self.import(root) {
@@ -214,6 +238,11 @@ impl<'s> Source<'s> {
                 is_listed || is_named_so && chain.links.len() > 2 && self.is_foreign(&written_out())
             }
         }
+    }
+
+    fn is_framework_type(&self, name: &str) -> bool {
+        let vocabulary = self.language.vocabulary;
+        vocabulary.framework_types.has(name) && imports_from(self.imports, vocabulary.frameworks)
     }
 
     pub fn import(&self, local: &str) -> Option<&Import> {
@@ -235,7 +264,7 @@ impl<'s> Source<'s> {
     }
 
     fn note_uses(&self, expr: &'s Expr<'s>, usage: Use, uses: &mut FxHashMap<BindingId, Use>) {
-        let pure = self.language.vocabulary.pure;
+        let pure = self.language.vocabulary.pure_members;
         if let Kind::Name(name) | Kind::Member(name) = expr.kind
             && let Some(binding) = self.bindings.find(name, expr)
         {
@@ -253,11 +282,10 @@ impl<'s> Source<'s> {
                 .into_iter()
                 .for_each(|operand| self.note_uses(operand, Use::Read, uses));
         }
-        let is_report = || {
-            matches!(
-                expr.last_name(),
-                Some("Errorf" | "Fatalf" | "print" | "println")
-            )
+        let only_reads = |name| {
+            words!("len Errorf Fatalf print println").has(name)
+                || words!("sum min max sorted").has(name)
+                    && self.language.vocabulary.pure_functions.has(name)
         };
         for (index, child) in expr.children.iter().enumerate() {
             let usage = match (&expr.kind, index) {
@@ -267,11 +295,7 @@ impl<'s> Source<'s> {
                 (Kind::Member(name), _) if pure.has(name) => Use::Read,
                 (Kind::Member(_) | Kind::Operator("[]" | "||" | "??" | "*"), _) => usage,
                 (Kind::Operator(_) | Kind::Text, _) | (Kind::If, 0) => Use::Read,
-                (Kind::Call, 1..)
-                    if expr.last_name().is_some_and(|name| name == "len") || is_report() =>
-                {
-                    Use::Read
-                }
+                (Kind::Call, 1..) if expr.last_name().is_some_and(only_reads) => Use::Read,
                 _ => Use::HandedOn,
             };
             self.note_uses(child, usage, uses);

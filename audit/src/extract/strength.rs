@@ -48,6 +48,7 @@ impl<'s> Judge<'s, '_> {
         let is_null = |expr: &Expr| matches!(expr.kind, Kind::Null);
         match (relation, operands) {
             (Relation::Defective(defect), _) => Strength::Defective(defect),
+            (Relation::Groups, _) => Strength::Nothing,
             (Relation::Truthy, [value]) if self.is_object(value) => self.presence(value),
             (Relation::True | Relation::Truthy, [value]) => self.condition(value, true),
             (Relation::False, [value]) => self.condition(value, false),
@@ -64,7 +65,7 @@ impl<'s> Judge<'s, '_> {
                 })
                 .unwrap_or(Strength::Content),
             (Relation::Unequal, [value, null] | [null, value])
-                if is_null(null) && !is_null(value) =>
+                if is_null(null) && !is_null(value) && !EQUALITY.has_word_of(self.title) =>
             {
                 self.presence(value)
             }
@@ -95,7 +96,7 @@ impl<'s> Judge<'s, '_> {
         let operands: Vec<_> = condition.children.iter().collect();
         let is_comparison = matches!(
             condition.kind,
-            Kind::Name(_) | Kind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=")
+            Kind::Name(_) | Kind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=" | "&&")
         );
         if holds == Some(true) && !(is_comparison && self.source.is_constant(condition)) {
             return ALWAYS_TRUE;
@@ -220,7 +221,8 @@ impl<'s> Judge<'s, '_> {
         let is_error = [subject, value]
             .iter()
             .filter_map(|it| it.last_name())
-            .any(|name| OUTCOMES.has_word_of(name));
+            .any(|name| OUTCOMES.has_word_of(name))
+            || Chain::of(value).has("errors");
         let has_predicate = matches!(value.last_name(), Some("find" | "firstOrNull" | "next"))
             && value.arguments().iter().any(|it| it.function().is_some());
         let says_more = is_error || has_predicate || REJECTING.has_word_of(self.title);

@@ -24,19 +24,22 @@ pub static DART: Language = Language {
         test_libraries: words!("test flutter_test integration_test matcher checks mockito mocktail
              bloc_test fake_async"),
         plain_libraries: words!("dart flutter collection meta path intl characters clock"),
-        frameworks: words!(""),
+        frameworks: words!("flutter dart/ui"),
         reaching: words!(
             "Process HttpClient Socket WebSocket File Directory Isolate DynamicLibrary MethodChannel rootBundle"
         ),
-        constants: words!(
-            "Alignment Axis BorderRadius BoxFit Brightness Colors CrossAxisAlignment CupertinoColors Curves DateTime
-             Duration EdgeInsets FontStyle FontWeight HttpStatus Icons MainAxisAlignment MainAxisSize Offset Orientation
-             Size TargetPlatform TextAlign TextDirection TextOverflow ThemeMode double math pi kToolbarHeight
-             kMinInteractiveDimension kBottomNavigationBarHeight"
+        constants: words!("DateTime Duration HttpStatus double math pi"),
+        framework_types: words!(
+            "Alignment Axis BorderRadius BoxFit Brightness Color Colors CrossAxisAlignment CupertinoColors Curves
+             EdgeInsets FontStyle FontWeight Icons MainAxisAlignment MainAxisSize Offset Orientation Size TargetPlatform
+             TextAlign TextDirection TextOverflow ThemeMode kToolbarHeight kMinInteractiveDimension
+             kBottomNavigationBarHeight"
         ),
-        pure: words!(
-            "length isEmpty isNotEmpty first last toUpperCase toLowerCase trim toString contains index value Duration
-             Color Size inSeconds inMilliseconds"
+        pure_functions: words!("Duration"),
+        pure_members: words!(
+            "length isEmpty isNotEmpty first last toUpperCase toLowerCase trim toString contains containsKey
+             startsWith endsWith split join substring replaceAll abs round clamp index value inSeconds inMinutes
+             inMilliseconds"
         ),
         assertion_errors: words!("TestFailure Exception Object dynamic"),
         swallowing: words!(""),
@@ -248,7 +251,11 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         ("tearDown" | "tearDownAll", _) => Some(Declaration::Teardown),
         ("group", [title, _, ..]) => Some(Declaration::Group(item(expr, title, scope))),
         ("test" | "testWidgets", [title, body, ..]) => {
-            let outcome = body.last_name().map_or(Outcome::Body, Outcome::Wrapper);
+            let outcome = match body.last_name() {
+                Some(name) => Outcome::Wrapper(name),
+                None if body.descendants().any(is_type_check) => Outcome::BodyOrCompiler,
+                None => Outcome::Body,
+            };
             let uncollected = scope
                 .in_test
                 .then_some(Uncollected::Because("it is registered inside another test"));
@@ -292,6 +299,15 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
     }
 }
 
+/// A call such as `nullableTest<String?>(…)`, whose type argument is what it checks.
+fn is_type_check(expr: &Expr) -> bool {
+    let name = expr
+        .last_name()
+        .filter(|name| words!("test check").has_word_of(name));
+    name.and_then(|name| expr.text.strip_prefix(name))
+        .is_some_and(|rest| rest.starts_with('<'))
+}
+
 fn item<'s>(call: &'s Expr<'s>, title: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Item<'s> {
     // The `skip` of a `blocTest` is a number of states.
     let option = call
@@ -330,7 +346,25 @@ fn assertion<'s>(chain: &Chain<'s>, _: &[Import]) -> Option<Assertion<'s>> {
                 Some(skip) if skip.is_text() || skip.text == "true" => {
                     return Some(Assertion::bare(Relation::Defective(Defect::DeadBranch)));
                 }
-                _ => Assertion::matcher(subject, matcher),
+                _ => match matcher.text {
+                    "isA<dynamic>()"
+                    | "isA<Object?>()"
+                    | "anyOf(isTrue, isFalse)"
+                    | "anyOf(true, false)" => {
+                        Assertion::bare(Relation::Defective(Defect::AlwaysTrue))
+                    }
+                    "findsAtLeastNWidgets(1)" | "findsAtLeast(1)" => {
+                        Assertion::new(Relation::Displayed, [subject])
+                    }
+                    "isA<Object>()" => Assertion::new(Relation::Present, [subject]),
+                    text if text.starts_with("isA<")
+                        && text.ends_with(">()")
+                        && Chain::of(matcher).links.len() == 1 =>
+                    {
+                        Assertion::new(Relation::Compares, [subject])
+                    }
+                    _ => Assertion::matcher(subject, matcher),
+                },
             }
         }
         ("check", [subject, ..]) if index == 0 && !rest.is_empty() => {

@@ -40,8 +40,13 @@ pub static JAVASCRIPT: Language = Language {
             "fetch XMLHttpRequest WebSocket Worker goto request browser cy device eval __dirname env
              requireActual importActual global globalThis window document Deno Bun"
         ),
-        constants: words!("Math Number NaN Infinity"),
-        pure: words!("length size toUpperCase toLowerCase trim toString String Number Boolean includes"),
+        constants: words!("Math Number NaN Infinity Array"),
+        framework_types: words!(""),
+        pure_functions: words!("String Number Boolean Math JSON Object Array"),
+        pure_members: words!(
+            "length size toUpperCase toLowerCase trim toString toFixed includes startsWith endsWith indexOf split
+             join replace repeat min max abs round floor ceil sqrt pow keys isArray isInteger stringify parse"
+        ),
         assertion_errors: words!(""),
         swallowing: words!("allSettled"),
         catching: words!("catch"),
@@ -94,9 +99,6 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         "unary_expression" if node.text().starts_with("void ") => node.inner(),
         "unary_expression" | "binary_expression" | "update_expression" => node.operation(),
         "await_expression" => node.over(Kind::Await),
-        "expression_statement" if node.child("satisfies_expression").is_some() => {
-            node.keyword_call("assertType")
-        }
         "expression_statement"
         | "parenthesized_expression"
         | "else_clause"
@@ -158,6 +160,24 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 .any(|it| node.field_text("value").starts_with(it)) =>
         {
             node.keyword_call("assertType")
+        }
+        "enum_declaration" => {
+            let members = node
+                .field("body")
+                .map(Node::children)
+                .unwrap_or_default()
+                .into_iter();
+            let members = members.map(|it| {
+                let value = it
+                    .field("value")
+                    .map_or_else(|| it.leaf(Kind::Number), Node::expr);
+                it.labelled(it.field("name").unwrap_or(it).text(), value)
+            });
+            node.declare(
+                Mutability::Constant,
+                node.part("name"),
+                Some(node.with(Kind::Collection, members.collect())),
+            )
         }
         "import_statement" | "export_statement" => match node
             .child("import_require_clause")
@@ -257,7 +277,10 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         .rev()
         .skip(1)
         .all(|link| !link.is_called() || takes_arguments.has(link.name));
-    let root = original_name(chain.root(), scope);
+    let root = chain
+        .start
+        .and_then(chosen_name)
+        .unwrap_or_else(|| original_name(chain.root(), scope));
     let has_function = expr
         .arguments()
         .iter()
@@ -327,8 +350,17 @@ fn original_name<'s>(name: &'s str, scope: &Scope<'s, '_>) -> &'s str {
         Some("it" | "test") => "test",
         Some("describe") => "describe",
         _ if is_extended => "test",
-        _ => name,
+        _ => (scope.value_of)(name).and_then(chosen_name).unwrap_or(name),
     }
+}
+
+/// The `it` of `isSlow ? it.skip : it`.
+fn chosen_name<'s>(choice: &'s Expr<'s>) -> Option<&'s str> {
+    let (Kind::If, [_, first, second]) = (&choice.kind, &choice.children[..]) else {
+        return None;
+    };
+    let name = Chain::of(first).root();
+    (name == Chain::of(second).root() && words!("it test describe").has(name)).then_some(name)
 }
 
 fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
@@ -368,6 +400,15 @@ fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<D
     item.outcome = match body.and_then(Expr::function) {
         _ if chain.names().any(|name| name.starts_with("fail")) => Outcome::Declared,
         _ if body.is_some_and(|body| body.text.contains("@ts-expect-error")) => Outcome::Declared,
+        // Playwright declares what runs before and after the tests as tests, under these names.
+        _ if matches!(chain.root(), "setup" | "teardown") => Outcome::Declared,
+        // These runners hand over their assertions, which a test may take apart and name as it likes.
+        Some(header)
+            if header.modifiers.contains('{')
+                && imports_from(scope.imports, words!("tape tap ava")) =>
+        {
+            Outcome::Declared
+        }
         None => body
             .and_then(Expr::last_name)
             .map_or(Outcome::Body, Outcome::Wrapper),
@@ -381,6 +422,7 @@ fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<D
             {
                 Outcome::Callback(name)
             }
+            _ if body.is_some_and(|body| checks_types(body.text)) => Outcome::BodyOrCompiler,
             _ => Outcome::Body,
         },
     };
@@ -391,6 +433,14 @@ fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<D
         item.fixtures.clone_from(&header.parameters);
     }
     Some(Declaration::Test(item))
+}
+
+/// Whether `code` declares a type, or a variable that only has its type to offer.
+fn checks_types(code: &str) -> bool {
+    static SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)[{;\n]\s*(type|interface) \w+ ?[<={]|(const|let) _\w*!?: |[)}\w] satisfies [\w{]").ok()
+    });
+    SIGNS.as_ref().is_some_and(|signs| signs.is_match(code))
 }
 
 fn item<'s>(chain: &Chain<'s>, root: &str, scope: &Scope<'s, '_>) -> Option<Item<'s>> {
@@ -542,6 +592,19 @@ fn expectation<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s
     }
     let is_playwright = Chain::of(subject).root() == "page" && subject.text != "page.url()"
         || imports_from(imports, words!("@playwright"));
+    let is_query = |name: &str| {
+        name.starts_with("getBy")
+            || words!("locator isVisible isHidden title textContent").has(name)
+    };
+    let is_object =
+        Chain::of(subject).root() == "page" && subject.last_name().is_some_and(is_query);
+    // A locator and a promise are there whatever the page shows.
+    if is_object
+        && matches!(assertion.relation, Relation::Truthy | Relation::Present)
+        && imports_from(imports, words!("@playwright"))
+    {
+        assertion = Assertion::bare(Relation::Defective(Defect::AlwaysTrue));
+    }
     let retrying = words!(
         "toBeAttached toBeChecked toBeDisabled toBeEditable toBeEmpty toBeEnabled toBeFocused toBeHidden toBeInViewport
          toBeOK toBeVisible toContainText toHaveAttribute toHaveClass toHaveCount toHaveCSS toHaveId toHaveScreenshot

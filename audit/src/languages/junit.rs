@@ -21,10 +21,16 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         "ProcessBuilder Runtime File FileReader FileInputStream ServiceLoader ResourceBundle forName getResource
          getResourceAsStream getenv getProperty R BuildConfig"
     ),
-    constants: words!("Integer Int Long Short Byte Float Double Character Char Boolean Math Gravity"),
-    pure: words!(
-        "size length isEmpty isNotEmpty toUpperCase toLowerCase uppercase lowercase trim toString toInt toFloat toLong
-         toDouble contains equals listOf setOf mapOf arrayOf emptyList List Arrays asList of value ordinal name or and"
+    constants: words!("Integer Int Long Short Byte Float Double Character Char Boolean Math"),
+    framework_types: words!("Gravity"),
+    pure_functions: words!(
+        "listOf setOf mapOf arrayOf intArrayOf emptyList maxOf minOf List Set Map Arrays Math Integer String"
+    ),
+    pure_members: words!(
+        "size length isEmpty isNotEmpty isBlank isNotBlank toUpperCase toLowerCase uppercase lowercase trim
+         toString toInt toFloat toLong toDouble contains startsWith endsWith substring split replace equals sum
+         first last asList of valueOf parseInt min max abs round value ordinal name or and to coerceIn
+         coerceAtLeast coerceAtMost"
     ),
     assertion_errors: words!("Throwable Error AssertionError AssertionFailedError ComparisonFailure"),
     swallowing: words!("Thread thread runCatching"),
@@ -265,6 +271,15 @@ pub fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<
         }
         ("checkNotNull" | "requireNotNull", None) => {
             Some(Assertion::new(Relation::Present, arguments))
+        }
+        ("verify", _) if is_static && imports_from(imports, words!("io/mockk")) => opaque,
+        ("assertAll" | "assertSoftly", _)
+            if is_static
+                && arguments
+                    .iter()
+                    .any(|it| it.function().is_some() && it.text.contains("assert")) =>
+        {
+            Some(Assertion::bare(Relation::Groups))
         }
         ("verify", _)
             if is_static

@@ -1,6 +1,9 @@
 //! Kotlin. Its grammar names few fields, so children are found by their kinds.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::junit;
 use crate::language::{Ecosystem, Language};
@@ -11,13 +14,22 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_ko
 pub static KOTLIN: Language = Language {
     ecosystem: Ecosystem::Jvm,
     grammar: &GRAMMAR,
-    prepare: |source| source.into(),
+    prepare,
     lower,
     declaration: junit::declaration,
     assertion: junit::assertion,
     skip: junit::skip,
     vocabulary: &junit::VOCABULARY,
 };
+
+/// The grammar cannot read a lambda whose arrow starts a line, as ktfmt may leave it.
+fn prepare(source: &str) -> Cow<'_, str> {
+    static LATE_ARROW: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)(\w)(\r?\n *)->").ok());
+    LATE_ARROW.as_ref().map_or(source.into(), |pattern| {
+        pattern.replace_all(source, "$1 ->$2")
+    })
+}
 
 fn lower(node: Node<'_>) -> Expr<'_> {
     match node.kind() {

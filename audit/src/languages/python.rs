@@ -34,9 +34,15 @@ pub static PYTHON: Language = Language {
              __import__ exec environ getenv modules open_connection create_subprocess_exec create_subprocess_shell
              getfixturevalue usefixtures patch setattr"
         ),
-        constants: words!("math string HTTPStatus errno"),
-        pure: words!(
-            "len sum min max abs round sorted str int float bool list tuple set dict upper lower strip approx value"
+        constants: words!("math string HTTPStatus errno str int float bool list tuple set dict"),
+        framework_types: words!(""),
+        pure_functions: words!(
+            "len sum min max abs round sorted str int float bool list tuple set dict range all any isinstance type
+             approx pytest math"
+        ),
+        pure_members: words!(
+            "upper lower strip split join replace startswith endswith count format title capitalize isdigit keys
+             approx value sqrt floor ceil isclose"
         ),
         assertion_errors: words!("AssertionError Exception BaseException"),
         swallowing: words!("Thread Timer"),
@@ -416,7 +422,7 @@ fn skip(chain: &Chain) -> Option<Skip> {
     }
 }
 
-fn assertion<'s>(chain: &Chain<'s>, _: &[Import]) -> Option<Assertion<'s>> {
+fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s>> {
     if let Some(index) = chain.find_call(|name| matches!(name, "expect" | "assert_that")) {
         return Some(match chain.links[index].arguments() {
             [subject, matcher] if chain.links.len() == 1 => Assertion::matcher(subject, matcher),
@@ -434,7 +440,18 @@ fn assertion<'s>(chain: &Chain<'s>, _: &[Import]) -> Option<Assertion<'s>> {
     };
     let is_type_of_all =
         |expr: &Expr| matches!(expr.arguments(), [_, class] if class.text == "object");
+    let is_wildcard = |expr: &'s Expr<'s>| {
+        let is_mocks =
+            |it: &Import| it.path.ends_with("mock") && it.local == Chain::of(expr).root();
+        expr.last_name() == Some("ANY") && imports.iter().any(is_mocks)
+    };
     let relation = match (last.name, last.arguments()) {
+        ("assert", [comparison, ..])
+            if matches!(comparison.kind, Kind::Operator("=="))
+                && comparison.children.iter().any(is_wildcard) =>
+        {
+            Relation::Defective(Defect::AlwaysTrue)
+        }
         ("assert", [tuple])
             if tuple.text.starts_with('(') && matches!(tuple.kind, Kind::Collection) =>
         {

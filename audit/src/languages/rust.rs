@@ -32,7 +32,12 @@ pub static RUST: Language = Language {
              assert_cmd snapbox crate"
         ),
         constants: words!("u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 char std core None"),
-        pure: words!("len is_empty to_string to_owned to_uppercase to_lowercase trim contains Some vec! as_u16 abs"),
+        framework_types: words!(""),
+        pure_functions: words!("Some Ok vec! String"),
+        pure_members: words!(
+            "len is_empty is_some to_string to_owned to_uppercase to_lowercase trim contains starts_with ends_with
+             from as_u16 abs pow"
+        ),
         assertion_errors: words!(""),
         swallowing: words!("catch_unwind thread.spawn tokio.spawn task.spawn spawn_blocking"),
         catching: words!(""),

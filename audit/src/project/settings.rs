@@ -57,7 +57,8 @@ impl Project {
             .skip_while(|folder| !is_test_folder(folder));
         let is_among_tests = folders.next().is_some();
         let data = words!(
-            "fixtures fixture data testdata resources samples snapshots templates examples projects assets ui"
+            "fixtures fixture data testdata resources samples snapshots templates examples projects assets ui
+             typing typecheck"
         );
         let is_for_compiler = [".test-d", ".spec-d", ".tst", ".d"]
             .iter()
@@ -68,7 +69,13 @@ impl Project {
             .filter(|it| it.include.matches(path))
             .peekable();
         let is_named_so = including.peek().is_some() || self.named_as_tests.matches(path);
-        if is_for_compiler {
+        // A runner whose settings cannot be read is taken to load any file among the tests, but not these.
+        let is_fixture = !self.named_as_tests.matches(path)
+            && self.demands_tests
+            && folders
+                .clone()
+                .any(|folder| words!("fixture fixtures").has_last_word_of(folder));
+        if is_for_compiler || is_fixture {
             Role::Data
         } else if including.any(|it| !it.exclude.matches(path)) {
             Role::Test

@@ -23,6 +23,7 @@ pub struct Files<'a> {
     leads_to_tests: Vec<bool>,
     /// The files that are used, other than by a program among the tests.
     used: FxHashSet<usize>,
+    used_by_app: FxHashSet<usize>,
     projects_with_app: FxHashSet<usize>,
     folders_with_tests: FxHashSet<&'a Path>,
 }
@@ -58,6 +59,11 @@ impl<'a> Files<'a> {
                 .filter(|(user, ..)| !is_program(&suite.files[*user]))
                 .map(|edge| edge.1)
                 .collect(),
+            used_by_app: edges
+                .iter()
+                .filter(|(user, ..)| suite.files[*user].role() == Role::App)
+                .map(|edge| edge.1)
+                .collect(),
             projects_with_app: with_role(Role::App)
                 .map(|file| file.source.project)
                 .collect(),
@@ -85,6 +91,14 @@ impl<'a> Files<'a> {
         let is_input =
             file.role() == Role::Support && !self.is_started(id) && self.is_quoted(id, file.name());
         (file.role() == Role::Data || is_input) && !self.is_used(id)
+    }
+
+    /// Whether it is a part of the app that is only named like a test.
+    pub fn is_apps(&self, id: usize) -> bool {
+        let file = &self.suite.files[id];
+        file.role() == Role::Support
+            && file.visibility() == Visibility::Imported
+            && self.used_by_app.contains(&id)
     }
 
     /// Shared tests get the app from whoever uses them, and with no app in sight nothing can be told.

@@ -198,11 +198,11 @@ impl<'a> Helpers<'a> {
             self.all[it].kind != HelperKind::Test || name.to_lowercase().starts_with("test")
         });
         // A library may have a method of the same name, if that is one common word.
-        let is_distinct = name.contains(|c: char| c == '_' || c.is_uppercase());
+        let is_distinct = name.chars().skip(1).any(|c| c == '_' || c.is_uppercase());
         if let Some(found) = only(helpers.clone()).filter(|_| is_distinct) {
             return found;
         }
-        if helpers.is_empty() && call.receiver == Receiver::Own {
+        if helpers.is_empty() && call.receiver == Receiver::Own && !call.is_qualifier {
             // A default export has no name, so it may be any function of its module.
             helpers.extend(modules.iter().flat_map(|&module| {
                 (self.starts[module]..self.starts[module + 1]).take(NAMESAKES)

@@ -29,11 +29,10 @@ pub struct JudgedFile {
 /// Judges each file that was asked for and could be read.
 pub fn judge<'a>(suite: &'a Suite<'a>) -> Vec<JudgedFile> {
     let (files, helpers) = (&Files::new(suite), &Helpers::new(suite));
-    let judged = suite
-        .files
-        .par_iter()
-        .enumerate()
-        .filter(|(id, file)| file.problem.is_none() && !files.is_data(*id));
+    let judged =
+        suite.files.par_iter().enumerate().filter(|(id, file)| {
+            file.problem.is_none() && !files.is_data(*id) && !files.is_apps(*id)
+        });
     judged
         .filter_map(|(id, file)| {
             Some(JudgedFile::new(

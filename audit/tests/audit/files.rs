@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::labelled::SETS;
+use crate::labelled::sets;
 use crate::sample::{Sample, findings, unread};
 
 const HOLLOW: &str = "import shop\ndef test_runs(): shop.run()\n";
@@ -150,8 +150,8 @@ fn progress_counts_each_file_once() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
     #[test]
-    fn damaged_files_give_counts_that_add_up(set in select(&SETS[..]), start: usize, length in 1..40usize) {
-        let sample = Sample::saved_as(set, |file| {
+    fn damaged_files_give_counts_that_add_up(set in select(sets()), start: usize, length in 1..40usize) {
+        let sample = Sample::saved_as(&set, |file| {
             let (bytes, start) = (file.as_bytes(), start % file.len().max(1));
             [&bytes[..start], bytes.get(start + length..).unwrap_or_default()].concat()
         });

@@ -1,24 +1,26 @@
 //! The model-labelled set in `tests/labelled/`: hollow tests, and sound ones that look like them.
 
+use std::fs;
+
+use itertools::Itertools;
+
 use crate::sample::{Sample, findings, unread};
 
-pub const SETS: [&str; 8] = [
-    include_str!("../labelled/python.txt"),
-    include_str!("../labelled/javascript.txt"),
-    include_str!("../labelled/typescript.txt"),
-    include_str!("../labelled/dart.txt"),
-    include_str!("../labelled/kotlin.txt"),
-    include_str!("../labelled/java.txt"),
-    include_str!("../labelled/go.txt"),
-    include_str!("../labelled/rust.txt"),
-];
+pub fn sets() -> Vec<String> {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/labelled")).unwrap();
+    let paths = files.map(|file| file.unwrap().path()).sorted();
+    paths
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect()
+}
 
 #[test]
 fn every_finding_is_labelled_and_every_label_is_found() {
     let as_on_windows =
         |file: String| format!("\u{feff}{}", file.replace('\n', "\r\n")).into_bytes();
-    for sample in SETS
-        .into_iter()
+    assert!(sets().len() >= 8);
+    for sample in sets()
+        .iter()
         .flat_map(|set| [Sample::new(set), Sample::saved_as(set, as_on_windows)])
     {
         let audit = sample.audit("");
