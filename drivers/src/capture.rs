@@ -89,29 +89,19 @@ impl Capture {
     }
 }
 
-/// For a decoder to write to. It is told of a stream that is too large by an error.
-impl std::io::Write for Capture {
-    fn write(&mut self, chunk: &[u8]) -> std::io::Result<usize> {
-        self.push(chunk)
-            .map(|()| chunk.len())
-            .map_err(|_| std::io::Error::other("it unpacks to more than fencepost reads"))
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mib = self.0 >> 20;
+        write!(
+            f,
+            "the reply went on past {mib} MiB, which is all that fencepost reads; ask for a smaller one"
+        )
     }
 }
 
 impl From<TooLarge> for Outcome {
-    fn from(TooLarge(bytes): TooLarge) -> Self {
-        Self::NoAnswer(
-            Silence::TooLarge,
-            format!(
-                "the reply went on past {} MiB, which is all that fencepost \
-                    reads; ask for a smaller one",
-                bytes >> 20
-            ),
-        )
+    fn from(limit: TooLarge) -> Self {
+        Self::NoAnswer(Silence::TooLarge, limit.to_string())
     }
 }
 

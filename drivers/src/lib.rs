@@ -4,6 +4,7 @@
 mod browser;
 mod browser_choice;
 mod capture;
+mod case;
 mod change;
 mod command;
 mod deprecated;
@@ -16,6 +17,7 @@ mod launched;
 mod process;
 mod started;
 mod target;
+mod websocket;
 
 use std::{
     cell::{Cell, Ref, RefCell},
@@ -30,6 +32,7 @@ use fencepost_specs::{Action, DesktopAction, Gesture, TargetConfig, Variant};
 
 pub use browser_choice::{BrowserChoice, BrowserKind, Showing};
 pub use capture::hash;
+pub use case::DriverCase;
 pub use change::Change;
 use change::Changes;
 pub use deprecated::*;
@@ -63,6 +66,8 @@ pub enum Framing {
     Chunked,
     /// It is compressed with gzip.
     Packed,
+    /// A message is sent in several frames.
+    Fragmented,
 }
 
 impl Framing {
@@ -71,6 +76,7 @@ impl Framing {
         match variant {
             Variant::Chunked => Self::Chunked,
             Variant::Packed => Self::Packed,
+            Variant::Fragmented => Self::Fragmented,
             Variant::Wide | Variant::Newlines | Variant::Far | Variant::Arrays => Self::Length,
         }
     }
@@ -86,6 +92,15 @@ pub enum Connection {
     Fresh,
     /// A new one, on which the last byte is held back until everyone at the gate is ready.
     Racing(Gate),
+}
+
+impl Connection {
+    fn gate(&self) -> Option<&Gate> {
+        match self {
+            Self::Racing(gate) => Some(gate),
+            Self::Reused | Self::Fresh => None,
+        }
+    }
 }
 
 /// The size of a value that an answer is expected to give back, which makes room for it.
@@ -113,6 +128,7 @@ enum Surface {
 pub struct Drivers {
     browsers: browser::Browsers,
     http: http::Http,
+    websockets: websocket::WebSockets,
     desktop: desktop::Desktop,
     docker: DockerDriver,
     target: RefCell<Option<Rc<StartedTarget>>>,
@@ -127,6 +143,7 @@ impl Drivers {
         Self {
             browsers: browser::Browsers::new(setting),
             http: http::Http::new(setting, clients),
+            websockets: websocket::WebSockets::default(),
             desktop: desktop::Desktop::new(Display::default()),
             docker: DockerDriver::new(&setting.folder),
             target: RefCell::default(),
@@ -142,13 +159,31 @@ impl Drivers {
         self
     }
 
-    /// Performs `action`. Dropping the future stops it, and any program that it started.
+    /// Performs `action` outside any case. Dropping the future stops it, and any program that it started.
     pub async fn perform(&self, action: &Action, options: &SendOptions) -> Observation {
+        self.perform_in(&self.start_case(), action, options).await
+    }
+
+    /// The same, as a step of `case`.
+    pub async fn perform_in(
+        &self,
+        case: &DriverCase,
+        action: &Action,
+        options: &SendOptions,
+    ) -> Observation {
         // The large futures are boxed, or every request would pay for moving them about.
         match action {
             Action::Http(request) => {
                 self.note_tool("http");
                 self.http.send(request, options).await
+            }
+            Action::WebSocket(step) => {
+                self.note_tool("websocket");
+                Box::pin(
+                    self.websockets
+                        .perform(step, &case.sockets, &self.http, options),
+                )
+                .await
             }
             Action::Command(command) => {
                 self.note_tool("command");

@@ -2,14 +2,10 @@
 
 use std::{fmt, sync::OnceLock, time::Duration};
 
-use serde::Deserialize;
 use serde_json::Value as Json;
 use url::Url;
 
-use crate::{Class, ResponseClass, Route, Sent};
-
-/// The deepest JSON reply that is parsed.
-const DEEPEST_JSON: usize = 4096;
+use crate::{Class, NotJson, ResponseClass, Route, Sent, json};
 
 /// One step, carried out.
 #[derive(Debug)]
@@ -76,15 +72,6 @@ pub enum Extent {
     Whole,
     /// Only its start.
     Head,
-}
-
-/// Why an answer has no JSON value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum NotJson {
-    /// It is something else.
-    Invalid,
-    /// It may be JSON, but is too large or too deep to parse.
-    PastLimit,
 }
 
 /// What the target said.
@@ -198,45 +185,15 @@ impl Answer {
 
     /// The result, parsed. A deep one needs a large stack.
     pub fn json(&self) -> Result<&Json, NotJson> {
-        let parse = || {
-            let could_be_json = self
-                .result()
-                .trim_start()
-                .chars()
-                .next()
-                .is_none_or(|first| "{[\"".contains(first));
-            if could_be_json && (self.extent == Extent::Head || depth(self.result()) > DEEPEST_JSON)
-            {
-                return Err(NotJson::PastLimit);
-            }
-            let mut parser = serde_json::Deserializer::from_str(self.result());
-            parser.disable_recursion_limit();
-            Json::deserialize(&mut parser)
-                .and_then(|json| parser.end().map(|()| json))
-                .map_err(|_| NotJson::Invalid)
+        let parse = || match self.extent {
+            Extent::Head if json::starts_like_json(self.result()) => Err(NotJson::PastLimit),
+            _ => json::parse(self.result()),
         };
         self.json
             .get_or_init(parse)
             .as_ref()
             .map_err(|reason| *reason)
     }
-}
-
-/// How deep the brackets outside strings go.
-fn depth(json: &str) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' if in_string => drop(bytes.next()),
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 impl Observation {
@@ -299,22 +256,5 @@ impl fmt::Display for Outcome {
             Self::NoAnswer(_, detail) => write!(f, "no answer ({detail})"),
             Self::NotSent(reason) => write!(f, "not sent ({reason})"),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn json_past_the_depth_limit_is_not_called_invalid() {
-        let json = |text: String| Answer::new(Class::Succeeded, None, text).json().map(drop);
-        assert_eq!(json("[".repeat(200) + &"]".repeat(200)), Ok(()));
-        assert_eq!(json(format!("\"{}\"", "[".repeat(9_000))), Ok(()));
-        assert_eq!(
-            json("[".repeat(9_000) + &"]".repeat(9_000)),
-            Err(NotJson::PastLimit)
-        );
-        assert_eq!(json("{} and more".to_owned()), Err(NotJson::Invalid));
     }
 }

@@ -4,6 +4,7 @@ use std::{fmt, ops::RangeInclusive, sync::Arc, time::Duration};
 
 use itertools::Itertools;
 use regex::Regex;
+use rust_decimal::Decimal;
 use serde_json_path::JsonPath;
 
 use crate::{
@@ -97,6 +98,10 @@ pub enum Test {
     Min(f64),
     /// It is a number no larger than this.
     Max(f64),
+    /// The same as `Min`, for a bound with more digits than a float keeps.
+    LongMin(Decimal),
+    /// The same as `Max`, for such a bound.
+    LongMax(Decimal),
     /// It has this many characters, items or keys.
     Length(u64),
     /// It has this in it.
@@ -177,9 +182,23 @@ impl Clause {
 impl Path {
     /// Whether it names one value, as opposed to selecting any number of them.
     pub fn is_singular(&self) -> bool {
-        let mut unquoted = self.written.split(['\'', '"']).step_by(2);
-        !unquoted.any(|part| part.contains(['*', '?', ':', ',']) || part.contains(".."))
+        let syntax = without_strings(&self.written);
+        !syntax.contains(['*', '?', ':', ',']) && !syntax.contains("..")
     }
+}
+
+/// `path` without its string literals.
+fn without_strings(path: &str) -> String {
+    let (mut syntax, mut open, mut characters) = (String::new(), None, path.chars());
+    while let Some(character) = characters.next() {
+        match (open, character) {
+            (None, '\'' | '"') => open = Some(character),
+            (None, _) => syntax.push(character),
+            (Some(_), '\\') => drop(characters.next()),
+            (Some(quote), _) => open = open.filter(|_| character != quote),
+        }
+    }
+    syntax
 }
 
 impl Statuses {
@@ -333,12 +352,16 @@ impl Read for Matcher {
                 let mut tests = searches(table, reader);
                 tests.extend(table.optional("equals", reader).map(Test::Equals));
                 let (min, max) = (table.optional("min", reader), table.optional("max", reader));
-                if min.zip(max).is_some_and(|(min, max): (f64, f64)| min > max) {
+                if min
+                    .zip(max)
+                    .is_some_and(|(min, max): (Decimal, Decimal)| min > max)
+                {
                     table
                         .problem("min", "`min` is over `max`, so nothing could match", reader)
                         .help("swap them");
                 }
-                tests.extend(min.map(Test::Min).into_iter().chain(max.map(Test::Max)));
+                tests.extend(min.map(|min| as_float(min).map_or(Test::LongMin(min), Test::Min)));
+                tests.extend(max.map(|max| as_float(max).map_or(Test::LongMax(max), Test::Max)));
                 tests.extend(table.optional("length", reader).map(Test::Length));
                 tests.extend(
                     table
@@ -349,6 +372,15 @@ impl Read for Matcher {
             },
         )
     }
+}
+
+/// The float that has just the digits of `number`.
+fn as_float(number: Decimal) -> Option<f64> {
+    let digits = number.to_string();
+    digits
+        .parse()
+        .ok()
+        .filter(|float: &f64| float.to_string() == digits)
 }
 
 impl Read for Statuses {
@@ -382,7 +414,8 @@ impl Read for Path {
         const DEEPEST: usize = 8;
         let written = String::read(node, reader)?;
         // The parser backtracks, and takes exponential time on deeply nested filters.
-        let depths = written.chars().scan(0_usize, |depth, c| {
+        let syntax = without_strings(&written);
+        let depths = syntax.chars().scan(0_usize, |depth, c| {
             *depth = if "[(".contains(c) {
                 *depth + 1
             } else {
@@ -455,6 +488,8 @@ impl fmt::Display for Test {
             Self::Equals(value) => write!(f, "is {value}"),
             Self::Min(min) => write!(f, "is at least {min}"),
             Self::Max(max) => write!(f, "is at most {max}"),
+            Self::LongMin(min) => write!(f, "is at least {min}"),
+            Self::LongMax(max) => write!(f, "is at most {max}"),
             Self::Length(length) => write!(f, "has length {length}"),
             Self::Contains(value) => write!(f, "contains {value}"),
             Self::Lacks(value) => write!(f, "lacks {value}"),

@@ -7,7 +7,8 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    Command, Hosts, Location, Names, Scope, Start, Steps, TargetConfig, Text, Trust, Value,
+    Command, Hosts, HttpVersion, Identity, Location, Names, Scope, Start, Steps, TargetConfig,
+    Text, Trust, Value,
     read::{Content, Entry, Node, Read, Reader},
 };
 
@@ -102,7 +103,10 @@ impl TargetConfig {
             "timeout_ms": self.timeout.as_millis() as u64,
             "ca": match &self.trust { Trust::Also(file) => Some(file.to_string_lossy()), _ => None },
             "insecure": self.trust == Trust::Anyone,
-            "hosts": self.hosts.0,
+            "hosts": self.hosts.allowed,
+            "proxy": self.hosts.proxy().map(url::Url::as_str),
+            "identity": self.identity.as_ref().map(|it| [it.cert.to_string_lossy(), it.key.to_string_lossy()]),
+            "http2": self.http == HttpVersion::Two,
             "start": start,
             "defaults": save_node(&self.defaults),
             "steps": save_node(&self.named_steps),
@@ -147,7 +151,17 @@ impl TargetConfig {
                 None if saved["insecure"] == true => Trust::Anyone,
                 None => Trust::System,
             },
-            hosts: Hosts(serde_json::from_value(saved["hosts"].clone()).ok()?),
+            hosts: Hosts::allowing(serde_json::from_value::<Vec<_>>(saved["hosts"].clone()).ok()?)
+                .through(saved["proxy"].as_str().and_then(|url| url.parse().ok()))
+                .ok()?,
+            identity: serde_json::from_value(saved["identity"].clone())
+                .ok()
+                .map(|(cert, key)| Identity { cert, key }),
+            http: if saved["http2"] == true {
+                HttpVersion::Two
+            } else {
+                HttpVersion::One
+            },
             start,
             commands: crate::Commands::Allowed,
             defaults: restore_node(&saved["defaults"])?,

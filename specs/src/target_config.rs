@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::{
     Command, Hosts, Problem, Relocation, Scope, Steps,
-    read::{Node, Read, Reader},
+    read::{Node, Read, Reader, Word},
 };
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -26,6 +26,10 @@ pub struct TargetConfig {
     pub timeout: Duration,
     /// Which certificates to believe.
     pub trust: Trust,
+    /// The client certificate to present.
+    pub identity: Option<Identity>,
+    /// The version of HTTP in which the target is addressed.
+    pub http: HttpVersion,
     /// Which hosts may be contacted.
     pub hosts: Hosts,
     /// How to start the target, if that is fencepost's job.
@@ -53,6 +57,31 @@ pub enum Trust {
     Also(PathBuf),
     /// Any.
     Anyone,
+}
+
+/// A client certificate and its key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Identity {
+    /// The PEM file of the certificate, and of any that it needs to be believed.
+    pub cert: PathBuf,
+    /// The PEM file of its key.
+    pub key: PathBuf,
+}
+
+/// A version of HTTP.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum HttpVersion {
+    /// HTTP/1.1.
+    #[default]
+    One,
+    /// HTTP/2: by ALPN over TLS, and otherwise with prior knowledge.
+    Two,
+}
+
+impl Word for HttpVersion {
+    const WORDS: &'static [(&'static str, Self)] = &[("1.1", Self::One), ("2", Self::Two)];
 }
 
 /// Whether a spec may run programs on this machine.
@@ -83,6 +112,21 @@ impl TargetConfig {
             timeout: DEFAULT_TIMEOUT,
             ..Self::default()
         }
+    }
+
+    /// The version of HTTP for a request to `url`. Another server than the target may know only 1.1.
+    pub fn http_version_for(&self, url: &Url) -> HttpVersion {
+        match self.http {
+            HttpVersion::Two if self.is_target(url) => HttpVersion::Two,
+            _ => HttpVersion::One,
+        }
+    }
+
+    /// Whether `url` has the target's origin. With no `url` in the spec, every address is the target.
+    pub(crate) fn is_target(&self, url: &Url) -> bool {
+        self.url
+            .as_ref()
+            .is_none_or(|own| own.origin() == url.origin())
     }
 
     pub(crate) fn none() -> Arc<Self> {

@@ -34,6 +34,9 @@ pub struct SpecArguments {
     /// Allow a host other than loopback
     #[arg(long = "allow-host", value_name = "HOST")]
     pub hosts: Vec<String>,
+    /// Send HTTP, WebSocket and browser traffic through this HTTP proxy
+    #[arg(long, value_name = "URL", value_parser = Hosts::parse_proxy)]
+    pub proxy: Option<Url>,
     /// Refuse specs that would run programs on this machine
     #[arg(long)]
     pub no_commands: bool,
@@ -64,6 +67,12 @@ impl SpecArguments {
         let warnings =
             warnings.map(|it| format!("warning: {it}; {}", it.help.as_deref().unwrap_or_default()));
         warnings.unique().for_each(|warning| notice(&warning));
+        if specs
+            .iter()
+            .any(|spec| spec.setting.hosts.proxy().is_none())
+        {
+            note_ignored_proxy();
+        }
         self.plan_of(&run, specs)
     }
 
@@ -73,7 +82,9 @@ impl SpecArguments {
             run: run.to_owned(),
             url: self.url.clone(),
             vars: self.vars.clone(),
-            hosts: Hosts::allowing(self.hosts.clone()),
+            hosts: Hosts::allowing(self.hosts.clone())
+                .through(self.proxy.clone())
+                .map_err(|error| anyhow::anyhow!("the proxy {error}"))?,
             commands: if self.no_commands {
                 Commands::Refused
             } else {
@@ -93,6 +104,17 @@ impl SpecArguments {
         };
         let plan = Plan::new(run, specs, &selection).map_err(refusal)?;
         Ok(if self.strict { plan.strict() } else { plan })
+    }
+}
+
+/// Whoever has set a proxy variable may believe that the traffic goes there.
+fn note_ignored_proxy() {
+    let names = ["http_proxy", "https_proxy", "all_proxy"].into_iter();
+    let mut names = names.flat_map(|name| [name.to_uppercase(), name.to_owned()]);
+    if let Some(name) = names.find(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty())) {
+        notice(&format!(
+            "note: {name} is set, and fencepost ignores it; to use a proxy, pass --proxy"
+        ));
     }
 }
 

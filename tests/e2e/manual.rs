@@ -36,7 +36,7 @@ fn anchors(page: &Path) -> Vec<String> {
 }
 
 /// The contents of a page's code blocks in `language`.
-fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
+pub fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
     let fenced = page.split("```").skip(1).step_by(2);
     fenced
         .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
@@ -134,6 +134,7 @@ fn the_examples_of_the_reference_pages_pass() {
     for name in [
         "reference/spec",
         "reference/steps",
+        "reference/http",
         "reference/expectations",
         "reference/limit",
         "reference/input",

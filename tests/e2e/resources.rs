@@ -17,14 +17,6 @@ control = { send = { get = "/small" } }
 "#;
 
 #[track_caller]
-fn assert_memory_within(run: &Run, mib: u64) {
-    if cfg!(target_os = "linux") {
-        let peak = run.peak_memory.unwrap();
-        assert!(peak <= mib * 1024, "held {peak} KiB\n{}", run.transcript);
-    }
-}
-
-#[track_caller]
 fn assert_small_evidence(run: &Run) {
     let files = run.project.files_under("test-results").into_iter();
     let size: u64 = files.map(|file| fs::metadata(file).unwrap().len()).sum();
@@ -34,7 +26,7 @@ fn assert_small_evidence(run: &Run) {
 #[track_caller]
 fn assert_bounded_and_no_pass(run: &Run) {
     assert!(matches!(run.code, Some(1 | 3)), "{}", run.transcript);
-    assert_memory_within(run, 160);
+    run.holds_at_most(160);
     assert_small_evidence(run);
 }
 
@@ -58,7 +50,7 @@ fn a_limit_of_200_mib_is_probed_in_40_mib() {
     "#;
     let run = run_spec(&mock.url(), spec);
     run.exits(0).probe("upload").passes();
-    assert_memory_within(&run, 20);
+    run.holds_at_most(20);
     assert_small_evidence(&run);
 
     let requests = mock.requests();
@@ -91,7 +83,7 @@ fn a_big_multipart_upload_and_its_download_are_streamed() {
     "#;
     let run = run_spec(&mock.url(), spec);
     run.exits(0).probe("upload").passes();
-    assert_memory_within(&run, 20);
+    run.holds_at_most(20);
 }
 
 /// Closing with the body unread resets the connection, which can destroy the answer in transit.

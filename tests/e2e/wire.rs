@@ -20,7 +20,7 @@ fn assert_some_body_holds(requests: &[Request], wanted: &str) {
 }
 
 /// The requests of some set-up steps, which `answer` replies to.
-fn set_up(steps: &str, answer: fn(&Request) -> Reply) -> Vec<Request> {
+pub fn set_up(steps: &str, answer: fn(&Request) -> Reply) -> Vec<Request> {
     let mock = Mock::start(move |request| match request.path() {
         "/notes" => Reply::accept_if(request.note_length() <= 50),
         _ => answer(request),

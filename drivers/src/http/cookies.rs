@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    cmp::Reverse,
     collections::BTreeMap,
 };
 
@@ -9,6 +10,8 @@ use cookie_store::{Cookie, CookieStore};
 use fencepost_specs::Session;
 use serde_json::Value as Json;
 use url::Url;
+
+use super::set_cookie;
 
 /// Cookie jars by the name of their session.
 #[derive(Debug, Default)]
@@ -23,13 +26,12 @@ impl Cookies {
             return Vec::new();
         };
         let jars = self.jars.borrow();
-        let cookies = jars
-            .get(name)
-            .into_iter()
-            .flat_map(|jar| jar.get_request_values(url));
-        cookies
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect()
+        let jar = jars.get(name);
+        let mut cookies = jar.map(|jar| jar.matches(url)).unwrap_or_default();
+        // Of two cookies with one name a server reads the first, which must be the more specific.
+        cookies.sort_by_key(|cookie| Reverse(cookie.path.len()));
+        let pair = |cookie: &Cookie<'_>| (cookie.name().to_owned(), cookie.value().to_owned());
+        cookies.into_iter().map(pair).collect()
     }
 
     /// Keeps what a reply from `url` sets, and gives the cookies that apply there afterwards.
@@ -42,13 +44,13 @@ impl Cookies {
         let set = headers
             .iter()
             .filter(|(name, _)| name == "set-cookie")
-            .filter_map(|(_, value)| Cookie::parse(value.clone(), url).ok());
-        let mut cookies = Vec::new();
+            .filter_map(|(_, value)| set_cookie::parse(value, url));
+        let mut cookies: Vec<(String, String)> = Vec::new();
         for cookie in set {
+            cookies.retain(|(name, _)| name != cookie.name());
             if !cookie.is_expired() {
                 cookies.insert(0, (cookie.name().to_owned(), cookie.value().to_owned()));
             }
-            // The jar refuses what a browser would, such as a cookie for another domain.
             self.change(session, |jar| drop(jar.insert(cookie, url)));
         }
         cookies.append(&mut self.for_url(session, url));

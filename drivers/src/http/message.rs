@@ -3,11 +3,12 @@
 use std::{io::Write, sync::Arc};
 
 use fencepost_evidence::Sent;
-use fencepost_specs::{Address, Body, Fields, File, Request, Text, random_text, url_encoded};
+use fencepost_specs::{Address, Body, HttpVersion, Request, Text, url_encoded};
 use flate2::{Compression, write::GzEncoder};
 use http::{HeaderName, HeaderValue};
 use url::Position;
 
+use super::{failure::Failure, multipart};
 use crate::{Framing, capture};
 
 /// The longest request line and headers that are sent.
@@ -21,6 +22,9 @@ pub(super) struct Message {
     pub body: Option<Text>,
     /// The body as gzip, which is sent in its place.
     pub packed: Option<Arc<[u8]>>,
+    /// How many bytes of the body are sent before the connection is dropped.
+    pub cut: Option<u64>,
+    pub version: HttpVersion,
 }
 
 impl Message {
@@ -32,6 +36,8 @@ impl Message {
             headers: request.headers.clone(),
             body,
             packed: None,
+            cut: None,
+            version: HttpVersion::One,
         };
         media_type
             .into_iter()
@@ -61,18 +67,41 @@ impl Message {
         }
     }
 
+    /// The size of the whole body on the wire.
+    pub fn body_size(&self) -> u64 {
+        match (&self.packed, &self.body) {
+            (Some(packed), _) => packed.len() as u64,
+            (None, body) => body.as_ref().map_or(0, Text::len),
+        }
+    }
+
     /// The body's bytes as they are sent.
     pub fn chunks(&self) -> impl Iterator<Item = Arc<[u8]>> {
         let plain = self.body.iter().filter(|_| self.packed.is_none());
-        self.packed
-            .clone()
-            .into_iter()
-            .chain(plain.flat_map(Text::chunks))
+        let whole = self
+            .packed
+            .iter()
+            .cloned()
+            .chain(plain.flat_map(Text::chunks));
+        whole.scan(self.cut.unwrap_or(u64::MAX), |left, chunk| {
+            let room = usize::try_from(*left).unwrap_or(usize::MAX);
+            *left = left.saturating_sub(chunk.len() as u64);
+            let start = chunk.get(..room).map(Arc::from);
+            (room > 0).then(|| start.unwrap_or(chunk))
+        })
     }
 
     /// The message with the headers that belong to one hop: its host, its cookies and its framing.
-    pub fn completed(&self, cookies: &[(String, String)], framing: Framing) -> Self {
-        let mut message = self.clone();
+    pub fn completed(
+        &self,
+        cookies: &[(String, String)],
+        framing: Framing,
+        version: HttpVersion,
+    ) -> Self {
+        let mut message = Self {
+            version,
+            ..self.clone()
+        };
         if !self.has("host") {
             message.headers.insert(
                 0,
@@ -94,14 +123,10 @@ impl Message {
         }
         match (&self.body, framing) {
             _ if self.states_own_framing() => {}
+            // HTTP/2 has frames, so leaving the length out is enough.
+            (Some(_), Framing::Chunked) if version == HttpVersion::Two => {}
             (Some(_), Framing::Chunked) => message.add_missing("Transfer-Encoding", "chunked"),
-            (Some(body), _) => {
-                let length = self
-                    .packed
-                    .as_ref()
-                    .map_or(body.len(), |packed| packed.len() as u64);
-                message.add_missing("Content-Length", length.to_string())
-            }
+            (Some(_), _) => message.add_missing("Content-Length", self.body_size().to_string()),
             (None, _) if ["POST", "PUT", "PATCH"].contains(&self.method.as_str()) => {
                 message.add_missing("Content-Length", "0")
             }
@@ -120,7 +145,7 @@ impl Message {
             .any(|(present, _)| present.eq_ignore_ascii_case(name))
     }
 
-    fn add_missing(&mut self, name: &str, value: impl Into<Text>) {
+    pub fn add_missing(&mut self, name: &str, value: impl Into<Text>) {
         if !self.has(name) {
             self.headers.push((name.to_owned(), value.into()));
         }
@@ -133,25 +158,27 @@ impl Message {
             .fold(self.address.path.len(), u64::saturating_add)
     }
 
-    /// The headers, or why they cannot be sent as written.
-    pub fn checked_headers(&self) -> Result<Vec<(HeaderName, HeaderValue)>, String> {
+    /// Refuses a request line or headers that cannot be sent as written.
+    pub fn check_head(&self) -> Result<(), Failure> {
+        let refuse = |reason| Err(Failure::NotSent(reason));
         if self.head_size() > LONGEST_HEAD {
-            return Err(format!(
-                "the request line and headers are over {} MiB",
-                LONGEST_HEAD >> 20
-            ));
+            let mib = LONGEST_HEAD >> 20;
+            return refuse(format!("the request line and headers are over {mib} MiB"));
         }
-        let check = |(name, value): &(String, Text)| {
-            let value = HeaderValue::from_bytes(&value.to_bytes()).map_err(|_| {
-                format!("the header {name} cannot hold a line break or a control character")
-            });
-            Ok((
-                name.parse()
-                    .map_err(|_| format!("{name:?} is not a header's name"))?,
-                value?,
-            ))
-        };
-        self.headers.iter().map(check).collect()
+        for (name, value) in &self.headers {
+            if name.parse::<HeaderName>().is_err() {
+                return refuse(format!("{name:?} is not a header's name"));
+            }
+            if value
+                .chunks()
+                .any(|part| HeaderValue::from_bytes(&part).is_err())
+            {
+                return refuse(format!(
+                    "the header {name} cannot hold a line break or a control character"
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// The evidence of the message. A large body is hashed while the future is pending.
@@ -170,6 +197,10 @@ impl Message {
                 .collect(),
             body: None,
         };
+        if let Some(cut) = self.cut {
+            sent.action
+                .push_str(&format!(", dropped after {cut} bytes"));
+        }
         let body = self.body.clone();
         async move {
             if let Some(body) = body {
@@ -194,68 +225,11 @@ pub fn encoded_body(request: &Request) -> (Option<Text>, Option<String>) {
         ),
         Some(Body::Raw(text)) => (Some(text.clone()), None),
         Some(Body::Multipart(fields, files)) => {
-            let boundary = format!("fencepost{}", random_text(24));
+            let boundary = multipart::boundary(request);
             (
-                Some(multipart(fields, files, &boundary)),
+                Some(multipart::body(fields, files, &boundary)),
                 Some(format!("multipart/form-data; boundary={boundary}")),
             )
         }
     }
-}
-
-/// Why a multipart body cannot be sent as written, if so.
-pub(super) fn multipart_obstacle(request: &Request) -> Option<&'static str> {
-    let Some(Body::Multipart(fields, files)) = &request.body else {
-        return None;
-    };
-    let media_types: Vec<Text> = files
-        .iter()
-        .filter_map(|(_, file)| Some(file.media_type.as_deref()?.into()))
-        .collect();
-    let names = fields
-        .iter()
-        .map(|(name, _)| name)
-        .chain(files.iter().flat_map(|(name, file)| [name, &file.name]));
-    let has_line_break =
-        |name: &Text| name.measure(&|text| text.contains(['\r', '\n']).into(), 0) > 0;
-    names
-        .chain(&media_types)
-        .any(has_line_break)
-        .then_some("the name of a field or a file cannot hold a line break")
-}
-
-fn multipart(fields: &Fields, files: &[(Text, File)], boundary: &str) -> Text {
-    let mut body = Text::default();
-    let mut add_part = |name: &Text, file: Option<&File>, content: &Text| {
-        body.push(format!(
-            "--{boundary}\r\nContent-Disposition: form-data; name="
-        ));
-        body.push(name.header_quoted());
-        if let Some(file) = file {
-            let guessed = || {
-                mime_guess::from_path(capture::shown(&file.name))
-                    .first_or_octet_stream()
-                    .to_string()
-            };
-            body.push("; filename=");
-            body.push(file.name.header_quoted());
-            body.push(format!(
-                "\r\nContent-Type: {}",
-                file.media_type.clone().unwrap_or_else(guessed)
-            ));
-        }
-        body.push(Text::from_iter([
-            "\r\n\r\n".into(),
-            content.clone(),
-            "\r\n".into(),
-        ]));
-    };
-    fields
-        .iter()
-        .for_each(|(name, value)| add_part(name, None, value));
-    files
-        .iter()
-        .for_each(|(name, file)| add_part(name, Some(file), &file.content));
-    body.push(format!("--{boundary}--\r\n"));
-    body
 }

@@ -2,46 +2,71 @@
 
 #[cfg(feature = "browser")]
 mod browser_cookie;
+mod coding;
+mod connector;
 mod cookies;
-mod exact;
+mod failure;
 mod gate;
+mod http1;
+mod http2;
 mod message;
-mod pooled;
+mod multipart;
+mod pool;
+mod proxy;
+mod redirect;
 mod reply;
+mod set_cookie;
+mod stream;
 mod tls;
+mod upgrade;
+mod upload;
 
 use std::{sync::Arc, time::Instant};
 
-use fencepost_evidence::{Answer, Extent, Observation, Outcome, Route, Silence};
-use fencepost_specs::{Address, Redirects, Request, TargetConfig};
+use fencepost_evidence::{Answer, Extent, Observation, Outcome, ResponseClass, Route, Silence};
+use fencepost_specs::{HttpVersion, Redirects, Request, TargetConfig};
 use url::{Position, Url};
 
 use crate::{Connection, Framing, SendOptions, capture};
+use connector::Connector;
 pub use cookies::Cookies;
+pub(crate) use failure::Failure;
 pub use gate::Gate;
+use http1::Http1;
+use http2::Http2;
 use message::Message;
 pub use message::encoded_body;
-pub use pooled::Clients;
-use pooled::Pool;
+use pool::{Channel, Pool};
+pub(crate) use proxy::Proxy;
+pub(crate) use stream::Stream;
+pub use tls::Clients;
 #[cfg(feature = "browser")]
 pub(crate) use {browser_cookie::BrowserCookie, reply::class_of};
 
-const MOST_REDIRECTS: usize = 10;
 /// A larger request may be answered before it has been sent in full.
-const LARGEST_POOLED: u64 = 60_000;
+const LARGEST_ORDINARY: u64 = 60_000;
+/// After these, as after any 5xx, servers close the connection and do not always say so.
+const CLOSING_STATUSES: &[i32] = &[408, 413, 414, 431];
 
 pub(crate) struct Http {
-    setting: Arc<TargetConfig>,
-    clients: Clients,
+    connector: Connector,
     pool: Pool,
     pub cookies: Cookies,
+}
+
+/// What a request needs of its connection.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    /// Nothing: any client could have sent it.
+    Ordinary,
+    /// One of its own, with nothing in between that reads it.
+    Exclusive,
 }
 
 impl Http {
     pub fn new(setting: &Arc<TargetConfig>, clients: &Clients) -> Self {
         Self {
-            setting: Arc::clone(setting),
-            clients: clients.clone(),
+            connector: Connector::new(setting, clients),
             pool: Pool::default(),
             cookies: Cookies::default(),
         }
@@ -52,29 +77,48 @@ impl Http {
         if options.framing == Framing::Packed {
             message.pack().await;
         }
-        let url = message.address.to_url_within(LARGEST_POOLED);
-        let first = message.completed(
-            &self.cookies.for_url(&request.session, &url),
-            options.framing,
-        );
+        message.cut = request.drop_after.map(|it| it.of(message.body_size()));
+        let url = message.address.to_url_within(LARGEST_ORDINARY);
+        let first = self.hop(request, &message, &url, options);
         let sent = first.to_sent();
-        if let Some(obstacle) = message::multipart_obstacle(request) {
+        if let Some(obstacle) = multipart::obstacle(request) {
             return Observation::not_sent(sent.await, obstacle);
         }
         let exchange = async {
             let started = Instant::now();
-            let outcome = self.follow(request, message, first, url, options);
-            let outcome = tokio::time::timeout(options.timeout, outcome).await;
-            (outcome, started.elapsed())
+            let answer = async {
+                match first.cut {
+                    Some(cut) => Box::pin(self.abandon(&first, cut, options)).await,
+                    None => self.follow(request, message, first, url, options).await,
+                }
+            };
+            let answer = tokio::time::timeout(options.timeout, answer).await;
+            (answer, started.elapsed())
         };
-        let (sent, (outcome, elapsed)) = tokio::join!(sent, exchange);
-        let outcome = outcome.unwrap_or_else(|_| capture::timed_out(options.timeout));
+        let (sent, (answer, elapsed)) = tokio::join!(sent, exchange);
+        let outcome = match answer {
+            Ok(answer) => answer.map_or_else(Outcome::from, Outcome::Answer),
+            Err(_) => capture::timed_out(options.timeout),
+        };
         Observation::new(sent, outcome, elapsed)
     }
 
     /// Forgets the open connections, which whatever just happened may have ended.
     pub fn close_connections(&self) {
         self.pool.close();
+    }
+
+    /// `message` as it goes to `url`.
+    fn hop(
+        &self,
+        request: &Request,
+        message: &Message,
+        url: &Url,
+        options: &SendOptions,
+    ) -> Message {
+        let cookies = self.cookies.for_url(&request.session, url);
+        let version = self.connector.setting.http_version_for(url);
+        message.completed(&cookies, options.framing, version)
     }
 
     async fn follow(
@@ -84,24 +128,17 @@ impl Http {
         mut hop: Message,
         mut url: Url,
         options: &SendOptions,
-    ) -> Outcome {
+    ) -> Result<Answer, Failure> {
         let mut resends = 0;
         let route = Route::Request {
             method: request.method.clone(),
             url: url.clone(),
         };
-        for redirects in 0..=MOST_REDIRECTS {
-            let mut answer = match self.send_once(&message, &hop, &url, options).await {
-                Outcome::Answer(answer) => answer,
-                // The first request did arrive, and may have made something.
-                Outcome::NoAnswer(Silence::Unreachable, reason) if redirects > 0 => {
-                    return Outcome::NoAnswer(
-                        Silence::Broken,
-                        format!("after a redirect, {reason}"),
-                    );
-                }
-                Outcome::NotSent(reason) if redirects > 0 => return not_followed(reason),
-                silence => return silence,
+        for redirects in 0..=redirect::MOST {
+            let need = Need::of(&message, &url, options);
+            let mut answer = match self.send_once(&hop, need, options).await {
+                Err(failure) if redirects > 0 => return Err(failure.after_a_redirect()),
+                answer => answer?,
             };
             if hop.method == "HEAD" {
                 // The page has a text, and no clause can look into it.
@@ -109,113 +146,128 @@ impl Http {
             }
             (answer.redirects, answer.resends) = (redirects, resends);
             answer.cookies = self.cookies.store(&request.session, &url, &answer.headers);
-            answer.location = redirect(&answer, &url);
+            answer.location = redirect::location(&answer, &url);
             let next = answer.location.clone();
             let Some(next) = next.filter(|_| request.redirects == Redirects::Follow) else {
                 answer.route = Some(route);
-                return Outcome::Answer(answer);
+                return Ok(answer);
             };
-            if let Err(forbidden) = self.setting.hosts.check(&next) {
-                return not_followed(forbidden);
-            }
             message.redirect(&next, answer.status);
             resends += usize::from(message.method == request.method);
             url = next;
-            hop = message.completed(
-                &self.cookies.for_url(&request.session, &url),
-                options.framing,
-            );
+            hop = self.hop(request, &message, &url, options);
         }
-        Outcome::NoAnswer(
-            Silence::Broken,
-            format!("more than {MOST_REDIRECTS} redirects"),
-        )
+        let reason = format!("more than {} redirects", redirect::MOST);
+        Err(Failure::NoAnswer(Silence::Broken, reason))
     }
 
-    /// `hop` is `written` with the headers that fencepost adds.
     async fn send_once(
         &self,
-        written: &Message,
         hop: &Message,
-        url: &Url,
+        need: Need,
         options: &SendOptions,
-    ) -> Outcome {
-        let prepared = self
-            .setting
-            .hosts
-            .check(url)
-            .map_err(|forbidden| forbidden.to_string());
-        let prepared = prepared.and_then(|()| {
-            Ok((
-                hop.checked_headers()?,
-                self.clients.tls(url, &self.setting.trust)?,
-            ))
-        });
-        let (headers, tls) = match prepared {
-            Ok(prepared) => prepared,
-            Err(reason) => return Outcome::NotSent(reason),
+    ) -> Result<Answer, Failure> {
+        self.check(hop)?;
+        let origin = &hop.address.origin;
+        let kept = match need {
+            Need::Ordinary => self.pool.take(origin).await,
+            Need::Exclusive => None,
         };
-        let is_small = hop
-            .head_size()
-            .saturating_add(hop.body.as_ref().map_or(0, |body| body.len()))
-            <= LARGEST_POOLED;
-        let is_ordinary = is_small
-            && matches!(options.connection, Connection::Reused)
-            && options.framing == Framing::Length
-            && !written.states_own_framing()
-            && url[Position::BeforePath..Position::AfterQuery].as_bytes()
-                == hop.address.path.to_bytes()
-            && url.as_str().parse::<http::Uri>().is_ok();
-        if is_ordinary {
-            return self
-                .pool
-                .send(hop, url.clone(), headers, tls, options.echo)
-                .await;
+        let mut channel = match kept {
+            Some(channel) => channel,
+            None => Box::pin(self.connect(hop, need, options)).await?,
+        };
+        let answer = channel.send(hop, options).await?;
+        let status = answer.status.unwrap_or_default();
+        let is_forwarded = channel.is_forwarded();
+        if need == Need::Ordinary && status < 500 && !CLOSING_STATUSES.contains(&status) {
+            self.pool.keep(origin, channel);
         }
-        // A server that takes one connection at a time would wait on an idle one for ever.
-        self.pool.close();
-        Box::pin(exact::send(hop, tls, options)).await
+        if let Some(proxy) = self.connector.proxy.as_ref().filter(|_| is_forwarded) {
+            proxy.check_status(status, origin).await?;
+        }
+        Ok(answer)
+    }
+
+    async fn abandon(
+        &self,
+        hop: &Message,
+        cut: u64,
+        options: &SendOptions,
+    ) -> Result<Answer, Failure> {
+        self.check(hop)?;
+        let size = hop.body_size();
+        if cut >= size {
+            let reason = format!("`drop_after` must be less than the body, which has {size} bytes");
+            return Err(Failure::NotSent(reason));
+        }
+        let channel = self.connect(hop, Need::Exclusive, options).await?;
+        channel.abandon(hop).await.map_err(|_| {
+            let reason = "the server hung up before `drop_after` was reached; check the request";
+            Failure::NoAnswer(Silence::Disturbed, reason.to_owned())
+        })?;
+        Ok(Answer::new(ResponseClass::Succeeded, None, String::new()))
+    }
+
+    fn check(&self, hop: &Message) -> Result<(), Failure> {
+        let allowed = self.connector.setting.hosts.check(&hop.address.origin);
+        allowed.map_err(|forbidden| Failure::NotSent(forbidden.to_string()))?;
+        hop.check_head()
+    }
+
+    async fn connect(
+        &self,
+        hop: &Message,
+        need: Need,
+        options: &SendOptions,
+    ) -> Result<Channel, Failure> {
+        if need == Need::Exclusive {
+            // A server that takes one connection at a time would wait on an idle one.
+            self.pool.close();
+        }
+        let (origin, connector) = (&hop.address.origin, &self.connector);
+        let open = || connector.open(origin, hop.version);
+        if hop.version == HttpVersion::Two {
+            return Ok(Channel::Two(
+                Http2::new(open().await?, options.timeout).await?,
+            ));
+        }
+        let connection = match connector
+            .proxy
+            .as_ref()
+            .filter(|_| origin.scheme() == "http")
+        {
+            None => Http1::new(open().await?).await?,
+            // A proxy tidies what it reads, so an odd request takes a tunnel if it can have one.
+            Some(_)
+                if need == Need::Exclusive
+                    && let Ok(tunnel) = open().await =>
+            {
+                Http1::new(tunnel).await?
+            }
+            Some(proxy) => Http1::new(proxy.open().await?)
+                .await?
+                .forwarding(proxy.credentials()),
+        };
+        Ok(Channel::One(Box::new(connection)))
     }
 }
 
-fn not_followed(reason: impl std::fmt::Display) -> Outcome {
-    Outcome::NoAnswer(
-        Silence::Disturbed,
-        format!("the redirect was not followed: {reason}"),
-    )
-}
-
-fn redirect(answer: &Answer, from: &Url) -> Option<Url> {
-    let location = answer
-        .header("location")
-        .filter(|_| matches!(answer.status, Some(301..=303 | 307 | 308)))?;
-    from.join(&location)
-        .ok()
-        .filter(|url| ["http", "https"].contains(&url.scheme()))
-}
-
-impl Message {
-    /// Changes the message as a browser does when it follows a redirect with `status`.
-    fn redirect(&mut self, to: &Url, status: Option<i32>) {
-        let mut dropped = Vec::new();
-        if status == Some(303) && self.method != "HEAD"
-            || matches!(status, Some(301 | 302)) && self.method == "POST"
-        {
-            (self.method, self.body, self.packed) = ("GET".to_owned(), None, None);
-            dropped.extend([
-                "content-type",
-                "content-length",
-                "content-encoding",
-                "transfer-encoding",
-            ]);
+impl Need {
+    /// What `message`, as the spec wrote it, needs on its way to `url`.
+    fn of(message: &Message, url: &Url, options: &SendOptions) -> Self {
+        let is_ordinary = message.head_size().saturating_add(message.body_size())
+            <= LARGEST_ORDINARY
+            && matches!(options.connection, Connection::Reused)
+            && matches!(options.framing, Framing::Length | Framing::Fragmented)
+            && !message.states_own_framing()
+            && !message.has("connection")
+            && url[Position::BeforePath..Position::AfterQuery].as_bytes()
+                == message.address.path.to_bytes();
+        if is_ordinary {
+            Self::Ordinary
+        } else {
+            Self::Exclusive
         }
-        if to.origin() != self.address.origin.origin() {
-            self.headers.retain(|(name, _)| {
-                ["content-type", "accept", "user-agent"].contains(&name.to_lowercase().as_str())
-            });
-        }
-        self.headers
-            .retain(|(name, _)| !dropped.contains(&name.to_lowercase().as_str()));
-        self.address = Address::of(to);
     }
 }

@@ -1,13 +1,17 @@
-//! Reads a response, whichever way the request was sent.
+//! Reads a response, in whichever version of HTTP it came.
 
-use std::{error::Error, io::Write, pin::pin};
+use std::{error::Error, io, pin::pin};
 
 use bytes::Bytes;
-use fencepost_evidence::{Extent, Outcome, ResponseClass, Silence};
-use flate2::write::MultiGzDecoder;
-use http_body_util::BodyExt;
-use hyper::body::Body;
+use encoding_rs::Encoding;
+use fencepost_evidence::{Answer, Extent, ResponseClass, Silence};
+use futures_util::{Stream, TryStreamExt};
+use http::{HeaderMap, StatusCode, response::Parts};
 
+use super::{
+    coding::{self, BodyError, Coding},
+    failure::{Failure, root_cause},
+};
 use crate::{Echo, capture::Capture};
 
 pub(crate) fn class_of(status: u16) -> ResponseClass {
@@ -27,102 +31,71 @@ pub(crate) fn class_of(status: u16) -> ResponseClass {
 }
 
 pub(super) async fn read(
-    response: http::Response<impl Body<Data = Bytes, Error: Error>>,
+    head: Parts,
+    body: impl Stream<Item = Result<Bytes, impl Error + 'static>>,
     echo: Echo,
-) -> Outcome {
-    let (head, body) = response.into_parts();
+) -> Result<Answer, Failure> {
     let class = match head.status.as_u16() {
         503 if head.headers.contains_key("retry-after") => ResponseClass::RetryLater,
         status => class_of(status),
     };
-    let coding = head
-        .headers
-        .get("content-encoding")
-        .filter(|coding| *coding != "identity");
-    let mut capture = Capture::new(echo);
-    let mut sink = match coding {
-        Some(coding) if coding == "gzip" => Sink::Gzip(Box::new(MultiGzDecoder::new(&mut capture))),
-        _ => Sink::Plain(&mut capture),
+    let body = pin!(body.map_err(|error| io::Error::other(root_cause(&error))));
+    // A range of a packed file is not a packed file.
+    let codings = Coding::listed_in(&head.headers)
+        .filter(|codings| codings.is_empty() || head.status != StatusCode::PARTIAL_CONTENT);
+    let is_readable = codings.is_some();
+    let (capture, ending) = match codings.filter(|codings| !codings.is_empty()) {
+        Some(codings) => Box::pin(coding::unpack(codings, body, Capture::new(echo))).await,
+        None => copy(body, Capture::new(echo)).await,
     };
-    let mut body = pin!(body);
-    while let Some(frame) = body.frame().await {
-        match frame {
-            Ok(frame) => {
-                if let Some(silence) = frame.data_ref().and_then(|chunk| sink.push(chunk)) {
-                    return silence;
-                }
-            }
-            // A server that turns an upload down often hangs up before its explanation has arrived.
-            Err(_) if !class.is_success() => break,
-            Err(error) => {
-                return Outcome::NoAnswer(
-                    Silence::Broken,
-                    format!("the reply broke off: {}", root_cause(&error)),
-                );
-            }
+    let status = Some(head.status.as_u16().into());
+    let mut answer = capture.into_answer(class, status, charset(&head.headers));
+    match ending {
+        Ok(()) => {}
+        Err(BodyError::TooLarge(limit)) => {
+            return Err(Failure::NoAnswer(Silence::TooLarge, limit.to_string()));
+        }
+        // A server that turns an upload down often hangs up before its explanation has arrived.
+        Err(BodyError::Damaged(_)) if !class.is_success() => answer.extent = Extent::Head,
+        Err(BodyError::Damaged(error)) => {
+            let reason = format!("the reply broke off or is damaged: {}", root_cause(&error));
+            return Err(Failure::NoAnswer(Silence::Broken, reason));
         }
     }
-    drop(sink);
-    let media_type = head
-        .headers
-        .get("content-type")
-        .and_then(|value| value.to_str().ok()?.parse::<mime::Mime>().ok());
-    let encoding = media_type.and_then(|media_type| {
-        encoding_rs::Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
-    });
-    let mut answer = capture.into_answer(
-        class,
-        Some(head.status.as_u16().into()),
-        encoding.unwrap_or(encoding_rs::UTF_8),
-    );
     // No clause can look into another coding, so none may hold or fail by it.
-    if coding.is_some_and(|coding| coding != "gzip") && answer.size > 0 {
+    if !is_readable && answer.size > 0 {
         (answer.text, answer.result_end, answer.extent) = (String::new(), 0, Extent::Head);
     }
-    answer.headers = head
-        .headers
-        .iter()
-        .map(|(name, value)| {
-            (
-                name.to_string(),
-                String::from_utf8_lossy(value.as_bytes()).into_owned(),
-            )
-        })
-        .collect();
-    Outcome::Answer(answer)
+    answer.headers = pairs(&head.headers);
+    Ok(answer)
 }
 
-/// Where a body goes.
-enum Sink<'c> {
-    Plain(&'c mut Capture),
-    Gzip(Box<MultiGzDecoder<&'c mut Capture>>),
-}
-
-impl Sink<'_> {
-    /// Gives the outcome if the reply ends here.
-    fn push(&mut self, chunk: &[u8]) -> Option<Outcome> {
-        match self {
-            Self::Plain(capture) => capture.push(chunk).err().map(Outcome::from),
-            Self::Gzip(decoder) => {
-                let error = decoder.write_all(chunk).err()?;
-                Some(Outcome::NoAnswer(
-                    Silence::Broken,
-                    format!("the gzip reply cannot be read: {error}"),
-                ))
-            }
+async fn copy(
+    mut body: impl Stream<Item = io::Result<Bytes>> + Unpin,
+    mut capture: Capture,
+) -> (Capture, Result<(), BodyError>) {
+    let ending = async {
+        while let Some(chunk) = body.try_next().await.map_err(BodyError::Damaged)? {
+            capture.push(&chunk).map_err(BodyError::TooLarge)?;
         }
+        Ok(())
     }
+    .await;
+    (capture, ending)
 }
 
-/// The innermost error, which is the one that says what happened.
-pub(super) fn root_cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    let message = error.to_string();
-    let message = message.split(" (os error").next().unwrap_or_default();
-    if message.contains("certificate") {
-        return format!("{message}; set `ca` or `insecure` under [target]");
-    }
-    message.to_lowercase()
+fn charset(headers: &HeaderMap) -> &'static Encoding {
+    let named = headers.get("content-type").and_then(|value| {
+        let media_type: mime::Mime = value.to_str().ok()?.parse().ok()?;
+        Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+    });
+    named.unwrap_or(encoding_rs::UTF_8)
+}
+
+pub(super) fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
+    let text = |value: &[u8]| String::from_utf8_lossy(value).into_owned();
+    let pairs = headers.iter();
+    pairs
+        .map(|(name, value)| (name.to_string(), text(value.as_bytes())))
+        .collect()
 }

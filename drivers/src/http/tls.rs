@@ -1,8 +1,8 @@
-//! TLS settings, shared by both ways of sending.
+//! TLS settings: whom to trust, and which certificate to present.
 
-use std::sync::Arc;
+use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc, sync::Arc};
 
-use fencepost_specs::Trust;
+use fencepost_specs::{HttpVersion, Identity, TargetConfig, Trust};
 use tokio_rustls::rustls::{
     ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
@@ -10,17 +10,71 @@ use tokio_rustls::rustls::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     },
     crypto::{self, CryptoProvider},
-    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
 };
 
-pub(super) fn config(trust: &Trust) -> Result<ClientConfig, String> {
-    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
-    let pinned: Vec<_> = match trust {
-        Trust::Also(file) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .ok()
-            .filter(|found: &Vec<_>| !found.is_empty())
-            .ok_or_else(|| format!("{} holds no PEM certificate", file.display()))?,
+use super::failure::Failure;
+
+/// TLS settings, which are slow to build and so are shared by all testers.
+#[derive(Clone, Debug, Default)]
+pub struct Clients(Rc<RefCell<HashMap<Choices, Built>>>);
+
+type Choices = (Trust, Option<Identity>, HttpVersion);
+type Built = Result<Arc<ClientConfig>, Failure>;
+
+impl Clients {
+    pub(super) fn tls(&self, setting: &TargetConfig, version: HttpVersion) -> Built {
+        let choices = (setting.trust.clone(), setting.identity.clone(), version);
+        let mut built = self.0.borrow_mut();
+        built.entry(choices).or_insert_with_key(config).clone()
+    }
+}
+
+fn config((trust, identity, version): &Choices) -> Built {
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but it builds far sooner"
+    )]
+    let provider = Arc::new(crypto::ring::default_provider());
+    let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
+        .with_safe_default_protocol_versions()
+        .map_err(|error| Failure::NotSent(error.to_string()))?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier(trust, provider)?));
+    let mut config = match identity {
+        None => builder.with_no_client_auth(),
+        Some(Identity { cert, key, .. }) => {
+            let unusable = |why: &str| Failure::NotSent(format!("{} {why}", key.display()));
+            let chain = certificates(cert)?;
+            let private = PrivateKeyDer::from_pem_file(key)
+                .map_err(|_| unusable("holds no PEM private key, or one with a passphrase"))?;
+            builder
+                .with_client_auth_cert(chain, private)
+                .map_err(|error| {
+                    unusable(&format!(
+                        "does not work as the key of the certificate {}: {error}",
+                        cert.display()
+                    ))
+                })?
+        }
+    };
+    if *version == HttpVersion::Two {
+        config.alpn_protocols = vec![b"h2".to_vec()];
+    }
+    Ok(Arc::new(config))
+}
+
+fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
+    CertificateDer::pem_file_iter(file)
+        .and_then(Iterator::collect)
+        .ok()
+        .filter(|found: &Vec<_>| !found.is_empty())
+        .ok_or_else(|| Failure::NotSent(format!("{} holds no PEM certificate", file.display())))
+}
+
+fn verifier(trust: &Trust, provider: Arc<CryptoProvider>) -> Result<Verifier, Failure> {
+    let pinned = match trust {
+        Trust::Also(file) => certificates(file)?,
         Trust::System | Trust::Anyone => Vec::new(),
     };
     let policy = if *trust == Trust::Anyone {
@@ -36,20 +90,11 @@ pub(super) fn config(trust: &Trust) -> Result<ClientConfig, String> {
         let chains =
             WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider))
                 .build();
-        Policy::Known {
-            pinned,
-            chains: chains
-                .map_err(|_| "this system trusts no certificate; set `ca` under [target]")?,
-        }
+        let none = "this system trusts no certificate; set `ca` under [target]";
+        let chains = chains.map_err(|_| Failure::NotSent(none.to_owned()))?;
+        Policy::Known { pinned, chains }
     };
-    let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
-        .with_safe_default_protocol_versions();
-    let verifier = Arc::new(Verifier { policy, provider });
-    Ok(builder
-        .map_err(|error| error.to_string())?
-        .dangerous()
-        .with_custom_certificate_verifier(verifier)
-        .with_no_client_auth())
+    Ok(Verifier { policy, provider })
 }
 
 #[derive(Debug)]

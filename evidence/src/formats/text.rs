@@ -33,6 +33,12 @@ pub(super) fn fill(name: &str, template: &str, context: impl Serialize) -> Resul
     syntax.trim_blocks(true).lstrip_blocks(true);
     jinja.set_syntax(syntax.keep_trailing_newline(true).build()?);
     jinja.set_formatter(|out, state, value| {
+        // A JSON number that keeps its digits is serialised as a table of them.
+        let digits = value.get_attr("$serde_json::private::Number").ok();
+        let value = digits
+            .as_ref()
+            .filter(|it| !it.is_undefined())
+            .unwrap_or(value);
         match value.as_str().filter(|_| !value.is_safe()).map(visible) {
             Some(Cow::Owned(shown)) => escape_formatter(out, state, &shown.into()),
             _ => escape_formatter(out, state, value),
@@ -44,6 +50,15 @@ pub(super) fn fill(name: &str, template: &str, context: impl Serialize) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_comes_out_as_its_digits() {
+        let context: serde_json::Value = r#"{ "size": 18446744073709551616.5 }"#.parse().unwrap();
+        assert_eq!(
+            fill("a.html", "{{ size }}", context).unwrap(),
+            "18446744073709551616.5"
+        );
+    }
 
     #[test]
     fn markup_and_controls_come_out_as_text() {

@@ -154,8 +154,15 @@ fn locate<'p>(
         let mut drivers = probe.uses.drivers.iter().chain(&spec.setup_uses.drivers);
         let runs_the_copy = spec.setting.start.is_some()
             || !options.command.is_empty()
-            || drivers
-                .any(|driver| ![Driver::Http, Driver::Browser, Driver::Time].contains(driver));
+            || drivers.any(|driver| {
+                ![
+                    Driver::Http,
+                    Driver::WebSocket,
+                    Driver::Browser,
+                    Driver::Time,
+                ]
+                .contains(driver)
+            });
         if !probe.guards.is_empty() && !runs_the_copy {
             problems
                 .push_mut(Problem::new(

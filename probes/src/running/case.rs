@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
-use fencepost_drivers::Launched;
+use fencepost_drivers::DriverCase;
 use fencepost_evidence::Exchange;
 use fencepost_specs::{Action, Expectation, Names, Operation, Prelude, Scope, Step, Value, Vars};
 use fencepost_verdicts::{Issued, StepError, StepResult};
@@ -41,8 +41,7 @@ pub(crate) struct CaseRun<'r> {
     /// The files that its latest steps left in the evidence, such as console logs.
     files: Vec<String>,
     pub(super) screenshot: FailureScreenshot,
-    /// The programs that were open before it, and stay open after it.
-    launched: Launched,
+    pub(super) in_drivers: DriverCase,
 }
 
 /// What a case's steps are for.
@@ -133,7 +132,7 @@ impl<'r> CaseRun<'r> {
             trail: Vec::new(),
             files: Vec::new(),
             screenshot: FailureScreenshot::default(),
-            launched: runner.drivers.launched(),
+            in_drivers: runner.drivers.start_case(),
         }
     }
 
@@ -280,13 +279,13 @@ impl<'r> CaseRun<'r> {
         }
     }
 
-    /// Removes what the case created, and closes the programs that it launched.
+    /// Removes what the case created, and closes what it opened.
     pub async fn end(self) {
         let drivers = &self.runner.drivers;
         self.screenshot.record(drivers).await;
         if let Some(recorder) = self.recorder {
             recorder.end_case(&self).await;
         }
-        drivers.close_programs_since(self.launched).await;
+        drivers.end_case(self.in_drivers).await;
     }
 }

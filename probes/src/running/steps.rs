@@ -325,7 +325,10 @@ impl CaseRun<'_> {
         shared.learn_environment(&self.scope);
 
         let journalled = self.recorder.map(|it| it.before_step(self, step, &action));
-        let mut observation = runner.drivers.perform(&action, send).await;
+        let mut observation = runner
+            .drivers
+            .perform_in(&self.in_drivers, &action, send)
+            .await;
         self.await_started_target(&action, &mut observation).await;
         if let Some(budget) = &step.spends {
             shared.ledger.charge(

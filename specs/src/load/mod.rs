@@ -3,6 +3,7 @@
 mod files;
 mod secrets;
 mod target;
+mod transport;
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
 

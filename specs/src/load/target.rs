@@ -10,10 +10,10 @@ use std::{
 
 use url::Url;
 
-use super::LoadOptions;
+use super::{LoadOptions, transport};
 use crate::{
-    Command, Driver, Probe, Problem, Start, Steps, TargetConfig, Text, Trust,
-    read::{KeySet, Node, Pairs, Read, Reader, Table, keys, slips},
+    Command, Driver, HttpVersion, Probe, Problem, Start, Steps, TargetConfig, Text,
+    read::{KeySet, Node, Pairs, Read, Reader, Table, Word, keys, slips},
     step::Argv,
     target_config::DEFAULT_TIMEOUT,
 };
@@ -31,6 +31,12 @@ pub(super) const KEYS: KeySet = keys! { "target":
     ca: Text,
     /// Whether to trust any certificate.
     insecure: Flag,
+    /// A client certificate, in PEM files.
+    identity: Table(&transport::IDENTITY_KEYS),
+    /// The version of HTTP. The default is 1.1.
+    http: Either(&[Choice(HttpVersion::words), Number]),
+    /// An HTTP proxy for all HTTP, WebSocket and browser traffic. `--proxy` overrides it.
+    proxy: Text,
     /// A program that serves the target, run in the spec's folder. {{ port }} is a free port.
     start: Command,
     /// Additions to the environment of `start`.
@@ -132,8 +138,10 @@ pub(super) fn read(
         reader.setting = Arc::new(TargetConfig {
             url,
             timeout: table.optional("timeout", reader).unwrap_or(DEFAULT_TIMEOUT),
-            trust: read_trust(table, reader),
-            hosts: options.hosts.clone(),
+            trust: transport::trust(table, reader),
+            identity: table.optional("identity", reader),
+            http: table.optional("http", reader).unwrap_or_default(),
+            hosts: transport::hosts(&options.hosts, table, reader),
             start,
             source: folder.join(source),
             build,
@@ -212,27 +220,6 @@ fn read_start(table: &mut Table<'_>, folder: &Path, reader: &mut Reader) -> Opti
         scope: reader.scope.clone(),
         ready: table.node.get("ready").cloned(),
     })
-}
-
-fn read_trust(table: &mut Table<'_>, reader: &mut Reader) -> Trust {
-    let insecure = table.optional("insecure", reader).unwrap_or(false);
-    let file = table.node("ca").and_then(|node| {
-        let path = node
-            .location
-            .path()
-            .with_file_name("")
-            .join(String::read(node, reader)?);
-        path.canonicalize()
-            .map_err(|error| {
-                reader.problem(node, format!("cannot read {}: {error}", path.display()))
-            })
-            .ok()
-    });
-    if insecure {
-        Trust::Anyone
-    } else {
-        file.map_or(Trust::System, Trust::Also)
-    }
 }
 
 impl Read for Url {

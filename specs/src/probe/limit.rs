@@ -459,5 +459,6 @@ impl Word for Variant {
         ("far", Self::Far),
         ("arrays", Self::Arrays),
         ("packed", Self::Packed),
+        ("fragmented", Self::Fragmented),
     ];
 }

@@ -27,6 +27,8 @@ pub enum Action {
     Page(super::PageAction),
     /// Let time pass.
     Wait(Duration),
+    /// Send a WebSocket message, or wait for one.
+    WebSocket(Box<super::WebSocketStep>),
 }
 
 /// What carries a step out.
@@ -48,6 +50,8 @@ pub enum Driver {
     Browser,
     /// The clock.
     Time,
+    /// WebSocket messages.
+    WebSocket,
 }
 
 /// The verbs of one driver, and what the engine needs to know about them.
@@ -74,6 +78,7 @@ pub(crate) enum Reach {
 
 pub(crate) const VERB_SETS: &[&VerbSet] = &[
     &super::http::VERBS,
+    &super::websocket::VERBS,
     &super::command::VERBS,
     &super::desktop::VERBS,
     &super::gesture::VERBS,
@@ -126,6 +131,7 @@ impl Action {
     pub fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
         match self {
             Self::Http(request) => request.visit_fields(visit),
+            Self::WebSocket(step) => step.visit_fields(visit),
             Self::Page(action) => action.visit_fields(visit),
             Self::Command(command) | Self::Desktop(DesktopAction::Launch(command)) => command
                 .env

@@ -23,6 +23,14 @@ pub struct Address {
     pub fragment: Option<String>,
 }
 
+/// The URLs that a step takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Schemes {
+    Http,
+    /// `ws` and `wss` too, which stand for `http` and `https`.
+    WebSocket,
+}
+
 impl Address {
     /// The address of `url`.
     pub fn of(url: &Url) -> Self {
@@ -64,7 +72,7 @@ impl Address {
         }
     }
 
-    fn build(segments: Vec<Segment>, base: Option<&Url>) -> Result<Self, String> {
+    fn build(segments: Vec<Segment>, base: Option<&Url>, schemes: Schemes) -> Result<Self, String> {
         let mut segments = segments.into_iter().peekable();
         // Up to where the path starts, an inserted value is part of the address rather than data.
         let mut head = String::new();
@@ -80,7 +88,7 @@ impl Address {
         }
         let (origin, start) = split_head(&head, base, starts_with_value)?;
         let mut address = Self {
-            origin,
+            origin: schemes.as_http(origin)?,
             path: Text::default(),
             fragment: None,
         };
@@ -111,13 +119,33 @@ impl Address {
     }
 }
 
-/// What follows `http://` or `https://`.
+impl Schemes {
+    fn as_http(self, mut url: Url) -> Result<Url, String> {
+        let scheme = match (url.scheme(), self) {
+            ("http", _) | ("ws", Self::WebSocket) => "http",
+            ("https", _) | ("wss", Self::WebSocket) => "https",
+            ("ws" | "wss", _) => {
+                return Err("this is a WebSocket's address; use a `websocket` step".to_owned());
+            }
+            (other, _) => {
+                return Err(format!(
+                    "fencepost does not speak {other}://; use a `run` step with a client"
+                ));
+            }
+        };
+        url.set_scheme(scheme).ok();
+        Ok(url)
+    }
+}
+
+/// What follows a scheme and its `://`.
 fn after_scheme(text: &str) -> Option<&str> {
     let (scheme, rest) = text.split_once("://")?;
-    ["http", "https"]
-        .iter()
-        .any(|known| scheme.eq_ignore_ascii_case(known))
-        .then_some(rest)
+    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    is_scheme.then_some(rest)
 }
 
 fn continues_head(head: &str, next: &Segment) -> bool {
@@ -167,6 +195,12 @@ fn split_head(
 
 impl Read for Address {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        Self::read_as(Schemes::Http, node, reader)
+    }
+}
+
+impl Address {
+    pub(super) fn read_as(schemes: Schemes, node: &Node, reader: &mut Reader) -> Option<Self> {
         // A path that waits for a capture can be checked as far as it is written out.
         let segments = reader.segments(node);
         let is_whole = segments.is_some();
@@ -176,14 +210,15 @@ impl Read for Address {
                 after_scheme(start).map_or(start.starts_with('/'), |rest| rest.contains('/'));
             path.then(|| vec![Segment::Literal(start.to_owned())])
         })?;
-        let address = Self::build(segments, reader.setting.url.as_ref()).and_then(|address| {
-            reader
-                .setting
-                .hosts
-                .check(&address.origin)
-                .map_err(|error| error.to_string())?;
-            Ok(address)
-        });
+        let address =
+            Self::build(segments, reader.setting.url.as_ref(), schemes).and_then(|address| {
+                reader
+                    .setting
+                    .hosts
+                    .check(&address.origin)
+                    .map_err(|error| error.to_string())?;
+                Ok(address)
+            });
         // A target that is not allowed has been reported once already.
         let is_new = |message: &String| {
             !reader
@@ -241,7 +276,9 @@ mod tests {
             scope.set("v", value.into());
             let segments = Template::new(template.to_owned()).render(&scope).unwrap();
             assert_eq!(
-                Address::build(segments, Some(&base)).unwrap().to_string(),
+                Address::build(segments, Some(&base), Schemes::Http)
+                    .unwrap()
+                    .to_string(),
                 expected
             );
         }

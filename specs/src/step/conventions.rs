@@ -30,6 +30,8 @@ pub enum Variant {
     Arrays,
     /// A gzip body.
     Packed,
+    /// A message in several frames.
+    Fragmented,
 }
 
 impl Conventions {
@@ -52,6 +54,7 @@ impl Variant {
             Self::Far => "far outside the range",
             Self::Arrays => "in nested arrays",
             Self::Packed => "packed with gzip",
+            Self::Fragmented => "in fragments",
         }
     }
 

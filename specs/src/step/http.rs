@@ -1,18 +1,19 @@
 //! The HTTP verbs.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-
-use super::{Action, Address, Conventions, Driver, Reach, Variant, VerbSet};
+use super::{
+    Action, Address, Conventions, Driver, Reach, Variant, VerbSet,
+    address::Schemes,
+    credentials::{self, BASIC_KEYS, Basic},
+};
 use crate::{
-    Phase, Text, Value,
-    read::{Content, KeySet, Node, Pairs, Read, Reader, Table, keys},
-    template,
+    Phase, Text, Value, random_text,
+    read::{KeySet, Node, Pairs, Read, Reader, Table, keys},
 };
 
 /// An HTTP request, with the target's defaults applied.
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// The method, in capitals.
+    /// The method.
     pub method: String,
     /// Where it goes.
     pub address: Address,
@@ -24,6 +25,8 @@ pub struct Request {
     pub redirects: Redirects,
     /// Whose cookies it carries.
     pub session: Session,
+    /// Where in the body the connection is dropped.
+    pub drop_after: Option<DropAfter>,
     query: Fields,
     basic_password: Option<Text>,
 }
@@ -53,6 +56,16 @@ pub struct File {
     pub content: Text,
     /// Its media type, if the spec gives one.
     pub media_type: Option<String>,
+}
+
+/// How much of a body is sent before the connection is dropped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum DropAfter {
+    /// This share of it.
+    Percent(f64),
+    /// So many bytes.
+    Bytes(u64),
 }
 
 /// What to do with a redirect.
@@ -91,8 +104,14 @@ pub(super) const VERBS: VerbSet = VerbSet {
         head: Text,
         /// Sends an OPTIONS request to this path or URL.
         options: Text,
+        /// Sends a request with any `method` to this path or URL.
+        request: Text,
     },
     options: &keys! { "http options":
+        /// The method of a `request` step.
+        method: Text,
+        /// Closes the connection after this much of the body: "50%", or a size.
+        drop_after: Any,
         /// The query's fields. A list repeats its name.
         query: Fields,
         /// The request's headers.
@@ -138,77 +157,103 @@ impl Request {
             body: None,
             redirects: Redirects::Follow,
             session: Session::None,
+            drop_after: None,
             query: Fields::new(),
             basic_password: None,
         }
     }
 
     fn read(verb: &'static str, table: &mut Table<'_>, reader: &mut Reader) -> Option<Self> {
-        let address = table.required::<Address>(verb, reader);
+        let head = Self::read_head(verb, Schemes::Http, table, reader);
+        let method = match verb {
+            "request" => table.required("method", reader),
+            verb => Some(Method(verb.to_uppercase())),
+        };
+        let body = body(table, reader);
+        let redirects = match table.optional("follow", reader) {
+            Some(true) => Redirects::Follow,
+            Some(false) | None => Redirects::Observe,
+        };
+        let drop_after = table.optional("drop_after", reader);
+        if table.has("drop_after")
+            && !["json", "form", "body", "files"]
+                .iter()
+                .any(|key| table.has(key))
+        {
+            table
+                .problem(
+                    "drop_after",
+                    "`drop_after` stops partway through a body, and this step has none",
+                    reader,
+                )
+                .help("add `body`, `files`, `json` or `form`");
+        }
+        let mut request = Self {
+            method: method?.0,
+            body,
+            redirects,
+            drop_after,
+            ..head?
+        };
+        if matches!(request.body, Some(Body::Multipart(..))) {
+            request.name_boundary();
+        }
+        Some(request)
+    }
+
+    /// A GET with the address, headers and credentials that `table` gives.
+    pub(super) fn read_head(
+        verb: &'static str,
+        schemes: Schemes,
+        table: &mut Table<'_>,
+        reader: &mut Reader,
+    ) -> Option<Self> {
+        let address = table
+            .required_node(verb)
+            .and_then(|node| Address::read_as(schemes, node, reader));
         let query = fields(table.optional("query", reader));
         let Pairs(mut headers) = table.optional("headers", reader).unwrap_or_default();
         let bearer = table.optional::<Value>("bearer", reader);
         let basic = table.optional::<Basic>("basic", reader);
-        let body = body(table, reader);
-        let follow = table.optional("follow", reader).unwrap_or(false);
         let session = table.optional("session", reader).unwrap_or_default();
 
         let mut address = address?;
         address.add_query(url_encoded(&query));
-        if let Some(Basic(user, password)) = &basic {
-            let pair = Text::from_iter([user.clone(), ":".into(), password.clone()]);
-            add_missing(
-                &mut headers,
-                "Authorization",
-                format!("Basic {}", STANDARD.encode(pair.to_bytes())).into(),
-            );
-        }
-        // The target's credentials are for the target, not for whatever else a step addresses.
-        let setting = std::sync::Arc::clone(&reader.setting);
-        let is_target = setting
-            .url
-            .as_ref()
-            .is_none_or(|url| url.origin() == address.origin.origin());
-        let default = |key: &str| setting.defaults.get(key).filter(|_| is_target);
-        let token = match &bearer {
-            Some(Value::Bool(false)) => None,
-            Some(Value::Bool(true)) | None => {
-                default("bearer").and_then(|node| once_defined(node, reader))
-            }
-            Some(token) => Some(token.to_text()),
-        };
-        if let Some(token) = token {
-            add_missing(
-                &mut headers,
-                "Authorization",
-                Text::from_iter(["Bearer ".into(), token]),
-            );
-        }
-        for header in default("headers")
-            .and_then(|node| reader.expanded(node))
-            .unwrap_or_default()
-            .entries()
-        {
-            let opted_out = bearer == Some(Value::Bool(false))
-                && header.name().eq_ignore_ascii_case("authorization");
-            if !opted_out && let Some(value) = once_defined(&header.value, reader) {
-                add_missing(&mut headers, header.name(), value);
-            }
+        let basic = basic.or(Basic::take_from(&mut address.origin));
+        basic.iter().for_each(|basic| basic.add_to(&mut headers));
+        let own = headers.len();
+        credentials::add_defaults(&mut headers, bearer.as_ref(), &address.origin, reader);
+        if table.has("files") {
+            // The target's usual media type cannot be meant for an upload.
+            headers
+                .extract_if(own.., |(name, _)| name.eq_ignore_ascii_case("content-type"))
+                .for_each(drop);
         }
         Some(Self {
-            method: verb.to_uppercase(),
+            method: "GET".to_owned(),
             address,
             headers,
-            body,
-            redirects: if follow {
-                Redirects::Follow
-            } else {
-                Redirects::Observe
-            },
+            body: None,
+            redirects: Redirects::Observe,
             session,
+            drop_after: None,
             query,
-            basic_password: basic.map(|Basic(_, password)| password),
+            basic_password: basic.map(|basic| basic.1),
         })
+    }
+
+    /// No server can read a multipart body under a `Content-Type` that does not name its boundary.
+    fn name_boundary(&mut self) {
+        let named = self
+            .headers
+            .iter_mut()
+            .filter(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+        for (_, value) in named {
+            let written = String::from_utf8_lossy(&value.head(1000)).to_lowercase();
+            if written.trim_start().starts_with("multipart/") && !written.contains("boundary=") {
+                value.push(format!("; boundary=fencepost{}", random_text(24)));
+            }
+        }
     }
 
     pub(super) fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
@@ -284,26 +329,6 @@ fn body(table: &mut Table<'_>, reader: &mut Reader) -> Option<Body> {
     Some(Body::Multipart(form.unwrap_or_default(), files.collect()))
 }
 
-fn add_missing(headers: &mut Vec<(String, Text)>, name: &str, value: Text) {
-    if !headers
-        .iter()
-        .any(|(present, _)| present.eq_ignore_ascii_case(name))
-    {
-        headers.push((name.to_owned(), value));
-    }
-}
-
-/// A default of the target, which is left out until the variables in it exist.
-fn once_defined(node: &Node, reader: &mut Reader) -> Option<Text> {
-    let is_defined =
-        |name: &String| reader.scope.get(name).is_some() || template::is_built_in(name);
-    if reader.is_checking() || !node.names().iter().all(is_defined) {
-        None
-    } else {
-        Text::read(node, reader)
-    }
-}
-
 const FILE_KEYS: KeySet = keys! { "file":
     /// The file's name. The default is upload.bin.
     name: Text,
@@ -345,43 +370,50 @@ impl Read for Session {
     }
 }
 
-/// A user and a password: a list of the two, a table, or `"user:password"`.
-struct Basic(Text, Text);
-
-const BASIC_KEYS: KeySet = keys! { "basic":
-    /// The user's name.
-    user: Text,
-    /// The same as `user`.
-    username: Text,
-    /// The password.
-    password (required): Text,
-};
-
-impl Read for Basic {
+/// `"50%"`, or a size.
+impl Read for DropAfter {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        if matches!(node.content, Content::Table(_)) {
-            return Table::read(node, "`basic`", &[&BASIC_KEYS], reader, |table, reader| {
-                let user = table.required(
-                    if table.has("username") {
-                        "username"
-                    } else {
-                        "user"
-                    },
-                    reader,
-                );
-                let password = table.required("password", reader);
-                Some(Self(user?, password?))
-            });
+        let written = String::read(node, reader)?;
+        let Some(share) = written.trim().strip_suffix('%') else {
+            return u64::read(node, reader).map(Self::Bytes);
+        };
+        let percent = share
+            .trim()
+            .parse()
+            .ok()
+            .filter(|it| (0.0..100.0).contains(it));
+        if percent.is_none() {
+            reader
+                .problem(node, format!("`{written}` is not a part of the body"))
+                .help(r#"write a share under 100%, such as "50%", or a size"#);
         }
-        reader.convert(node, |value| {
-            let parts: Vec<_> = match value {
-                Value::Text(pair) => pair.to_string().splitn(2, ':').map(Text::from).collect(),
-                list => list.members().map(|part| part.to_text()).collect(),
-            };
-            let [user, password] = parts
-                .try_into()
-                .map_err(|_| r#"write `basic` as ["user", "password"]"#)?;
-            Ok(Self(user, password))
-        })
+        percent.map(Self::Percent)
+    }
+}
+
+impl DropAfter {
+    /// How many bytes of a body of `size` that is.
+    pub fn of(self, size: u64) -> u64 {
+        match self {
+            Self::Percent(percent) => (size as f64 * percent / 100.0) as u64,
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+}
+
+/// Any token, in the case in which it is written.
+struct Method(String);
+
+impl Read for Method {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let written = String::read(node, reader)?;
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+        if written.is_empty() || !written.chars().all(is_allowed) {
+            reader
+                .problem(node, format!("{written:?} cannot be a method"))
+                .help("a method is one word, such as PROPFIND");
+            return None;
+        }
+        Some(Self(written))
     }
 }

@@ -6,6 +6,7 @@ mod capture;
 mod chord;
 mod command;
 mod conventions;
+mod credentials;
 mod desktop;
 mod gesture;
 mod http;
@@ -15,6 +16,7 @@ mod page;
 mod reuse;
 mod script;
 mod service;
+mod websocket;
 
 use std::{sync::Arc, time::Duration};
 
@@ -34,10 +36,11 @@ pub(crate) use conventions::Conventions;
 pub use conventions::Variant;
 pub use desktop::{Area, Colour, DesktopAction, Pixels, WindowText};
 pub use gesture::{Gesture, Spot};
-pub use http::{Body, Fields, File, Redirects, Request, Session, url_encoded};
+pub use http::{Body, DropAfter, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
 pub use page::{PageAction, PageVerb};
 pub use service::{Containers, Docker, Operation, Stack};
+pub use websocket::{MessageKind, WebSocketStep};
 #[cfg(test)]
 pub(crate) use {lookup::LOOKUP_KEYS, reuse::USE_KEYS};
 

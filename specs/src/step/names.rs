@@ -20,7 +20,7 @@ impl Part {
 impl Step {
     fn sent_names(&self) -> Names {
         let mut names = self.action.names();
-        if self.driver() == Driver::Http {
+        if matches!(self.driver(), Driver::Http | Driver::WebSocket) {
             names.append(&mut self.setting.defaults.names());
         }
         names
@@ -72,11 +72,14 @@ impl Steps {
     /// The variables that stand alone somewhere in a JSON body, and so keep their type there.
     pub fn typed_names(&self) -> Names {
         let names = self.parts().iter().flat_map(|part| match part {
-            Part::Step(step) => step
-                .action
-                .get("json")
-                .map(Node::lone_names)
-                .unwrap_or_default(),
+            Part::Step(step) => {
+                let message = step
+                    .action
+                    .get("message")
+                    .filter(|it| !it.entries().is_empty());
+                let json = step.action.get("json").or(message);
+                json.map(Node::lone_names).unwrap_or_default()
+            }
             Part::Use(vars, steps) => vars.originals(steps.typed_names()),
         });
         names.collect()

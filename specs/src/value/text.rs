@@ -137,6 +137,16 @@ impl Text {
         String::from_utf8(self.to_bytes()).ok()
     }
 
+    /// The text as one string, with a `stand_in` for each lone surrogate.
+    pub fn to_string_with(&self, stand_in: fn(u16) -> char) -> String {
+        let spell = |piece: &Piece| match piece {
+            Piece::Run { text, times } => text.repeat(*times as usize),
+            Piece::Surrogate(unit) => stand_in(*unit).into(),
+            Piece::Generated(parts) => parts().map(|part| part.to_string_with(stand_in)).collect(),
+        };
+        self.0.iter().map(spell).collect()
+    }
+
     /// The text made safe for any part of a URL or a form.
     pub fn percent_encoded(&self) -> Self {
         self.encoded(
@@ -162,21 +172,17 @@ impl Text {
 
     /// The text as a quoted string in a MIME header, quotes included.
     pub fn header_quoted(&self) -> Self {
-        // A backslash is left as browsers leave it, unless it would escape the closing quote.
-        let escape = |text: &str| text.replace('"', "\\\"");
+        // A backslash is left as browsers leave it, unless it would escape what follows.
+        let escape = |text: &str| {
+            let following = text.chars().skip(1).chain(['"']);
+            let escaped = text.chars().zip(following).flat_map(|(own, next)| {
+                let is_special = own == '"' || own == '\\' && ['"', '\\'].contains(&next);
+                is_special.then_some('\\').into_iter().chain([own])
+            });
+            escaped.collect()
+        };
         let escaped = self.encoded(escape, Self::surrogate);
-        let ends_in_backslash = self
-            .chunks()
-            .last()
-            .is_some_and(|chunk| chunk.ends_with(b"\\"));
-        [
-            "\"".into(),
-            escaped,
-            Self::repeat("\\", ends_in_backslash.into()),
-            "\"".into(),
-        ]
-        .into_iter()
-        .collect()
+        ["\"".into(), escaped, "\"".into()].into_iter().collect()
     }
 
     /// Each encoding works a character at a time, so a run can be encoded once and repeated.

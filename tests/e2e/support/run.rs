@@ -39,6 +39,16 @@ impl Run {
         self
     }
 
+    /// Asserts that the process never held more than `mib`, where the system tells.
+    #[track_caller]
+    pub fn holds_at_most(&self, mib: u64) -> &Self {
+        if cfg!(target_os = "linux") {
+            let peak = self.peak_memory.unwrap();
+            assert!(peak <= mib * 1024, "held {peak} KiB\n{}", self.transcript);
+        }
+        self
+    }
+
     /// Standard output, which must be one JSON document.
     #[track_caller]
     pub fn json(&self) -> Value {

@@ -1,12 +1,15 @@
 //! Holds one clause against one answer.
 
-use std::time::Duration;
+use std::{cmp::Ordering, time::Duration};
 
 use fencepost_evidence::{Answer, Excerpt, Extent, NotJson};
 use fencepost_specs::{Clause, Subject, Test, Value};
 use serde_json::Value as Json;
 
-use super::values::{as_text, decimal, equal, pick};
+use super::{
+    digits::Digits,
+    values::{as_parsed, as_text, equal, pick},
+};
 
 /// What a clause makes of an answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +57,12 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Clause
                 let is_of_each = !path.is_singular()
                     && matches!(
                         test,
-                        Test::Min(_) | Test::Max(_) | Test::Matches(_) | Test::Equals(_)
+                        Test::Min(_)
+                            | Test::Max(_)
+                            | Test::LongMin(_)
+                            | Test::LongMax(_)
+                            | Test::Matches(_)
+                            | Test::Equals(_)
                     )
                     && !matches!(test, Test::Equals(Value::List(_)));
                 let holds = match found.as_array().filter(|_| is_of_each) {
@@ -89,7 +97,10 @@ fn is_escaped_in(answer: &Answer, wanted: &Value) -> bool {
             Json::Null | Json::Bool(_) | Json::Number(_) => false,
         }
     }
-    answer.text.contains('\\') && answer.json().is_ok_and(|json| is_in(json, &needle(wanted)))
+    answer.text.contains('\\')
+        && answer
+            .json()
+            .is_ok_and(|json| is_in(json, &as_parsed(&wanted.to_text())))
 }
 
 fn verdict(holds: bool, found: impl FnOnce() -> String) -> ClauseResult {
@@ -145,15 +156,15 @@ fn ask_of_text(test: &Test, text: &str, extent: Extent) -> ClauseResult {
 }
 
 fn holds(test: &Test, found: &Json) -> bool {
-    let number = || {
-        found
-            .as_f64()
-            .or_else(|| decimal(found.as_str()?)?.try_into().ok())
+    let against = |bound: &dyn ToString| {
+        Some(Digits::parse(&as_text(found))?.compare(&Digits::parse(&bound.to_string())?))
     };
     match test {
         Test::Equals(wanted) => equal(found, wanted),
-        Test::Min(min) => number().is_some_and(|number| number >= *min),
-        Test::Max(max) => number().is_some_and(|number| number <= *max),
+        Test::Min(min) => against(min).is_some_and(Ordering::is_ge),
+        Test::Max(max) => against(max).is_some_and(Ordering::is_le),
+        Test::LongMin(min) => against(min).is_some_and(Ordering::is_ge),
+        Test::LongMax(max) => against(max).is_some_and(Ordering::is_le),
         Test::Length(length) => length_of(found) == Some(*length),
         Test::Contains(wanted) => contains(found, wanted),
         Test::Lacks(unwanted) => !contains(found, unwanted),
@@ -192,6 +203,9 @@ fn contains(found: &Json, wanted: &Value) -> bool {
         (Json::Object(entries), _) => {
             entries.contains_key(&needle(wanted)) || entries.values().any(is_in)
         }
-        _ => as_text(found).contains(&needle(wanted)),
+        // A lone surrogate reads one way in JSON, and another in plain text.
+        _ => [needle(wanted), as_parsed(&wanted.to_text())]
+            .iter()
+            .any(|it| as_text(found).contains(it)),
     }
 }

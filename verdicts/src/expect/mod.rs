@@ -1,6 +1,7 @@
 //! Holds an expectation against an observation.
 
 mod clause;
+mod digits;
 mod values;
 
 use fencepost_evidence::{Masker, Observation, ResponseClass};

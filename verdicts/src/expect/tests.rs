@@ -196,3 +196,34 @@ fn a_nested_value_is_equal_only_at_its_own_depth() {
     let is_equal = |depth| values::equal(&twice, &fencepost_specs::Value::Nested(depth));
     assert_eq!([1, 2, 3].map(is_equal), [false, true, false]);
 }
+
+#[test]
+fn numbers_count_by_their_digits_and_any_valid_json_is_read() {
+    let text = r#"{"id": 9007199254740993, "long": 0.12345678901234567891, "huge": 1e999, "rounded": 1e16,
+        "odd": "a\ud83d", "twice": 1, "twice": 2, "it's": [1], "a\"*": [1, 2]}"#;
+    let observation = observed(Answer::new(Class::Succeeded, Some(200), text.to_owned()));
+    for (clause, holds, says_no) in [
+        ("'$.id'", "9007199254740993", "9007199254740992"),
+        ("'$.id'.max", "9007199254740993", "9007199254740992"),
+        ("'$.id'.min", "9007199254740993", "9007199254740994"),
+        (
+            "'$.long'",
+            "0.12345678901234567891",
+            "0.12345678901234567892",
+        ),
+        ("'$.rounded'", "10000000000000000", "9999999999999999"),
+        ("'$.huge'", "{ min = 1e27 }", "{ max = 1e27 }"),
+        ("'$.odd'.length", "2", "1"),
+        ("'$.twice'", "2", "1"),
+        (r#""$[\"it's\"][*]".length"#, "1", "2"),
+        (r#"'$["a\"*"]'"#, "[1, 2]", "{ min = 1 }"),
+    ] {
+        let meets = |test| {
+            meets(
+                Some(&expectation(&format!("{{ json.{clause} = {test} }}"))),
+                &observation,
+            )
+        };
+        assert!(meets(holds) && !meets(says_no), "{clause}");
+    }
+}

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use fencepost_evidence::{Answer, NotJson};
-use fencepost_specs::{Path, Value};
+use fencepost_evidence::{Answer, NotJson, surrogate_stand_in};
+use fencepost_specs::{Path, Text, Value};
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
+
+use super::digits::Digits;
 
 /// What `path` finds: its value, or the list of matches of a path that can have several.
 pub fn pick<'a>(answer: &'a Answer, path: &Path) -> Result<Option<Cow<'a, Json>>, NotJson> {
@@ -17,19 +19,16 @@ pub fn pick<'a>(answer: &'a Answer, path: &Path) -> Result<Option<Cow<'a, Json>>
     })
 }
 
-/// Equality as JSON means it: `1` is `1.0`, and the order of keys does not count.
+/// Equality as JSON means it: `1` is `1.0`, every digit counts, and the order of keys does not count.
 pub(crate) fn equal(found: &Json, wanted: &Value) -> bool {
     match (found, wanted) {
         (Json::Null, Value::Null) => true,
         (Json::Bool(found), Value::Bool(wanted)) => found == wanted,
         (Json::Number(found), Value::Number(wanted)) => {
-            match (decimal(&found.to_string()), decimal(wanted)) {
-                (Some(exact), Some(wanted)) if !found.is_f64() => exact == wanted,
-                _ => found.as_f64() == wanted.parse().ok(),
-            }
+            Digits::parse(found.as_str()).is_some_and(|found| Some(found) == Digits::parse(wanted))
         }
         (Json::String(found), Value::Text(wanted) | Value::Forged { token: wanted, .. }) => {
-            found.len() as u64 == wanted.len() && found.as_bytes() == wanted.to_bytes()
+            found.len() as u64 >= wanted.len() && *found == as_parsed(wanted)
         }
         (Json::Array(found), Value::List(_) | Value::Items(_)) => {
             let mut wanted = wanted.members();
@@ -52,6 +51,11 @@ pub(crate) fn equal(found: &Json, wanted: &Value) -> bool {
             .is_some_and(|core| core == 1),
         _ => false,
     }
+}
+
+/// `text` as it reads in a parsed reply.
+pub(super) fn as_parsed(text: &Text) -> String {
+    text.to_string_with(surrogate_stand_in)
 }
 
 /// The number that `text` spells.

@@ -176,6 +176,8 @@ impl SentValue<'_> {
             return Kept::Whole;
         }
         match (answer.extent, answer.json()) {
+            // Nothing of it could be read, so its size is not the value's either.
+            (Extent::Head, _) if answer.text.is_empty() => Kept::Unknown,
             (Extent::Head, _) if answer.size == text.len() => Kept::Changed,
             (Extent::Head, _) if self.unit == Unit::Bytes => Kept::Resized(answer.size.into()),
             (Extent::Head, _) | (_, Err(NotJson::PastLimit)) => Kept::Unknown,
