@@ -75,11 +75,15 @@ pub(crate) fn sent(command: &Command) -> Sent {
 
 /// The command as one would type it. Quoting is left out, so that a secret in it keeps its form.
 pub(crate) fn command_line(command: &Command) -> String {
+    words(&command.argv)
+}
+
+pub(crate) fn words(argv: &[Text]) -> String {
     let word = |word: &Text| match capture::shown(word) {
         word if word.is_empty() || word.contains(char::is_whitespace) => format!("'{word}'"),
         word => word,
     };
-    command.argv.iter().map(word).collect::<Vec<_>>().join(" ")
+    argv.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// Refuses a command that could not be started, with a clearer reason than the system would give.

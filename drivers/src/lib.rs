@@ -54,6 +54,8 @@ pub struct SendOptions {
     pub connection: Connection,
     /// What the answer is expected to give back.
     pub echo: Echo,
+    /// When the step's case began. A log is read from then on.
+    pub case_start: Option<std::time::SystemTime>,
 }
 
 /// How a body is wrapped on the wire.
@@ -213,6 +215,10 @@ impl Drivers {
                 compose.into_iter().for_each(|name| self.note_tool(name));
                 self.http.close_connections();
                 observation
+            }
+            Action::Container(step) => {
+                self.note_tool("docker");
+                Box::pin(self.docker.look_inside(step, options)).await
             }
             Action::Target(operation) => {
                 // A server that is asked to end may wait for its idle connections.

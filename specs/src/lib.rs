@@ -32,7 +32,7 @@ pub use saved::Undo;
 pub use schema::SCHEMA;
 pub use step::*;
 pub use target_config::{Commands, HttpVersion, Identity, Start, TargetConfig, Trust};
-pub use template::{Names, Scope, forged, random_text};
+pub use template::{Names, Scope, TemplateSecret, forged, random_text};
 pub use value::{Series, Stretch, Text, Value};
 
 /// The example specs that need nothing but the practice app, by their path in the team's folder.

@@ -58,7 +58,7 @@ impl Undo {
 
     /// The reverse of [`Self::to_saved`].
     pub fn from_saved(saved: &Json, setting: &Arc<TargetConfig>) -> Option<(Self, Scope)> {
-        let scope = restore_scope(saved.get("scope")?)?;
+        let scope = restore_scope(saved.get("scope")?, &setting.folder)?;
         let steps = |key: &str| {
             setting
                 .render(&scope, &restore_node(saved.get(key)?)?, Steps::read)
@@ -108,6 +108,7 @@ impl TargetConfig {
             "identity": self.identity.as_ref().map(|it| [it.cert.to_string_lossy(), it.key.to_string_lossy()]),
             "http2": self.http == HttpVersion::Two,
             "start": start,
+            "compose": self.compose,
             "defaults": save_node(&self.defaults),
             "steps": save_node(&self.named_steps),
         })
@@ -135,7 +136,7 @@ impl TargetConfig {
                     env: env.collect::<Option<_>>()?,
                     cwd: folder.clone(),
                 },
-                scope: restore_scope(start.get("scope")?)?,
+                scope: restore_scope(start.get("scope")?, &folder)?,
                 ready: start
                     .get("ready")
                     .filter(|ready| !ready.is_null())
@@ -163,6 +164,7 @@ impl TargetConfig {
                 HttpVersion::One
             },
             start,
+            compose: serde_json::from_value(saved["compose"].clone()).unwrap_or_default(),
             commands: crate::Commands::Allowed,
             defaults: restore_node(&saved["defaults"])?,
             named_steps: restore_node(&saved["steps"])?,
@@ -179,8 +181,9 @@ fn save_scope(scope: &Scope, names: &Names) -> Json {
     json!({ "vars": vars.collect::<Json>(), "env": scope.environment_read() })
 }
 
-fn restore_scope(saved: &Json) -> Option<Scope> {
+fn restore_scope(saved: &Json, folder: &std::path::Path) -> Option<Scope> {
     let mut scope = Scope::default();
+    scope.set_folder(folder);
     for (name, value) in saved.get("vars")?.as_object()? {
         scope.set(name, restore_value(value)?);
     }

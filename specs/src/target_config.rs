@@ -38,6 +38,8 @@ pub struct TargetConfig {
     pub source: PathBuf,
     /// What builds that copy.
     pub build: Option<Command>,
+    /// The Compose files of `docker` steps that name none.
+    pub(crate) compose: Vec<PathBuf>,
     /// Set when the spec runs against such a copy.
     pub(crate) relocation: Option<Relocation>,
     pub(crate) commands: Commands,

@@ -2,7 +2,7 @@
 
 use std::{
     path::PathBuf,
-    time::{Duration, Instant},
+    time::{Duration, SystemTime},
 };
 
 use fencepost_evidence::{Answer, Class, Outcome};
@@ -95,20 +95,26 @@ impl Cli {
         self.run("Compose", argv.map(Text::from).collect()).await
     }
 
-    /// What a container has written since `start`, or the reason why that cannot be had.
-    pub async fn logs(&self, id: &str, start: Instant, more_args: &[&str]) -> String {
-        let since = format!("--since={}ms", start.elapsed().as_millis());
-        let args = ["logs", "--timestamps", "--tail", KEPT_LINES, &since];
-        let args = [&args, more_args].concat();
-        match self.docker(&args, &[id.to_owned()]).await {
-            Ok(answer) => {
-                // The two streams arrive apart, and the timestamps put them back in order.
-                let mut lines: Vec<_> = answer.text.lines().collect();
-                lines.sort_by_key(|line| line.split(' ').next());
-                lines.iter().flat_map(|line| [line, "\n"]).collect()
-            }
+    /// The latest that a container has written since `start`, or the reason why that cannot be had.
+    pub async fn latest_logs(&self, id: &str, start: SystemTime, more_args: &[&str]) -> String {
+        let args = [&["--tail", KEPT_LINES], more_args].concat();
+        match self.logs(id, start, &args).await {
+            Ok(answer) => in_order([&answer]).flat_map(|line| [line, "\n"]).collect(),
             Err(reason) => format!("no log: {reason}\n"),
         }
+    }
+
+    /// What a container has written since `start`, each line after its time.
+    pub async fn logs(
+        &self,
+        id: &str,
+        start: SystemTime,
+        more_args: &[&str],
+    ) -> Result<Answer, String> {
+        let start = (start.duration_since(SystemTime::UNIX_EPOCH)).unwrap_or_default();
+        let since = format!("--since={}.{:09}", start.as_secs(), start.subsec_nanos());
+        let args = [&["logs", "--timestamps", &since], more_args].concat();
+        self.docker(&args, &[id.to_owned()]).await
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -136,6 +142,18 @@ impl Cli {
             Outcome::NotSent(reason) => Err(format!("{reason}; install {tool}, or add it to PATH")),
         }
     }
+}
+
+/// The lines of `logs` by their times, as streams and containers are read apart.
+pub(super) fn in_order<'a>(
+    logs: impl IntoIterator<Item = &'a Answer>,
+) -> impl Iterator<Item = &'a str> {
+    let streams = logs
+        .into_iter()
+        .flat_map(|log| [log.result(), log.stderr()]);
+    let mut lines: Vec<_> = streams.flat_map(str::lines).collect();
+    lines.sort_by_key(|line| line.split(' ').next());
+    lines.into_iter()
 }
 
 /// The end of `output`, where the cause is, and what to try.

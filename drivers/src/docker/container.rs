@@ -26,7 +26,7 @@ pub(super) struct Container {
 #[serde(rename_all = "PascalCase")]
 pub(super) struct State {
     pub paused: bool,
-    running: bool,
+    pub running: bool,
     started_at: String,
 }
 

@@ -1,6 +1,6 @@
 //! Gathers the logs of the containers that Docker steps touch, for as long as someone asks.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{collections::BTreeMap, time::SystemTime};
 
 use futures_util::future::join_all;
 
@@ -18,7 +18,7 @@ pub struct ContainerLog {
 /// The logs wanted since some moment.
 #[derive(Debug)]
 pub(super) struct Recording {
-    pub start: Instant,
+    pub start: SystemTime,
     /// The containers to ask at the end, by id.
     sources: BTreeMap<String, (Cli, Container)>,
     logs: BTreeMap<String, ContainerLog>,
@@ -27,7 +27,7 @@ pub(super) struct Recording {
 impl Recording {
     pub fn new() -> Self {
         Self {
-            start: Instant::now(),
+            start: SystemTime::now(),
             sources: BTreeMap::new(),
             logs: BTreeMap::new(),
         }
@@ -50,7 +50,7 @@ impl Recording {
     /// Every log, by its container's name.
     pub async fn finish(mut self) -> BTreeMap<String, ContainerLog> {
         let sources = std::mem::take(&mut self.sources);
-        let asked = (sources.iter()).map(|(id, (cli, _))| cli.logs(id, self.start, &[]));
+        let asked = (sources.iter()).map(|(id, (cli, _))| cli.latest_logs(id, self.start, &[]));
         for (text, (_, container)) in join_all(asked).await.iter().zip(sources.values()) {
             self.keep(container, text);
         }

@@ -3,6 +3,7 @@
 
 mod cli;
 mod container;
+mod inside;
 mod logs;
 
 use std::{
@@ -13,7 +14,7 @@ use std::{
 };
 
 use fencepost_evidence::{Observation, Outcome, Sent};
-use fencepost_specs::{Containers, Docker, Operation, Stack};
+use fencepost_specs::{Containers, Docker, Operation, Stack, Text};
 use futures_util::future::join_all;
 
 use crate::{Change, Changes, SendOptions, capture};
@@ -21,6 +22,9 @@ use cli::{Cli, Compose};
 use container::Container;
 pub use logs::ContainerLog;
 use logs::Recording;
+
+const NO_CONTAINER: &str =
+    "the stack has no container; bring it up first, or give its `project` name";
 
 /// One tester's way to Docker.
 #[derive(Debug, Default)]
@@ -76,7 +80,11 @@ impl DockerDriver {
             Ok(Err(reason)) => Outcome::NotSent(reason),
             Err(_) => capture::timed_out(timeout),
         };
-        Observation::new(describe(step), outcome, started.elapsed())
+        Observation::new(
+            describe(step.operation.name(), &step.containers, &step.env),
+            outcome,
+            started.elapsed(),
+        )
     }
 
     async fn operate(
@@ -94,10 +102,7 @@ impl DockerDriver {
             (Operation::Down, Containers::Composed(stack, _)) => {
                 self.down(stack, &before, cli).await
             }
-            (_, Containers::Composed(..)) if before.is_empty() => Err(
-                "the stack has no container; bring it up first, or give its `project` name"
-                    .to_owned(),
-            ),
+            (_, Containers::Composed(..)) if before.is_empty() => Err(NO_CONTAINER.to_owned()),
             (operation, _) => apply(operation, &before, cli).await,
         };
         // What was refused may still have been done in part.
@@ -175,7 +180,7 @@ impl DockerDriver {
         let start = self.recording.borrow().as_ref().map(|it| it.start);
         let follow = |start| {
             join_all(members.iter().map(move |container| async move {
-                let text = cli.logs(&container.id, start, &["--follow"]).await;
+                let text = cli.latest_logs(&container.id, start, &["--follow"]).await;
                 if let Some(recording) = self.recording.borrow_mut().as_mut() {
                     recording.keep(container, &text);
                 }
@@ -219,21 +224,20 @@ async fn apply(operation: Operation, containers: &[Container], cli: &Cli) -> Res
 }
 
 /// The step as one would type it.
-fn describe(step: &Docker) -> Sent {
-    let operation = step.operation.name();
-    let action = match &step.containers {
+fn describe(operation: &str, containers: &Containers, env: &[(String, Text)]) -> Sent {
+    let action = match containers {
         Containers::Named(name) => format!("docker {operation} {name}"),
         Containers::Composed(Stack { files, project }, service) => {
             let mut words = vec!["docker compose".to_owned()];
             words.extend(files.iter().map(|file| format!("-f {}", file.display())));
             words.extend(project.iter().map(|name| format!("-p {name}")));
             words.push(operation.to_owned());
-            words.extend((step.operation == Operation::Up).then(|| "-d".to_owned()));
+            words.extend((operation == Operation::Up.name()).then(|| "-d".to_owned()));
             words.extend(service.clone());
             words.join(" ")
         }
     };
-    let env = step.env.iter();
+    let env = env.iter();
     Sent {
         headers: env
             .map(|(name, value)| (name.clone(), capture::shown(value)))

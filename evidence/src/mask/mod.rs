@@ -76,9 +76,19 @@ impl Masker {
             || !self.listed.is_empty() && self.listed.contains(&name.to_lowercase())
     }
 
+    /// Whether some value under `name` would be secret.
+    pub fn may_name_secret(&self, name: &str) -> bool {
+        self.is_secret_name(name) || name.eq_ignore_ascii_case("code")
+    }
+
+    fn is_secret_field(&self, name: &str, value: &str) -> bool {
+        (self.is_secret_name(name) || names::is_issued_code(name, value, ""))
+            && !self.is_case_value(value)
+    }
+
     /// Learns `value` if it stands under a secret's name.
     pub fn learn_field(&mut self, name: &str, value: &str) {
-        if self.is_secret_name(name) && !self.is_case_value(value) {
+        if self.is_secret_field(name, value) {
             for range in secret_parts(name, value) {
                 let secret = value.get(range).unwrap_or(value);
                 self.add(secret);
@@ -101,6 +111,8 @@ impl Masker {
             .chain(received)
             .for_each(|(name, value)| self.learn_field(name, value));
         self.learn_from_text(&observation.sent.action);
+        (received.iter().filter(|(name, _)| name == "location"))
+            .for_each(|(_, link)| self.learn_from_text(link));
         observation
             .sent
             .body
@@ -136,7 +148,7 @@ impl Masker {
 
     fn learn_from_json(&mut self, key: &str, json: &Json) {
         match json {
-            Json::String(text) if self.is_secret_name(key) => self.learn_field(key, text),
+            Json::String(text) if self.is_secret_field(key, text) => self.learn_field(key, text),
             // It may be a link, a form or JSON in its turn.
             Json::String(text) => self.learn_from_text(
                 text.get(..text.floor_char_boundary(LONGEST_SEARCHED))
@@ -203,7 +215,7 @@ impl Masker {
     /// Where the secrets are in `value`, which stands under `name`. They may overlap.
     pub fn secrets_in_field(&self, name: &str, value: &str) -> Vec<Range<usize>> {
         let mut secrets = self.secrets_in(value);
-        if self.is_secret_name(name) && !self.is_case_value(value) {
+        if self.is_secret_field(name, value) {
             secrets.append(&mut secret_parts(name, value));
         }
         secrets
@@ -385,6 +397,39 @@ mod tests {
     }
 
     #[test]
+    fn codes_that_let_someone_in_are_masked_and_other_codes_are_not() {
+        let masker = Masker::default();
+        for (text, masked) in [
+            ("/cb?code=SplxlOBeZQ&state=xyz", "/cb?code=***&state=xyz"),
+            (
+                "grant_type=authorization_code&code=abc",
+                "grant_type=authorization_code&code=***",
+            ),
+            (r#"{"code":"005924"}"#, r#"{"code":"***"}"#),
+            (
+                r#"{"otp":5924,"mfaCode":"x","backup_codes":"y"}"#,
+                r#"{"otp":***,"mfaCode":"***","backup_codes":"***"}"#,
+            ),
+        ] {
+            assert_eq!(masker.mask(text), masked);
+        }
+        let plain =
+            r#"{"code":"invalid_input","e":{"code":400001},"zip_code":"123456"} ?code=SUMMER24"#;
+        assert_eq!(masker.mask(plain), plain);
+    }
+
+    #[test]
+    fn the_password_in_an_address_is_masked() {
+        let masker = Masker::default();
+        assert_eq!(
+            masker.mask("postgres://app:p@ss/#1@db/x and redis://:pw@cache"),
+            "postgres://app:***@db/x and redis://:***@cache"
+        );
+        let plain = "http://localhost:80/users/ann@example.com http://[::1]:80?to=a@b";
+        assert_eq!(masker.mask(plain), plain);
+    }
+
+    #[test]
     fn a_generated_value_is_no_secret() {
         let mut masker = Masker::default();
         masker.add_case_value(b"aaaaaaaaaa");
@@ -418,6 +463,10 @@ mod tests {
         assert_eq!(
             blank_secrets(r#"password = "é1", token = "{{ t }}""#),
             r#"password = "***", token = "{{ t }}""#
+        );
+        assert_eq!(
+            blank_secrets("{{ jwt({'a': 'b', 'c': 1}, 'k1') | hmac('k2') }}"),
+            "{{ jwt({'a': 'b', 'c': 1}, '**') | hmac('**') }}"
         );
     }
 }

@@ -80,8 +80,10 @@ impl CheckRun<'_> {
             None => case.prepare(prelude, None).await?,
         }
         // It cannot be rendered yet if it is made from what `send` captures.
-        let early = self.check.expect.render(&case.scope).ok();
-        let polling = early.as_ref().map_or(Polling::Own, Polling::Or);
+        let expect = &self.check.expect;
+        let is_known = expect.names().is_disjoint(&send.captured());
+        let early = expect.render(&case.scope).ok().filter(|_| is_known);
+        let polling = early.as_ref().map_or(Polling::OrLater(expect), Polling::Or);
         let result = case.send(send, &StepOptions { polling, ..options }).await?;
         Ok(CheckAnswer::new(
             result,

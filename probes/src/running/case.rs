@@ -1,6 +1,10 @@
 //! A case: its variables, what it does first, and its end.
 
-use std::{cell::Cell, rc::Rc, time::Duration};
+use std::{
+    cell::Cell,
+    rc::Rc,
+    time::{Duration, SystemTime},
+};
 
 use fencepost_drivers::DriverCase;
 use fencepost_evidence::Exchange;
@@ -33,6 +37,7 @@ pub(crate) struct CaseRun<'r> {
     /// How much longer its `wait` steps may take, if that is limited.
     pub wait_left: Option<Rc<Cell<Duration>>>,
     pub replay: Trail,
+    pub(super) began: SystemTime,
     /// Keeps the undos of its steps. Steps that only clean up or look have none.
     pub(super) recorder: Option<&'r dyn UndoRecorder>,
     /// The pending undo of its latest step.
@@ -127,6 +132,7 @@ impl<'r> CaseRun<'r> {
             own_lock: None,
             wait_left: None,
             replay: Trail::default(),
+            began: SystemTime::now(),
             recorder: None,
             latest_undo: None,
             trail: Vec::new(),
@@ -213,26 +219,31 @@ impl<'r> CaseRun<'r> {
         {
             self.runner.shared.learn_variable(name, value);
         }
+        self.runner.shared.learn_from_templates(&self.scope);
         Ok(())
     }
 
     pub(super) fn leave_trail(&mut self, exchange: &Exchange) {
         let action = self.runner.shared.quote(&exchange.sent.action);
-        if self.trail.len() == LONGEST_TRAIL {
-            self.trail.remove(LONGEST_TRAIL / 2);
-        }
         let body = exchange.sent.body.as_ref().filter(|body| body.bytes > 0);
-        self.trail
-            .push(match body.map(|body| (body.brief(), body.bytes)) {
-                Some((text, bytes)) if (text.len() as u64) < bytes => {
-                    format!("{action} with {text} ({bytes} bytes)")
-                }
-                Some((text, _)) => format!("{action} with {text}"),
-                None => action,
-            });
+        self.note_in_trail(match body.map(|body| (body.brief(), body.bytes)) {
+            Some((text, bytes)) if (text.len() as u64) < bytes => {
+                format!("{action} with {text} ({bytes} bytes)")
+            }
+            Some((text, _)) => format!("{action} with {text}"),
+            None => action,
+        });
         self.files.extend(exchange.files.iter().cloned());
         self.files
             .drain(..self.files.len().saturating_sub(LONGEST_TRAIL));
+    }
+
+    /// Adds a line to what it has done so far.
+    pub(super) fn note_in_trail(&mut self, note: String) {
+        if self.trail.len() >= LONGEST_TRAIL {
+            self.trail.remove(LONGEST_TRAIL / 2);
+        }
+        self.trail.push(note);
     }
 
     /// The same variables, in a case that has done nothing, has nothing to undo and ends by itself.
@@ -282,6 +293,7 @@ impl<'r> CaseRun<'r> {
     /// Removes what the case created, and closes what it opened.
     pub async fn end(self) {
         let drivers = &self.runner.drivers;
+        self.runner.shared.learn_from_templates(&self.scope);
         self.screenshot.record(drivers).await;
         if let Some(recorder) = self.recorder {
             recorder.end_case(&self).await;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use fencepost_drivers::Clients;
 use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
-use fencepost_specs::{Scope, Text, Value};
+use fencepost_specs::{Scope, TemplateSecret, Text, Value};
 use tokio_util::sync::CancellationToken as Interrupt;
 
 use super::{ledger::Ledger, options::RunOptions, services::Services};
@@ -61,7 +61,7 @@ impl<'a> RunState<'a> {
     /// Learns `text` as a secret if `name` says that it is one.
     pub fn learn_field(&self, name: &str, text: &Text) {
         let mut masker = self.masker.borrow_mut();
-        if masker.is_secret_name(name) {
+        if masker.may_name_secret(name) {
             masker.learn_field(
                 name,
                 &String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)),
@@ -76,17 +76,26 @@ impl<'a> RunState<'a> {
         });
     }
 
-    pub fn learn_environment(&self, scope: &Scope) {
-        scope
-            .environment_read()
-            .values()
-            .for_each(|value| self.masker.borrow_mut().add(value));
+    /// Learns what templates have read from the environment, and the keys that they have used since
+    /// the last call.
+    pub fn learn_from_templates(&self, scope: &Scope) {
+        self.learn_secrets(scope, scope.new_secrets());
     }
 
     pub fn learn_scope(&self, scope: &Scope) {
         scope
             .iter()
             .for_each(|(name, value)| self.learn_variable(name, value));
-        self.learn_environment(scope);
+        self.learn_secrets(scope, scope.secrets());
+    }
+
+    fn learn_secrets(&self, scope: &Scope, secrets: Vec<TemplateSecret>) {
+        let mut masker = self.masker.borrow_mut();
+        (scope.environment_read().values()).for_each(|value| masker.add(value));
+        for secret in secrets {
+            if (secret.source.as_ref()).is_none_or(|source| masker.holds_known_secret(source)) {
+                masker.add(&secret.text);
+            }
+        }
     }
 }

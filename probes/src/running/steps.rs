@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use fencepost_drivers::SendOptions;
 use fencepost_evidence::{Observation, Outcome, ResponseClass, Silence};
-use fencepost_specs::{Action, Driver, Expectation, Names, Part, Step, Steps, Value, random_text};
+use fencepost_specs::{
+    Action, Deferred, Driver, Expectation, Names, Part, Scope, Step, Steps, Value, random_text,
+};
 use fencepost_verdicts::{
     Cause, StepError, StepResult,
     expect::{meets, objections},
@@ -19,6 +21,8 @@ use crate::replay::Scopes;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// Under `throughout`, a lapse between two looks is missed, so they stay close together.
+const STEADY_PAUSE: Duration = Duration::from_millis(50);
 
 /// How to run the step whose answer is judged.
 #[derive(Clone, Default)]
@@ -53,7 +57,7 @@ pub(crate) enum Addressing {
     MadeUp,
 }
 
-/// What a step's `until` waits for.
+/// What a step's `until` waits for, and what its `throughout` watches.
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Polling<'o> {
     /// Its own `expect`, or else success.
@@ -61,10 +65,34 @@ pub(crate) enum Polling<'o> {
     Own,
     /// Its own `expect`, or else this.
     Or(&'o Expectation),
+    /// The same, for an expectation that is made from what the steps capture.
+    OrLater(&'o Deferred<Expectation>),
     /// The same as `Own`, and for so long if the step has no `until`.
     AtLeast(Duration),
     /// Nothing: one answer is enough.
     Never,
+}
+
+/// Whether a step is sent again.
+#[derive(Clone, Copy)]
+enum Repetition {
+    Once,
+    /// While its answer is wrong, for so long.
+    Until(Duration),
+    /// While its answer is right, for so long.
+    Throughout(Duration),
+}
+
+impl Repetition {
+    fn of(step: &Step, polling: Polling<'_>, scope: &Scope) -> Result<Self, StepError> {
+        Ok(match (polling, &step.throughout, &step.until) {
+            (Polling::Never, ..) => Self::Once,
+            (_, Some(time), _) => Self::Throughout(time.render(scope)?),
+            (_, None, Some(time)) => Self::Until(time.render(scope)?),
+            (Polling::AtLeast(time), None, None) => Self::Until(time),
+            (_, None, None) => Self::Once,
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,11 +141,19 @@ impl CaseRun<'_> {
         role: StepRole,
     ) -> LocalBoxFuture<'s, Result<StepsEnd, StepError>> {
         async move {
-            let Some((last, earlier)) = steps.parts().split_last() else {
-                return Ok(StepsEnd::Last(None));
-            };
+            let times = steps.times(&self.scope)?;
+            let rounds = 0..times.unwrap_or(1);
+            let mut parts = rounds
+                .flat_map(|index| steps.parts().iter().map(move |it| (index, it)))
+                .peekable();
             let mut helper_role = StepRole::Helper;
-            for part in earlier {
+            while let Some((index, part)) = parts.next() {
+                if times.is_some() {
+                    self.scope.set("index", Value::number(index));
+                }
+                if parts.peek().is_none() {
+                    return self.run_part(part, options, role).await;
+                }
                 // A value in an earlier step of `send` is framed as the case says, too.
                 let send = SendOptions {
                     framing: options.send.framing,
@@ -139,7 +175,7 @@ impl CaseRun<'_> {
                     return Ok(crash);
                 }
             }
-            self.run_part(last, options, role).await
+            Ok(StepsEnd::Last(None))
         }
         .boxed_local()
     }
@@ -240,36 +276,35 @@ impl CaseRun<'_> {
         step: &Step,
         options: &StepOptions<'_>,
     ) -> Result<StepResult, StepError> {
-        let until = step
-            .until
-            .as_ref()
-            .map(|until| until.render(&self.scope))
-            .transpose()?;
-        let (until, fallback) = match options.polling {
-            Polling::Own => (until, None),
-            Polling::Or(expectation) => (until, Some(expectation)),
-            Polling::AtLeast(time) => (until.or(Some(time)), None),
-            Polling::Never => (None, None),
-        };
+        let repetition = Repetition::of(step, options.polling, &self.scope)?;
         let timeout = step.timeout.render(&self.scope)?;
-        let timeout = until.map_or(timeout, |until| {
-            timeout.min(until.max(Duration::from_secs(1)))
-        });
         let send = SendOptions {
-            timeout,
+            timeout: match repetition {
+                Repetition::Until(time) => timeout.min(time.max(Duration::from_secs(1))),
+                Repetition::Once | Repetition::Throughout(_) => timeout,
+            },
+            case_start: Some(self.began),
             ..options.send.clone()
         };
         let started = Instant::now();
-        let deadline = started + until.unwrap_or_default();
         let (scope, mut pause) = (self.scope.clone(), FIRST_PAUSE);
         loop {
             let waited = started.elapsed();
             let result = self.perform(step, &send, options.addressing).await?;
-            let left = deadline.saturating_duration_since(Instant::now());
-            if left.is_zero()
-                || result.missed_capture.is_none()
-                    && meets(result.expected.as_ref().or(fallback), &result.observation)
-            {
+            let next_pause = match repetition {
+                Repetition::Once => None,
+                Repetition::Until(time) => (time.checked_sub(started.elapsed()))
+                    .filter(|_| !self.holds(&result, options.polling, repetition))
+                    .map(|left| left.min(pause)),
+                Repetition::Throughout(_) if !self.holds(&result, options.polling, repetition) => {
+                    let seconds = waited.as_secs_f64();
+                    self.note_in_trail(format!("that was {seconds:.1} s into `throughout`"));
+                    None
+                }
+                // The last look starts after the time is up, so that it vouches for all of it.
+                Repetition::Throughout(time) => (waited < time).then_some(STEADY_PAUSE),
+            };
+            let Some(next_pause) = next_pause else {
                 let scopes = Scopes {
                     before: &scope,
                     after: &self.scope,
@@ -277,10 +312,25 @@ impl CaseRun<'_> {
                 self.replay
                     .record(step, scopes, &send, &result.observation, waited);
                 return Ok(result);
-            }
-            tokio::time::sleep(pause.min(left)).await;
+            };
+            tokio::time::sleep(next_pause).await;
             (self.scope, pause) = (scope.clone(), LONGEST_PAUSE.min(pause * 2));
         }
+    }
+
+    /// Whether `result` is the answer that a repeated step is looking for.
+    fn holds(&self, result: &StepResult, polling: Polling<'_>, repetition: Repetition) -> bool {
+        let probes = match polling {
+            Polling::Or(expectation) => Some(expectation.clone()),
+            Polling::OrLater(expectation) => expectation.render(&self.scope).ok(),
+            Polling::Own | Polling::AtLeast(_) | Polling::Never => None,
+        };
+        let is_met = |expectation| meets(expectation, &result.observation);
+        // The probe judges only the last answer, so none that it would object to may go by.
+        let must_meet_both = matches!(repetition, Repetition::Throughout(_)) && probes.is_some();
+        result.missed_capture.is_none()
+            && is_met(result.expected.as_ref().or(probes.as_ref()))
+            && (!must_meet_both || is_met(probes.as_ref()))
     }
 
     /// `step` with its templates filled in, unless it would wait longer than the case may.
@@ -322,7 +372,7 @@ impl CaseRun<'_> {
             .map(|expect| expect.render(&self.scope))
             .transpose()?;
         action.visit_fields(&mut |name, text| shared.learn_field(name, text));
-        shared.learn_environment(&self.scope);
+        shared.learn_from_templates(&self.scope);
 
         let journalled = self.recorder.map(|it| it.before_step(self, step, &action));
         let mut observation = runner

@@ -212,6 +212,7 @@ impl Spec {
             Some(copy) => copy.path(&folder.canonicalize().unwrap_or(folder)),
             None => folder,
         };
+        reader.scope.set_folder(&folder);
         let target = layers.merged("target", &mut reader.problems);
         match ports.of(&target, &folder, options) {
             Ok(port) => port

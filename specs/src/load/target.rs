@@ -14,7 +14,7 @@ use super::{LoadOptions, transport};
 use crate::{
     Command, Driver, HttpVersion, Probe, Problem, Start, Steps, TargetConfig, Text,
     read::{KeySet, Node, Pairs, Read, Reader, Table, Word, keys, slips},
-    step::Argv,
+    step::{Argv, ComposeFiles},
     target_config::DEFAULT_TIMEOUT,
 };
 
@@ -47,6 +47,8 @@ pub(super) const KEYS: KeySet = keys! { "target":
     source: Text,
     /// A program that `fencepost guards` runs after each edit.
     build: Command,
+    /// The Compose file of every `docker` step that names a `service`, or several files.
+    compose: OneOrMany(&Text),
 };
 
 /// Free ports for targets that fencepost starts. Testers with the same `start` share one.
@@ -145,6 +147,8 @@ pub(super) fn read(
             start,
             source: folder.join(source),
             build,
+            compose: (table.optional::<ComposeFiles>("compose", reader))
+                .map_or(Vec::new(), |it| it.within(&folder)),
             relocation: options.relocation.clone(),
             commands: options.commands,
             defaults: target.with_entries(

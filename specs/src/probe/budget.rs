@@ -104,6 +104,14 @@ fn read(table: &mut Table<'_>, _: &Prelude, reader: &mut Reader) -> Option<Promi
     };
     let fewest = max.filter(|_| lock_point == LockPoint::Exact).unwrap_or(1);
     let send: Option<Steps> = reader.repeated(fewest, |reader| table.required("send", reader));
+    if send.as_ref().is_some_and(Steps::repeats_last) {
+        (table.problem(
+            "send",
+            "`repeat` would count several requests as one attempt",
+            reader,
+        ))
+        .help("leave it out: a budget repeats `send` itself");
+    }
     let answers = Answers::read(
         "allowed",
         |it| it.refused_attempt,

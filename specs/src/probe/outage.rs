@@ -123,6 +123,13 @@ impl Outage {
                 "leave it out: the watch is repeated anyway",
             );
         }
+        if self.watch.iter().any(|step| step.throughout.is_some()) {
+            refuse(
+                "watch",
+                "`throughout` would blur the times that a watch is there to measure",
+                "leave it out: the watch is repeated anyway",
+            );
+        }
         if !self.hold.is_zero() && self.disturb.iter().all(|step| step.undo.is_none()) {
             refuse(
                 "hold",

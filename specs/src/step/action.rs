@@ -21,6 +21,8 @@ pub enum Action {
     Gesture(super::Gesture),
     /// Do something to containers.
     Docker(super::Docker),
+    /// Run a program in a container, or read its log.
+    Container(super::ContainerAction),
     /// Do something to the target that fencepost started.
     Target(super::Operation),
     /// Open a page in a browser, or work on it.
@@ -44,6 +46,8 @@ pub enum Driver {
     Gesture,
     /// Docker and Compose.
     Docker,
+    /// The programs and logs in containers.
+    Container,
     /// The process that fencepost started.
     Target,
     /// A web browser.
@@ -106,6 +110,7 @@ impl Driver {
     fn verb_set(self) -> &'static VerbSet {
         VERB_SETS
             .iter()
+            .chain(&[&super::service::CONTAINER])
             .find(|verb_set| verb_set.driver == self)
             .map_or(&TIME, |verb_set| verb_set)
     }
@@ -137,7 +142,10 @@ impl Action {
                 .env
                 .iter()
                 .for_each(|(name, value)| visit(name, value)),
-            Self::Docker(step) => step.env.iter().for_each(|(name, value)| visit(name, value)),
+            Self::Docker(super::Docker { env, .. })
+            | Self::Container(super::ContainerAction { env, .. }) => {
+                env.iter().for_each(|(name, value)| visit(name, value))
+            }
             Self::Target(_) | Self::Desktop(_) | Self::Gesture(_) | Self::Wait(_) => {}
         }
     }

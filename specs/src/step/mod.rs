@@ -13,6 +13,7 @@ mod http;
 mod lookup;
 mod names;
 mod page;
+mod repeat;
 mod reuse;
 mod script;
 mod service;
@@ -39,8 +40,10 @@ pub use gesture::{Gesture, Spot};
 pub use http::{Body, DropAfter, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
 pub use page::{PageAction, PageVerb};
-pub use service::{Containers, Docker, Operation, Stack};
 pub use websocket::{MessageKind, WebSocketStep};
+use repeat::Repeat;
+pub(crate) use service::ComposeFiles;
+pub use service::{ContainerAction, ContainerVerb, Containers, Docker, Operation, Stack};
 #[cfg(test)]
 pub(crate) use {lookup::LOOKUP_KEYS, reuse::USE_KEYS};
 
@@ -50,6 +53,10 @@ pub(crate) const COMMON_KEYS: KeySet = keys! { "any step":
     expect: Expectation,
     /// Repeats the step for this long, until `expect` holds.
     until: Duration,
+    /// Repeats the step for this long, and `expect` must hold all that time.
+    throughout: Duration,
+    /// Runs the step so many times. It sees `index`, from 0.
+    repeat: Number,
     /// Variables to take from the answer.
     capture: Named(&Either(&[Text, Table(&capture::KEYS)])),
     /// How long to wait for an answer.
@@ -66,6 +73,7 @@ pub(crate) const COMMON_KEYS: KeySet = keys! { "any step":
 #[derive(Clone, Debug, Default)]
 pub struct Steps {
     parts: Arc<[Part]>,
+    repeat: Option<Deferred<Repeat>>,
     pub(crate) node: Node,
 }
 
@@ -85,6 +93,8 @@ pub struct Step {
     pub expect: Option<Deferred<Expectation>>,
     /// How long to repeat it for that answer.
     pub until: Option<Deferred<Duration>>,
+    /// How long to repeat it while it gives that answer.
+    pub throughout: Option<Deferred<Duration>>,
     /// How long to wait for an answer.
     pub timeout: Deferred<Duration>,
     /// The variables that it defines.
@@ -113,7 +123,10 @@ impl Step {
 
     /// Whether it asks for something by a name that could be mistyped: an address, or a program's arguments.
     pub fn has_route(&self) -> bool {
-        matches!(self.driver(), Driver::Http | Driver::Command)
+        matches!(
+            self.driver(),
+            Driver::Http | Driver::Command | Driver::Container
+        )
     }
 
     /// Whether it makes something whose removal no `gone` checks. A service that it stops is not made.
@@ -165,6 +178,7 @@ impl Step {
             );
             return None;
         };
+        let verb_set = service::refined(verb_set, node);
         let usual_timeout = match verb_set.driver {
             Driver::Docker => service::DOCKER_TIMEOUT,
             _ => reader.setting.timeout,
@@ -172,6 +186,7 @@ impl Step {
         let mut step = Self {
             expect: optional(node, "expect", reader),
             until: optional(node, "until", reader),
+            throughout: optional(node, "throughout", reader),
             timeout: optional(node, "timeout", reader).unwrap_or(usual_timeout.into()),
             captures: Vec::new(),
             undo: None,
@@ -195,6 +210,14 @@ impl Step {
     fn check(&self, node: &Node, reader: &mut Reader) {
         self.read_action(reader);
         slips::check_bearer(node, reader);
+        if let (Some(_), Some(throughout)) = (node.get("until"), node.get("throughout")) {
+            reader
+                .problem(
+                    throughout,
+                    "`throughout` is the opposite of `until`, and a step takes one of them",
+                )
+                .help("write two steps: the first with `until`, the second with `throughout`");
+        }
         reader.uses.drivers.insert(self.verb_set.driver);
         if self.verb_set.reach == Reach::ThisMachine {
             reader.setting.commands.check(node, self.verb, reader);
@@ -324,6 +347,7 @@ impl Read for Steps {
             .collect();
         Some(Self {
             parts: parts.into_iter().collect::<Option<_>>()?,
+            repeat: None,
             node: node.clone(),
         })
     }
@@ -336,6 +360,9 @@ fn read_part(node: &Node, reader: &mut Reader) -> Option<Part> {
             .problem(node, "a step must be a table")
             .help(r#"write it as { get = "/path" }"#);
         return None;
+    }
+    if let Some(times) = node.get("repeat") {
+        return repeat::read(node, times, reader);
     }
     match node.get("use") {
         Some(name) => reuse::read(node, name, reader),

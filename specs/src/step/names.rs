@@ -87,6 +87,6 @@ impl Steps {
 
     fn names(&self, of_step: &dyn Fn(&Step) -> Names) -> Names {
         let parts = self.parts().iter();
-        parts.flat_map(|part| part.names(of_step)).collect()
+        self.outside_repeat(parts.flat_map(|part| part.names(of_step)).collect())
     }
 }

@@ -1,8 +1,11 @@
 //! The `docker` and `target` verbs, which take a service down and bring it back.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use super::{Action, Conventions, Driver, Reach, Step, VerbSet};
+use super::{Action, Argv, Conventions, Driver, Reach, Step, VerbSet};
 use crate::{
     Phase, Scope, Text, Undo,
     read::{Entry, KeySet, Node, Pairs, Read, Reader, Table, Word, keys},
@@ -43,6 +46,32 @@ pub struct Docker {
     pub env: Vec<(String, Text)>,
 }
 
+/// A look into containers, which leaves them running.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ContainerAction {
+    /// What to do.
+    pub verb: ContainerVerb,
+    /// In which.
+    pub containers: Containers,
+    /// Additions to the environment of Docker, Compose and the program.
+    pub env: Vec<(String, Text)>,
+}
+
+/// What a [`ContainerAction`] does.
+#[derive(Clone, Debug)]
+pub enum ContainerVerb {
+    /// Run a program.
+    Exec {
+        /// The program and its arguments.
+        argv: Vec<Text>,
+        /// What it reads.
+        stdin: Option<Text>,
+    },
+    /// Read what has been logged since the case began.
+    Logs,
+}
+
 /// The containers that a step means.
 #[derive(Clone, Debug)]
 pub enum Containers {
@@ -66,7 +95,7 @@ pub(super) const DOCKER: VerbSet = VerbSet {
     name: "docker",
     verbs: &keys! { "docker verbs":
         /// Does this to a container, a Compose service or a Compose file.
-        docker: Choice(Operation::words),
+        docker: Choice(DockerWord::words),
     },
     options: &keys! { "docker options":
         /// A container's name or id.
@@ -79,12 +108,31 @@ pub(super) const DOCKER: VerbSet = VerbSet {
         project: Text,
         /// Additions to the program's environment.
         env: Fields,
+        /// The program that "exec" runs in the container, with its arguments.
+        command: Command,
+        /// What the program reads.
+        stdin: Any,
     },
     phase: Phase::Robustness,
     reach: Reach::ThisMachine,
     conventions: &Conventions::NONE,
     read: read_docker,
 };
+
+/// The `docker` steps that disturb nothing.
+pub(super) const CONTAINER: VerbSet = VerbSet {
+    driver: Driver::Container,
+    phase: Phase::Harmless,
+    ..DOCKER
+};
+
+/// The verb set of `step`, whose key belongs to `by_key`. For `docker`, it depends on the value too.
+pub(super) fn refined(by_key: &'static VerbSet, step: &Node) -> &'static VerbSet {
+    match step.get("docker").and_then(Node::as_written) {
+        Some("exec" | "logs") => &CONTAINER,
+        _ => by_key,
+    }
+}
 
 pub(super) const TARGET: VerbSet = VerbSet {
     driver: Driver::Target,
@@ -105,34 +153,55 @@ pub(super) const TARGET: VerbSet = VerbSet {
 };
 
 fn read_docker(verb: &'static str, table: &mut Table<'_>, reader: &mut Reader) -> Option<Action> {
-    let operation = table.required(verb, reader);
+    let word = table.required(verb, reader);
     let [container, service, project] = ["container", "service", "project"]
         .map(|key| table.optional(key, reader).map(|Name(name)| name));
-    let files: Option<Vec<String>> = table.optional("compose", reader);
+    let files = table.optional("compose", reader);
     let Pairs(env) = table.optional("env", reader).unwrap_or_default();
-    check_choice(operation, table, reader);
-    if files.as_ref().is_some_and(Vec::is_empty) {
-        table.problem("compose", "`compose` names no file", reader);
-    }
-    let in_folder = |file| reader.setting.folder.join(file);
-    let containers = match files {
-        Some(files) => {
-            let files = files.into_iter().map(in_folder).collect();
-            Containers::Composed(Stack { files, project }, service)
-        }
-        None => Containers::Named(container?),
+    let (argv, stdin) = (
+        table.optional("command", reader),
+        table.optional("stdin", reader),
+    );
+    check_containers(word, table, reader);
+    word.into_iter()
+        .for_each(|word| check_program(word, table, reader));
+    let containers = if table.has("container") {
+        Containers::Named(container?)
+    } else {
+        let files = match table.has("compose") {
+            true => files.map(|files: ComposeFiles| files.within(&reader.setting.folder))?,
+            false => reader.setting.compose.clone(),
+        };
+        Containers::Composed(Stack { files, project }, service)
     };
-    Some(Action::Docker(Docker {
-        operation: operation?,
+    let verb = match word? {
+        DockerWord::Operate(operation) => {
+            return Some(Action::Docker(Docker {
+                operation,
+                containers,
+                env,
+            }));
+        }
+        DockerWord::Exec => argv.map(|Argv(argv)| ContainerVerb::Exec { argv, stdin })?,
+        DockerWord::Logs => ContainerVerb::Logs,
+    };
+    Some(Action::Container(ContainerAction {
+        verb,
         containers,
         env,
     }))
 }
 
 /// Refuses keys that do not add up to one set of containers.
-fn check_choice(operation: Option<Operation>, table: &Table<'_>, reader: &mut Reader) {
+fn check_containers(word: Option<DockerWord>, table: &Table<'_>, reader: &mut Reader) {
     let first_of = |keys: &[&'static str]| keys.iter().copied().find(|key| table.has(key));
-    let takes_a_file = matches!(operation, Some(Operation::Down | Operation::Up));
+    let takes_a_file = matches!(
+        word,
+        Some(DockerWord::Operate(Operation::Down | Operation::Up))
+    );
+    let is_written = |key| table.has(key) || table.misspells(key);
+    let takes_the_targets =
+        !reader.setting.compose.is_empty() && (takes_a_file || is_written("service"));
     if let Some(key) = first_of(&["container", "service"]).filter(|_| takes_a_file) {
         let message = format!("\"down\" and \"up\" take a whole Compose file, and no `{key}`");
         (table.problem(key, message, reader))
@@ -142,10 +211,51 @@ fn check_choice(operation: Option<Operation>, table: &Table<'_>, reader: &mut Re
             (table.problem(key, format!("`container` does not go with `{key}`"), reader))
                 .help("name a container, or a Compose file and a service");
         }
-    } else if !table.has("compose") && !table.misspells("compose") && !table.misspells("container")
-    {
+    } else if !is_written("compose") && !is_written("container") && !takes_the_targets {
         (table.problem("docker", "this step needs `container` or `compose`", reader))
-            .help(r#"add container = "db", or compose = "compose.yaml" and service = "db""#);
+            .help(r#"add container = "db", or service = "db" with `compose` here or in [target]"#);
+    } else if word == Some(DockerWord::Exec) && !is_written("service") {
+        (table.problem(
+            "docker",
+            r#""exec" runs in one container, and this step names none"#,
+            reader,
+        ))
+        .help(r#"add service = "db""#);
+    }
+}
+
+/// Refuses an "exec" with no program, and a program with no "exec".
+fn check_program(word: DockerWord, table: &Table<'_>, reader: &mut Reader) {
+    if word == DockerWord::Exec {
+        if !table.has("command") && !table.misspells("command") {
+            (table.problem("docker", r#""exec" needs a `command`"#, reader))
+                .help(r#"add command = ["ls", "/data"]"#);
+        }
+    } else if let Some(key) = ["command", "stdin"].into_iter().find(|key| table.has(key)) {
+        table.problem(
+            key,
+            format!(r#"`{key}` goes only with docker = "exec""#),
+            reader,
+        );
+    }
+}
+
+/// The value of `compose`.
+pub(crate) struct ComposeFiles(Vec<String>);
+
+impl ComposeFiles {
+    pub fn within(self, folder: &Path) -> Vec<PathBuf> {
+        self.0.iter().map(|file| folder.join(file)).collect()
+    }
+}
+
+impl Read for ComposeFiles {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let files = Vec::read(node, reader)?;
+        if files.is_empty() {
+            reader.problem(node, "`compose` names no file");
+        }
+        Some(Self(files))
     }
 }
 
@@ -190,7 +300,7 @@ impl Step {
 impl Operation {
     /// The operation as a spec and Docker spell it.
     pub fn name(self) -> &'static str {
-        self.word()
+        DockerWord::Operate(self).word()
     }
 
     /// What makes a service run again after this, if this can leave it down.
@@ -204,16 +314,26 @@ impl Operation {
     }
 }
 
-impl Word for Operation {
+/// The value of `docker`.
+#[derive(Clone, Copy, PartialEq)]
+enum DockerWord {
+    Operate(Operation),
+    Exec,
+    Logs,
+}
+
+impl Word for DockerWord {
     const WORDS: &'static [(&'static str, Self)] = &[
-        ("restart", Self::Restart),
-        ("stop", Self::Stop),
-        ("start", Self::Start),
-        ("kill", Self::Kill),
-        ("pause", Self::Pause),
-        ("unpause", Self::Unpause),
-        ("down", Self::Down),
-        ("up", Self::Up),
+        ("restart", Self::Operate(Operation::Restart)),
+        ("stop", Self::Operate(Operation::Stop)),
+        ("start", Self::Operate(Operation::Start)),
+        ("kill", Self::Operate(Operation::Kill)),
+        ("pause", Self::Operate(Operation::Pause)),
+        ("unpause", Self::Operate(Operation::Unpause)),
+        ("down", Self::Operate(Operation::Down)),
+        ("up", Self::Operate(Operation::Up)),
+        ("exec", Self::Exec),
+        ("logs", Self::Logs),
     ];
 }
 

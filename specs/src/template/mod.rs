@@ -1,8 +1,12 @@
 //! Jinja templates, rendered to segments so that each place can encode inserted values its own way.
 
 mod bridge;
+mod forgeries;
+mod functions;
+mod jwt;
 mod lists;
 mod scope;
+mod signing;
 
 use std::{
     borrow::Cow,
@@ -10,26 +14,24 @@ use std::{
     sync::{Arc, LazyLock, Mutex, PoisonError},
 };
 
-use base64::{Engine, engine::general_purpose::STANDARD};
 use itertools::Itertools;
 use minijinja::{
-    AutoEscape, Environment, Error, State, UndefinedBehavior, Value as Jinja, syntax::SyntaxConfig,
-    value::Object,
+    AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value as Jinja,
+    syntax::SyntaxConfig, value::Object,
 };
 use regex::{Captures, Regex};
 
 use crate::{Text, Value};
-use bridge::{Raw, from_jinja, invalid, to_jinja, within_limits};
-pub use lists::forged;
-pub use scope::{Names, Scope};
+use bridge::{Allowance, Raw, invalid, to_jinja};
+pub use forgeries::forged;
+pub use scope::{Names, Scope, TemplateSecret};
 
 /// A Unicode non-character that brackets the number of an inserted value in Jinja's output.
 const MARK: char = '\u{fdd0}';
 /// Where the formatter finds the [`Context`]. No template can spell this name.
 const CONTEXT: &str = " context";
-const LONGEST_RANDOM: usize = 1 << 24;
-/// Jinja instructions that one template may take.
-const FUEL: u64 = 50_000_000;
+/// What one template may spend. One unit pays for an instruction, or for 64 bytes of memory.
+const FUEL: u64 = 8_000_000;
 
 static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut jinja = Environment::new();
@@ -46,32 +48,7 @@ static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
         let index = Context::of(state)?.insert(value)?;
         Ok(write!(out, "{MARK}{index}{MARK}")?)
     });
-    jinja.add_filter("raw", |value: Jinja| {
-        from_jinja(&value).map(|value| Jinja::from_object(Raw(value)))
-    });
-    jinja.add_filter("tojson", |value: Jinja| {
-        from_jinja(&value).map(|value| to_jinja(&value.to_json_text().into()))
-    });
-    jinja.add_filter("base64", |value: Jinja| {
-        from_jinja(&value).map(|value| STANDARD.encode(value.to_text().to_bytes()))
-    });
-    jinja.add_function(
-        "random",
-        |state: &State<'_, '_>, length: usize| match length {
-            ..=LONGEST_RANDOM => {
-                let text = random_text(length);
-                Context::of(state)?.scope.note_random(&text);
-                Ok(text)
-            }
-            _ => Err(invalid(format!(
-                "random() makes at most {LONGEST_RANDOM} characters"
-            ))),
-        },
-    );
-    jinja.add_function("odd_text", || to_jinja(&lists::odd_text()));
-    jinja.add_function("odd_numbers", || to_jinja(&lists::odd_numbers()));
-    jinja.add_function("traversal_names", || to_jinja(&lists::traversal_names()));
-    jinja.add_function("forged", |token: String| to_jinja(&lists::forged(&token)));
+    functions::add_to(&mut jinja);
     jinja
 });
 
@@ -170,14 +147,15 @@ impl Template {
         match &self.form {
             Form::Plain => return Ok(vec![Segment::Literal(self.source.clone())]),
             Form::Variable(name) if let Some(value) = scope.get(name) => {
-                let value = within_limits(value).map_err(|error| describe(&error))?;
-                return Ok(vec![Segment::Inserted(value)]);
+                (Allowance::default().charge_for(value)).map_err(|error| describe(&error))?;
+                return Ok(vec![Segment::Inserted(value.clone())]);
             }
             Form::Variable(_) | Form::Other => {}
         }
         let context = Arc::new(Context {
             scope: scope.clone(),
             inserted: Mutex::default(),
+            allowance: Mutex::default(),
         });
         let output = JINJA.render_str(&self.source, Jinja::from_dyn_object(Arc::clone(&context)));
         let output = output.map_err(|error| describe(&error))?;
@@ -203,13 +181,13 @@ impl Template {
         if let [Segment::Inserted(value) | Segment::Raw(value)] = &mut segments[..]
             && self.draws_on_forgeries(scope)
         {
-            *value = lists::still_forged(value);
+            *value = forgeries::still_forged(value);
         }
         Ok(segments)
     }
 
     fn draws_on_forgeries(&self, scope: &Scope) -> bool {
-        let is_forged = |name: &String| scope.get(name).is_some_and(lists::lists_forgeries);
+        let is_forged = |name: &String| scope.get(name).is_some_and(forgeries::lists_forgeries);
         (self.names.iter()).any(|name| name == "forged" || is_forged(name))
     }
 }
@@ -277,15 +255,19 @@ fn names_in(path: &str) -> Vec<String> {
 }
 
 fn describe(error: &Error) -> String {
-    error
-        .detail()
-        .map_or_else(|| error.kind().to_string(), str::to_owned)
+    match (error.kind(), error.detail()) {
+        (ErrorKind::OutOfFuel, _) => bridge::TOO_LARGE.to_owned(),
+        (_, Some(detail)) => detail.to_owned(),
+        (kind, None) => kind.to_string(),
+    }
 }
 
 #[derive(Debug)]
 struct Context {
     scope: Scope,
     inserted: Mutex<Vec<Option<Segment>>>,
+    /// What all the insertions together may still hold.
+    allowance: Mutex<Allowance>,
 }
 
 impl Context {
@@ -295,9 +277,14 @@ impl Context {
     }
 
     fn insert(&self, value: &Jinja) -> Result<usize, Error> {
+        let mut allowance = self
+            .allowance
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let converted = allowance.convert(value)?;
         let segment = match value.downcast_object_ref() {
-            Some(Raw(value)) => Segment::Raw(value.clone()),
-            None => Segment::Inserted(from_jinja(value)?),
+            Some(Raw(_)) => Segment::Raw(converted),
+            None => Segment::Inserted(converted),
         };
         let mut inserted = self.inserted.lock().unwrap_or_else(PoisonError::into_inner);
         inserted.push(Some(segment));

@@ -2,10 +2,16 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    path::Path,
     sync::{Arc, Mutex, PoisonError},
 };
 
-use crate::Value;
+use indexmap::IndexSet;
+
+use crate::{Text, Value};
+
+/// How much of a text is kept to find out whether it holds a secret.
+const LONGEST_SOURCE: usize = 4096;
 
 /// A set of variable names.
 pub type Names = BTreeSet<String>;
@@ -16,6 +22,26 @@ pub struct Scope {
     values: Arc<BTreeMap<Arc<str>, Value>>,
     environment: Arc<Mutex<BTreeMap<String, String>>>,
     randoms: Arc<Mutex<Vec<String>>>,
+    secrets: Arc<Mutex<Secrets>>,
+    /// The spec's folder, in which `file()` reads.
+    folder: Option<Arc<Path>>,
+}
+
+/// Something that a template has used or made, and that the evidence must not show.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TemplateSecret {
+    /// A key, or what was made from one.
+    pub text: String,
+    /// If this is given, `text` is only as secret as this, from which it was made.
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Default)]
+struct Secrets {
+    all: IndexSet<TemplateSecret>,
+    /// How many of them have been asked for.
+    known: usize,
 }
 
 impl Scope {
@@ -70,6 +96,45 @@ impl Scope {
             randoms.drain(KEPT..2 * KEPT);
         }
         randoms.extend((text.len() <= LONGEST).then(|| text.to_owned()));
+    }
+
+    /// The secrets that templates have used or made through this scope or a clone of it.
+    pub fn secrets(&self) -> Vec<TemplateSecret> {
+        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        secrets.all.iter().cloned().collect()
+    }
+
+    /// Those of them that are new since this was last asked.
+    pub fn new_secrets(&self) -> Vec<TemplateSecret> {
+        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = secrets.all.iter().skip(secrets.known).cloned().collect();
+        secrets.known = secrets.all.len();
+        new
+    }
+
+    pub(super) fn note_secret(&self, text: &str) {
+        self.note(text, None);
+    }
+
+    pub(super) fn note_derived(&self, text: &str, source: &Text) {
+        self.note(
+            text,
+            Some(String::from_utf8_lossy(&source.head(LONGEST_SOURCE)).into()),
+        );
+    }
+
+    fn note(&self, text: &str, source: Option<String>) {
+        let text = text.to_owned();
+        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        secrets.all.insert(TemplateSecret { text, source });
+    }
+
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub(crate) fn set_folder(&mut self, folder: &Path) {
+        self.folder = Some(folder.into());
     }
 
     pub(crate) fn read_environment(&self, name: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::{fmt, iter, sync::Arc};
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 /// Everything but the characters that mean the same in every part of a URL.
@@ -23,8 +24,13 @@ pub struct Text(Vec<Piece>);
 
 #[derive(Clone)]
 enum Piece {
-    Run { text: Arc<str>, times: u64 },
+    Run {
+        text: Arc<str>,
+        times: u64,
+    },
     Surrogate(u16),
+    /// The content of a binary file.
+    Bytes(Arc<[u8]>),
     Generated(Series),
 }
 
@@ -46,6 +52,23 @@ impl Text {
             text: text.into(),
             times,
         }])
+    }
+
+    pub(crate) fn from_bytes(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(
+            |error| Self(vec![Piece::Bytes(error.into_bytes().into())]),
+            Self::from,
+        )
+    }
+
+    /// The memory that it takes, with `per_piece` for each of its pieces.
+    pub(crate) fn held_bytes(&self, per_piece: u64) -> u64 {
+        let sizes = self.0.iter().map(|piece| match piece {
+            Piece::Run { text, .. } => text.len(),
+            Piece::Bytes(bytes) => bytes.len(),
+            Piece::Surrogate(_) | Piece::Generated(_) => 0,
+        });
+        sizes.map(|size| size as u64 + per_piece).sum()
     }
 
     pub(crate) fn surrogate(unit: u16) -> Self {
@@ -79,6 +102,7 @@ impl Text {
         let sizes = self.0.iter().map(|piece| match piece {
             Piece::Run { text, times } => size(text).saturating_mul(*times),
             Piece::Surrogate(_) => per_surrogate,
+            Piece::Bytes(bytes) => bytes.len() as u64,
             Piece::Generated(parts) => parts().map(|part| part.measure(size, per_surrogate)).sum(),
         });
         sizes.fold(0, u64::saturating_add)
@@ -89,7 +113,7 @@ impl Text {
         !self
             .0
             .iter()
-            .any(|piece| matches!(piece, Piece::Surrogate(_)))
+            .any(|piece| matches!(piece, Piece::Surrogate(_) | Piece::Bytes(_)))
     }
 
     /// The bytes, a bounded amount at a time. A lone surrogate takes its three-byte form.
@@ -102,6 +126,7 @@ impl Text {
         self.0.iter().map(|piece| match piece {
             Piece::Run { text, times } => Stretch::Repeat(text.as_bytes().into(), *times),
             Piece::Surrogate(unit) => Stretch::Repeat(surrogate_bytes(*unit).into(), 1),
+            Piece::Bytes(bytes) => Stretch::Repeat(bytes.to_vec(), 1),
             Piece::Generated(parts) => Stretch::Series(Arc::clone(parts)),
         })
     }
@@ -190,6 +215,7 @@ impl Text {
         let encode = |piece: &Piece| match piece {
             Piece::Run { text: run, times } => Self::repeat(&text(run), *times),
             Piece::Surrogate(unit) => surrogate(*unit),
+            Piece::Bytes(bytes) => text(&String::from_utf8_lossy(bytes)).into(),
             Piece::Generated(parts) => {
                 let parts = Arc::clone(parts);
                 Self::generated(move || parts().map(move |part| part.encoded(text, surrogate)))
@@ -198,11 +224,12 @@ impl Text {
         self.0.iter().map(encode).collect()
     }
 
-    /// A list of runs (`["a", 5000]`) and lone surrogates (their number), for a journal.
+    /// A list of runs (`["a", 5000]`), lone surrogates (their number) and bytes (in base64), for a journal.
     pub(crate) fn to_saved(&self) -> serde_json::Value {
         let save = |piece: &Piece| match piece {
             Piece::Run { text, times } => serde_json::json!([**text, times]),
             Piece::Surrogate(unit) => (*unit).into(),
+            Piece::Bytes(bytes) => STANDARD.encode(bytes).into(),
             Piece::Generated(_) => serde_json::json!([Self(vec![piece.clone()]).to_string(), 1]),
         };
         self.0.iter().map(save).collect()
@@ -211,6 +238,9 @@ impl Text {
     pub(crate) fn from_saved(saved: &serde_json::Value) -> Option<Self> {
         let restore = |piece: &serde_json::Value| match piece.as_u64() {
             Some(unit) => Some(Self::surrogate(unit.try_into().ok()?)),
+            None if let Some(bytes) = piece.as_str() => {
+                STANDARD.decode(bytes).ok().map(Self::from_bytes)
+            }
             None => Some(Self::repeat(
                 piece.get(0)?.as_str()?,
                 piece.get(1)?.as_u64()?,
@@ -242,6 +272,7 @@ impl Piece {
                 Box::new(iter::repeat_n(chunk(per_chunk), (times / per_chunk) as usize).chain(rest))
             }
             Self::Surrogate(unit) => Box::new(iter::once(surrogate_bytes(unit).into())),
+            Self::Bytes(bytes) => Box::new(iter::once(bytes)),
             Self::Generated(parts) => {
                 let mut parts = parts();
                 Box::new(iter::from_fn(move || {
