@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use crate::{Exchange, Origin, Selection};
+use crate::{Exchange, Grid, Origin, Selection};
 
 /// What one tester found in one run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +92,9 @@ pub struct Tested {
     /// The bounds that the spec declares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declared: Option<Declared>,
+    /// For an access probe, who got what on which route.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grid: Option<Grid>,
     /// What was tried.
     pub cases: Vec<Case>,
     /// The first proof that the probe could have failed.

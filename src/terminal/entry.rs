@@ -4,7 +4,7 @@ use console::{Style, style};
 use fencepost_evidence::{Case, CaseResult, Claim, ClaimResult, Tested, Verdict};
 use itertools::Itertools;
 
-use super::plain;
+use super::{grid, plain};
 
 /// The width of the column of verdicts, and the indent of what follows one.
 pub(super) const INDENT: &str = "            ";
@@ -36,6 +36,7 @@ pub fn describe(title: &str, entry: &Tested) -> String {
         .chain([format!("control {}", mark(control))])
         .join("  ");
     let marks = (!entry.cases.is_empty() || entry.declared.is_some()).then_some(marks);
+    let marks = (entry.grid.as_ref()).map_or_else(|| Vec::from_iter(marks), grid::lines);
     // A probe that never began has one reason for all its claims, and that has been given.
     let has_begun = entry
         .claims
@@ -142,7 +143,7 @@ fn cases(cases: &[Case]) -> Vec<String> {
     .collect()
 }
 
-fn mark(result: CaseResult) -> String {
+pub(super) fn mark(result: CaseResult) -> String {
     match result {
         CaseResult::Pass => style("✓").green(),
         CaseResult::Fail => style("✗").red().bold(),

@@ -3,6 +3,7 @@
 mod audit;
 mod changes;
 mod entry;
+mod grid;
 mod problems;
 mod progress;
 mod summary;

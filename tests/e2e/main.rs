@@ -7,6 +7,7 @@
 
 mod support;
 
+mod access;
 mod alike;
 mod audit;
 mod blame;
@@ -30,9 +31,11 @@ mod frameworks;
 mod grade;
 mod grpc;
 mod guards;
+mod helpdesk;
 mod host_guard;
 mod http_rules;
 mod init;
+mod lifetimes;
 mod limits;
 mod loading;
 mod manual;

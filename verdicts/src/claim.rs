@@ -3,7 +3,8 @@
 use std::fmt;
 
 use fencepost_specs::{
-    Budget, Check, Clause, Limit, Outage, Over, Prelude, Promise, Step, Steps, Test,
+    Access, Budget, Check, Clause, Limit, Outage, Over, Permission, Prelude, Promise, Step, Steps,
+    Test,
 };
 
 use crate::expect::says_only_what_is_absent;
@@ -64,6 +65,13 @@ claim_kinds! {
     MaxDown = "max_down": "the downtime is within `max_down`",
     During = "during": "every request gets `during` while the service is down",
     Survives = "survives": "no acknowledged write is lost",
+    SignedIn = "signed_in": "each actor is signed in, first and last",
+    Allowed = "allowed": "each allowed actor succeeds",
+    Denied = "denied": "every other actor is denied",
+    Fresh = "fresh": "a fresh one works, first and last",
+    Lives = "lives": "it still works shortly before `max`",
+    Expires = "expires": "it is refused shortly after `max`",
+    Ends = "ends": "the same request is refused after `ends`",
     Undo = "undo": "each undo removes what its step made",
 }
 
@@ -126,6 +134,13 @@ pub fn claims_of(prelude: &Prelude, promise: &Promise) -> Vec<ClaimId> {
         Promise::Budget(budget) => of_budget(budget),
         Promise::Alike(_) => [Answers, Timing, Differ].map(ClaimId::from).into(),
         Promise::Outage(outage) => of_outage(outage),
+        Promise::Access(access) => of_access(access),
+        Promise::Lifetime(lifetime) => those([
+            (Fresh, true),
+            (Lives, lifetime.max.is_some()),
+            (Expires, lifetime.max.is_some()),
+            (Ends, lifetime.ends.is_some()),
+        ]),
     };
     claims.extend(
         unchecked_undos(prelude, promise)
@@ -170,6 +185,7 @@ pub(crate) fn of_check(check: &Check) -> Vec<ClaimId> {
         (Absent, may_ride_on_another),
         (Page, expect.as_ref().is_some_and(says_only_what_is_absent)),
         (Spelling, check.send.last().is_some_and(Step::has_route)),
+        (Unchanged, check.unchanged.is_some()),
     ])
 }
 
@@ -210,6 +226,19 @@ fn of_outage(outage: &Outage) -> Vec<ClaimId> {
     ])
 }
 
+fn of_access(access: &Access) -> Vec<ClaimId> {
+    use ClaimKind::*;
+    let mut requests = access.routes.iter().flat_map(|route| &route.requests);
+    let allows = requests.clone().any(|(it, _)| *it == Permission::Allowed);
+    let denies = requests.any(|(it, _)| *it == Permission::Denied);
+    those([
+        (SignedIn, true),
+        (Allowed, allows),
+        (Denied, denies),
+        (Unchanged, denies && access.unchanged.is_some()),
+    ])
+}
+
 /// The steps of a probe whose removal nothing checks.
 pub(crate) fn unchecked_undos<'p>(
     prelude: &'p Prelude,
@@ -239,6 +268,11 @@ pub(crate) fn unchecked_undos<'p>(
         Promise::Alike(alike) => vec![&alike.a, &alike.b, &alike.control],
         // The watch shows that the undo of `disturb` worked.
         Promise::Outage(outage) => outage.durability.iter().map(|it| &it.write).collect(),
+        Promise::Access(access) => {
+            let requests = access.routes.iter().filter_map(|it| it.requests.first());
+            requests.map(|(_, steps)| steps).collect()
+        }
+        Promise::Lifetime(lifetime) => lifetime.ends.iter().chain([&lifetime.send]).collect(),
     };
     let steps = lists
         .into_iter()

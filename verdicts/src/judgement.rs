@@ -1,7 +1,8 @@
 //! Puts the verdicts on a probe's claims together as the probe's result.
 
 use fencepost_evidence::{
-    Case, CaseResult, Claim, ClaimResult, Control, Declared, Measurement, Outage, Tested, Verdict,
+    Case, CaseResult, Claim, ClaimResult, Control, Declared, Grid, Measurement, Outage, Tested,
+    Verdict,
 };
 use fencepost_specs::{Assumptions, Prelude, Promise, Strictness};
 use itertools::Itertools;
@@ -28,6 +29,7 @@ pub struct Judgement {
     pub(crate) cases: Vec<Case>,
     pub(crate) edge: Option<Number>,
     pub(crate) declared: Option<Declared>,
+    pub(crate) grid: Option<Grid>,
     /// A claim that was not tested for want of time, and is listed as an entry of its own.
     pub(crate) postponed: Option<ClaimKind>,
     pub(crate) measurements: Vec<Measurement>,
@@ -88,6 +90,15 @@ impl Judgement {
 
     pub(crate) fn add(&mut self, claim: impl Into<ClaimId>, verdict: ClaimVerdict) {
         self.verdicts.push((claim.into(), verdict));
+    }
+
+    /// Adds `verdict`, unless `claim` has one already that says no more for the app.
+    pub(crate) fn keep_worse(&mut self, claim: ClaimKind, verdict: ClaimVerdict) {
+        match self.verdicts.iter_mut().find(|(id, _)| id.kind() == claim) {
+            Some((_, kept)) if verdict.is_worse_than(kept) => *kept = verdict,
+            Some(_) => {}
+            None => self.add(claim, verdict),
+        }
     }
 
     /// Adds `verdict`, and lists it among the cases as `name`, with the note `held` if it held.
@@ -184,6 +195,7 @@ impl Judgement {
             note,
             edge: self.edge,
             declared: self.declared,
+            grid: self.grid,
             cases: self.cases,
             control,
             claims,

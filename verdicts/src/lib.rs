@@ -4,6 +4,8 @@
 //! and no to a control. `proof::decide` is the only function that can say so, and it is private to
 //! this crate, so the code that sends requests cannot make a pass.
 
+pub mod access;
+mod admission;
 pub mod alike;
 mod assumption;
 mod attempt;
@@ -16,6 +18,7 @@ pub mod expect;
 pub mod grade;
 pub mod input;
 mod judgement;
+pub mod lifetime;
 pub mod limit;
 pub mod outage;
 mod proof;
@@ -29,6 +32,7 @@ mod step;
 mod testing;
 mod words;
 
+pub use admission::Admission;
 pub use attempt::{Attempt, AttemptOutcome, Criteria};
 pub use claim::{ClaimId, ClaimKind, claims_of};
 pub use judgement::{Judgement, ProbeResult};
@@ -36,5 +40,5 @@ pub use proof::Breach;
 pub use reads::WrongType;
 pub use routes::Issued;
 pub use saved::recheck;
-pub use snapshot::Snapshot;
+pub use snapshot::{Effect, Snapshot};
 pub use step::{Cause, StepError, StepResult};

@@ -75,6 +75,15 @@ impl ReplyShape {
         (own != usual).then(|| format!("a reply in {own}, where the control's was in {usual}"))
     }
 
+    /// Whether it could be the same sort of reply as `other`, with other content or less of it.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let shared =
+            || (self.keys.iter()).filter_map(|(key, flag)| Some((flag, other.keys.get(key)?)));
+        self.media_type == other.media_type
+            && (self.keys.is_empty() && other.keys.is_empty() || shared().next().is_some())
+            && shared().all(|(own, its)| own == its)
+    }
+
     /// An expectation, as a spec writes it, that this reply meets and `other` does not.
     pub fn told_from(&self, other: &Self) -> String {
         let exists = |exists: bool| format!("{{ exists = {exists} }}");

@@ -1,11 +1,14 @@
 //! What `unchanged` reads, in a form that can be compared.
 
+use std::fmt;
+
 use fencepost_evidence::{Masker, NotJson};
 use fencepost_specs::Path;
 use serde_json::Value as Json;
 
 use crate::{
     expect::{PAST_LIMIT, pick},
+    proof::TestResult,
     step::{Cause, StepError, StepResult},
 };
 
@@ -68,6 +71,59 @@ impl Snapshot {
 impl PartialEq for Snapshot {
     fn eq(&self, other: &Self) -> bool {
         self.status == other.status && self.content == other.content
+    }
+}
+
+/// What `unchanged` shows of a request.
+#[derive(Clone, Debug)]
+pub struct Effect(Result<(Snapshot, Snapshot), String>);
+
+impl Effect {
+    /// The readings on either side of the request.
+    pub fn between(before: &Snapshot, after: Result<Snapshot, StepError>) -> Self {
+        after.map_or_else(Self::from, |after| Self(Ok((before.clone(), after))))
+    }
+
+    /// Whether they differ.
+    pub fn is_change(&self) -> bool {
+        self.0.as_ref().is_ok_and(|(before, after)| before != after)
+    }
+
+    /// The same, unless a `later` reading, with no request in between, differs again.
+    pub fn unless_restless(self, later: Result<Snapshot, StepError>) -> Self {
+        let Ok((_, after)) = &self.0 else {
+            return self;
+        };
+        (later.and_then(|later| after.require_steady(&later))).map_or_else(Self::from, |()| self)
+    }
+
+    /// The test that the request, which `who` names, changed nothing.
+    pub(crate) fn test(&self, who: &str) -> TestResult {
+        match &self.0 {
+            Ok(_) => TestResult::of(!self.is_change(), || {
+                format!("`unchanged` read differently after {who}")
+            }),
+            Err(reason) => TestResult::Unknown(reason.clone()),
+        }
+    }
+}
+
+impl From<StepError> for Effect {
+    fn from(error: StepError) -> Self {
+        Self(Err(error.reason))
+    }
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Ok((before, after)) => write!(
+                f,
+                "`unchanged` went from {} to {}",
+                before.shown, after.shown
+            ),
+            Err(reason) => f.write_str(reason),
+        }
     }
 }
 

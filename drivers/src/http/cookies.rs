@@ -6,7 +6,7 @@ use std::{
     collections::BTreeMap,
 };
 
-use cookie_store::{Cookie, CookieStore};
+use cookie_store::{Cookie, CookieExpiration, CookieStore};
 use fencepost_specs::Session;
 use serde_json::Value as Json;
 use url::Url;
@@ -79,6 +79,19 @@ impl Cookies {
             .iter()
             .map(|(name, jar)| (name, save(jar)))
             .collect()
+    }
+
+    /// The same, as someone would keep it who ignores how long a cookie is meant to last.
+    pub fn to_saved_without_expiry(&self) -> Json {
+        let mut saved = self.to_saved();
+        let jars = saved
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|it| it.values_mut());
+        for cookie in jars.filter_map(Json::as_array_mut).flatten() {
+            cookie["expires"] = serde_json::json!(CookieExpiration::SessionEnd);
+        }
+        saved
     }
 
     /// Puts the cookies of [`Self::to_saved`] back, and keeps those that have other names.

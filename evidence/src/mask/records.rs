@@ -19,6 +19,8 @@ impl Tested {
     pub fn mask(&mut self, masker: &Masker) {
         masker.mask_each([&mut self.note, &mut self.control.note]);
         masker.mask_each(&mut self.control.clauses);
+        let rows = self.grid.iter_mut().flat_map(|grid| &mut grid.rows);
+        masker.mask_each(rows.map(|row| &mut row.route));
         masker.mask_each(self.claims.iter_mut().map(|claim| &mut claim.note));
         masker.mask_each(
             self.cases

@@ -3,17 +3,23 @@
 use fencepost_evidence::CaseResult;
 use fencepost_specs::{Check, Prelude, Steps, Value};
 use fencepost_verdicts::{
-    Judgement, StepError,
+    Issued, Judgement, StepError,
     check::{CheckAnswer, CheckObservations},
 };
 
-use super::{context::ProbeContext, each::Each};
-use crate::running::{CaseRun, EarlyCrash, Polling, StepOptions};
+use super::{context::ProbeContext, each::Each, unchanged::Baseline};
+use crate::running::{BugEvidence, CaseRun, EarlyCrash, Polling, StepOptions};
 
 struct CheckRun<'r> {
     context: ProbeContext<'r>,
     check: &'r Check,
     each: Option<Each<'r>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Case,
+    Control,
 }
 
 pub(super) async fn run(context: ProbeContext<'_>, check: &Check) -> Judgement {
@@ -38,18 +44,29 @@ pub(super) async fn run(context: ProbeContext<'_>, check: &Check) -> Judgement {
         each,
     };
     let mut seen = CheckObservations::new(check, context.prelude);
-    let mut control = run.control(0).await;
-    let mut has_failed = false;
+    let (mut shared_control, mut has_failed) = (None, false);
     for (index, label) in labels.iter().enumerate() {
-        if index > 0 && !sets_value {
-            control = run.control(index).await;
-        }
-        match &control {
+        // After the control has made its change, the same change by the case could not be seen.
+        let early = match check.unchanged {
+            Some(_) => Some(run.case(index, label).await),
+            None => None,
+        };
+        let control = match shared_control.take().filter(|_| sets_value) {
+            Some(control) => control,
+            None => run.control(index).await,
+        };
+        match shared_control.insert(control) {
             Ok(control) => {
-                if run.case(index, label, control, &mut seen).await == CaseResult::Fail
-                    && !std::mem::replace(&mut has_failed, true)
-                {
-                    context.checkpoint(seen.judge());
+                let (asked, issued, evidence) = match early {
+                    Some(asked) => asked,
+                    None => run.case(index, label).await,
+                };
+                let result = seen.add(label, asked.as_ref(), control, &issued, &context.masker());
+                if result == CaseResult::Fail {
+                    evidence.into_iter().for_each(|it| context.notes.keep(it));
+                    if !std::mem::replace(&mut has_failed, true) {
+                        context.checkpoint(seen.judge());
+                    }
                 }
             }
             Err(reason) => seen.add_without_control(label, reason),
@@ -65,6 +82,7 @@ impl CheckRun<'_> {
         (prelude, send): (&Prelude, &Steps),
         index: usize,
         options: StepOptions<'_>,
+        role: Role,
     ) -> Result<CheckAnswer, StepError> {
         match &self.each {
             Some(each) if prelude.vars.defined().any(|name| name == "value") => {
@@ -84,11 +102,22 @@ impl CheckRun<'_> {
         let is_known = expect.names().is_disjoint(&send.captured());
         let early = expect.render(&case.scope).ok().filter(|_| is_known);
         let polling = early.as_ref().map_or(Polling::OrLater(expect), Polling::Or);
+        let baseline = match &self.check.unchanged {
+            Some(lookup) => Some(Baseline::take(case, lookup).await?),
+            None => None,
+        };
         let result = case.send(send, &StepOptions { polling, ..options }).await?;
-        Ok(CheckAnswer::new(
-            result,
-            self.check.expect.render(&case.scope)?,
-        ))
+        let mut answer = CheckAnswer::new(result, self.check.expect.render(&case.scope)?);
+        let refused = self.check.refused.as_ref();
+        answer.refused = refused.map(|it| it.render(&case.scope)).transpose()?;
+        if let Some(baseline) = baseline {
+            let effect = baseline.effect().await;
+            answer.effect = Some(match role {
+                Role::Case => baseline.confirm(effect).await,
+                Role::Control => effect,
+            });
+        }
+        Ok(answer)
     }
 
     /// The control's answer, or why there is none that could serve.
@@ -100,6 +129,7 @@ impl CheckRun<'_> {
                 (&control.prelude, &control.send),
                 index,
                 StepOptions::default(),
+                Role::Control,
             )
             .await;
         case.end().await;
@@ -110,13 +140,12 @@ impl CheckRun<'_> {
             .map_or(Ok(answer), Err)
     }
 
+    /// The case's answer, the texts that were made for it, and its evidence if it may show a bug.
     async fn case(
         &self,
         index: usize,
         label: &str,
-        control: &CheckAnswer,
-        seen: &mut CheckObservations<'_>,
-    ) -> CaseResult {
+    ) -> (Result<CheckAnswer, StepError>, Issued, Option<BugEvidence>) {
         let (context, mut case) = (self.context, self.context.case(label));
         let carriers = self
             .each
@@ -128,25 +157,15 @@ impl CheckRun<'_> {
             carriers,
             ..StepOptions::default()
         };
-        let asked = self
-            .ask(
-                &mut case,
-                (context.prelude, &self.check.send),
-                index,
-                options,
-            )
-            .await;
-        let result = seen.add(
-            label,
-            asked.as_ref(),
-            control,
-            &case.issued(),
-            &context.masker(),
-        );
-        if let (Ok(answer), CaseResult::Fail) = (&asked, result) {
-            context.notes.keep(case.evidence(answer.step()));
-        }
+        let steps = (context.prelude, &self.check.send);
+        let asked = self.ask(&mut case, steps, index, options, Role::Case).await;
+        let suspect = asked
+            .as_ref()
+            .ok()
+            .filter(|it| it.looks_wrong(&context.masker()));
+        let evidence = suspect.map(|answer| case.evidence(answer.step()));
+        let issued = case.issued();
         case.end().await;
-        result
+        (asked, issued, evidence)
     }
 }

@@ -1,5 +1,7 @@
 //! The kinds of probe. Each sends its cases and controls, and hands what it saw to the judge.
 
+mod access;
+mod admission;
 mod alike;
 mod attempt;
 mod budget;
@@ -7,8 +9,10 @@ mod check;
 mod context;
 mod each;
 mod input;
+mod lifetime;
 mod limit;
 mod outage;
+mod unchanged;
 
 use fencepost_specs::{Probe, Promise, Scope};
 use fencepost_verdicts::Judgement;
@@ -53,6 +57,8 @@ pub(crate) async fn run(
         Promise::Budget(budget) => budget::run(context, budget).await,
         Promise::Alike(alike) => alike::run(context, alike).await,
         Promise::Outage(outage) => outage::run(context, outage).await,
+        Promise::Access(access) => access::run(context, access).await,
+        Promise::Lifetime(lifetime) => lifetime::run(context, lifetime).await,
     };
     // A probe that gave up may have left a case open.
     runner.drivers.close_programs_since(launched).await;

@@ -2,7 +2,7 @@
 
 use super::{Kind, Phase, Prelude, Promise};
 use crate::{
-    Clause, Deferred, Expectation, Names, Steps, Value, Vars,
+    Clause, Deferred, Expectation, Lookup, Names, Steps, Value, Vars,
     read::{KeySet, Node, Read, Reader, Table, keys},
 };
 
@@ -17,6 +17,10 @@ pub struct Check {
     pub expect: Deferred<Expectation>,
     /// A situation in which it must not.
     pub control: Control,
+    /// An answer that is a real no, though it is about the caller.
+    pub refused: Option<Deferred<Expectation>>,
+    /// Reads what `send` must leave as it was.
+    pub unchanged: Option<Lookup>,
 }
 
 /// The check with its control's overrides applied.
@@ -39,6 +43,10 @@ const KEYS: KeySet = keys! { "check":
     expect (required): Expectation,
     /// A situation in which `expect` must say no.
     control (required): Table(&CONTROL_KEYS),
+    /// The answer that means no. With it, the check can fail on a 401 or a 429.
+    refused: Expectation,
+    /// Reads what `send` must leave as it was, and the control must change.
+    unchanged: Lookup,
 };
 
 const CONTROL_KEYS: KeySet = keys! { "control":
@@ -70,6 +78,8 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
             table.required("expect", reader),
         )
     });
+    let refused = table.optional("refused", reader);
+    let unchanged = Lookup::read_unchanged(table, reader);
     let prepares_with_value = (prelude.vars.sources(prelude.before.sent_names())).contains("value");
     if let Some(send) = send
         .as_ref()
@@ -105,6 +115,8 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         send: send?,
         expect: expect?,
         control: control?,
+        refused,
+        unchanged,
     })))
 }
 

@@ -146,8 +146,8 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         table,
         reader,
     );
-    let [stored, unchanged] = ["stored", "unchanged"]
-        .map(|key| reader.scoped(|reader| table.optional::<Lookup>(key, reader)));
+    let stored = reader.scoped(|reader| table.optional("stored", reader));
+    let unchanged = Lookup::read_unchanged(table, reader);
     let over = table.optional("over", reader).unwrap_or_default();
     let skip = table.optional("skip", reader).unwrap_or_default();
 
@@ -174,14 +174,6 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
                 )
                 .help(r#"add, say, stored = { pick = "$.items" }"#);
         }
-    }
-    if unchanged
-        .as_ref()
-        .is_some_and(|lookup| lookup.steps.is_none())
-    {
-        table
-            .problem("unchanged", "`unchanged` needs a step to read with", reader)
-            .help(r#"add, say, get = "/items""#);
     }
     let step = step.unwrap_or(Decimal::ONE);
     let limit = Limit {

@@ -1,11 +1,13 @@
 //! Probes: what every kind has in common, and the list of kinds.
 
+mod access;
 mod alike;
 mod answers;
 mod budget;
 mod check;
 mod guard;
 mod input;
+mod lifetime;
 mod limit;
 mod outage;
 
@@ -16,12 +18,16 @@ use crate::{
     read::{KeySet, Node, Read, Reader, Table, Word, keys},
     template::is_variable,
 };
+#[cfg(test)]
+pub(crate) use access::ROUTE_KEYS;
+pub use access::{Access, AccessRoute, Permission};
 pub use alike::Alike;
 pub use answers::Answers;
 pub use budget::{Budget, LockPoint, Race};
 pub use check::{Check, Control};
 pub use guard::Guard;
 pub use input::Input;
+pub use lifetime::Lifetime;
 pub use limit::{Filler, Limit, Over, Unit};
 pub use outage::{Durability, Outage, WRITE_NAMES};
 
@@ -66,6 +72,8 @@ pub(crate) const KINDS: &[&Kind] = &[
     &budget::KIND,
     &alike::KIND,
     &outage::KIND,
+    &access::KIND,
+    &lifetime::KIND,
 ];
 
 /// What a probe tries.
@@ -83,6 +91,10 @@ pub enum Promise {
     Alike(Box<Alike>),
     /// What a restart costs.
     Outage(Box<Outage>),
+    /// Who may do what.
+    Access(Box<Access>),
+    /// Something that works, and then does not.
+    Lifetime(Box<Lifetime>),
 }
 
 /// One promise of a spec.

@@ -37,6 +37,8 @@ pub(crate) enum ValueType {
     Steps,
     /// Steps, of which the last may have `pick`.
     Lookup,
+    /// Steps, each with `allow`.
+    Routes,
     Expectation,
     Choice(fn() -> Vec<&'static str>),
     Table(&'static KeySet),
@@ -71,6 +73,7 @@ impl ValueType {
             Self::Command => r#"["program", "argument"]"#.to_owned(),
             Self::Fields | Self::Variables => r#"{ name = "…" }"#.to_owned(),
             Self::Steps | Self::Lookup => r#"{ get = "/path" }"#.to_owned(),
+            Self::Routes => r#"[{ get = "/path", allow = ["owner"] }]"#.to_owned(),
             Self::Expectation => r#"{ status = 200, contains = "…" }"#.to_owned(),
             Self::Choice(words) => format!("{:?}", words().first().unwrap_or(&"…")),
             Self::Table(set) => {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::{
     expect::CLAUSE_KEYS,
     load::SPEC_KEYS,
-    probe::{KINDS, PROBE_KEYS},
+    probe::{KINDS, PROBE_KEYS, ROUTE_KEYS},
     read::{KeySet, ValueType},
     step::{COMMON_KEYS, LOOKUP_KEYS, USE_KEYS, VERB_SETS},
 };
@@ -60,7 +60,7 @@ impl Definitions {
     fn define_steps(&mut self) {
         let of_drivers = VERB_SETS.iter().flat_map(|it| [it.verbs, it.options]);
         let sets: Vec<_> = of_drivers
-            .chain([&USE_KEYS, &COMMON_KEYS, &LOOKUP_KEYS])
+            .chain([&USE_KEYS, &COMMON_KEYS, &LOOKUP_KEYS, &ROUTE_KEYS])
             .collect();
         let keys = self.define("stepKeys", &sets);
         let verbs = VERB_SETS
@@ -68,7 +68,8 @@ impl Definitions {
             .flat_map(|it| it.verbs.names())
             .chain(["use"]);
         let verbs: Vec<_> = verbs.map(|verb| json!({ "required": [verb] })).collect();
-        let step = json!({ "allOf": [keys], "oneOf": verbs, "not": { "required": ["pick"] } });
+        let misplaced = json!({ "anyOf": [{ "required": ["pick"] }, { "required": ["allow"] }] });
+        let step = json!({ "allOf": [keys], "oneOf": verbs, "not": misplaced });
         self.0.insert("step".to_owned(), step);
         self.0.insert(
             "template".to_owned(),
@@ -114,6 +115,11 @@ impl Definitions {
             }
             ValueType::Steps => return one_or_many(reference("step")),
             ValueType::Lookup => return one_or_many(reference("stepKeys")),
+            ValueType::Routes => {
+                return one_or_many(
+                    json!({ "allOf": [reference("stepKeys")], "required": ["allow"] }),
+                );
+            }
             ValueType::Expectation => return reference("expectation"),
             ValueType::OneOrMany(member) => return one_or_many(self.value(member)),
             ValueType::Either(all) => {

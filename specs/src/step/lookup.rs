@@ -3,7 +3,7 @@
 use super::Steps;
 use crate::{
     Deferred, Path,
-    read::{KeySet, Node, Read, Reader, keys},
+    read::{KeySet, Node, Read, Reader, Table, keys},
 };
 
 pub(crate) const LOOKUP_KEYS: KeySet = keys! { "pick":
@@ -18,6 +18,19 @@ pub struct Lookup {
     pub steps: Option<Steps>,
     /// The part of the answer that counts. With none, all of it does.
     pub pick: Option<Deferred<Path>>,
+}
+
+impl Lookup {
+    /// Reads the `unchanged` of `table`, which is asked before there is any answer at hand.
+    pub(crate) fn read_unchanged(table: &mut Table<'_>, reader: &mut Reader) -> Option<Self> {
+        let lookup: Self = reader.scoped(|reader| table.optional("unchanged", reader))?;
+        if lookup.steps.is_none() {
+            table
+                .problem("unchanged", "`unchanged` needs a step to read with", reader)
+                .help(r#"add, say, get = "/items""#);
+        }
+        Some(lookup)
+    }
 }
 
 impl Read for Lookup {

@@ -1,6 +1,7 @@
 //! Steps: what to do, what to expect of it, what to keep from it and how to undo it.
 
 mod action;
+mod actor;
 mod address;
 mod capture;
 mod chord;
@@ -24,10 +25,12 @@ use std::{sync::Arc, time::Duration};
 use crate::{
     Deferred, Expectation, Location, Names, Phase, Problem, Scope, TargetConfig, Undo, Vars,
     read::{Content, KeySet, Node, Read, Reader, Table, keys, slips},
+    template::is_built_in,
 };
 pub(crate) use action::VERB_SETS;
 pub use action::{Action, Driver};
 use action::{Reach, VerbSet};
+pub(crate) use actor::{ACTOR_KEYS, Actor, without_credentials};
 pub use address::Address;
 pub use capture::{Capture, CaptureSource};
 pub use chord::{Chord, Key, Modifier};
@@ -106,12 +109,17 @@ pub struct Step {
     verb_set: &'static VerbSet,
     verb: &'static str,
     action: Node,
+    /// What it always does, once it is frozen.
+    frozen: Option<Arc<Action>>,
     setting: Arc<TargetConfig>,
 }
 
 impl Step {
     /// The step with its templates filled in from `scope`.
     pub fn render(&self, scope: &Scope) -> Result<Action, Problem> {
+        if let Some(action) = &self.frozen {
+            return Ok(Action::clone(action));
+        }
         self.setting
             .render(scope, &self.action, |_, reader| self.read_action(reader))
     }
@@ -194,6 +202,7 @@ impl Step {
             verb_set,
             verb,
             action: node.without(&Vec::from_iter(COMMON_KEYS.names())),
+            frozen: None,
             setting: Arc::clone(&reader.setting),
         };
         if reader.is_checking() {
@@ -321,6 +330,39 @@ impl Steps {
     /// The step whose answer is judged.
     pub fn last(&self) -> Option<&Step> {
         self.iter().next_back()
+    }
+
+    /// The same steps, in which a function such as `now()` keeps the value that it has in `scope` now.
+    pub fn frozen(&self, scope: &Scope) -> Self {
+        let captured = self.captured();
+        let freeze = |part: &Part| match part {
+            Part::Step(step) => {
+                let names = step.action.names();
+                let can_change = names.iter().any(|name| is_built_in(name));
+                let action =
+                    (can_change && names.is_disjoint(&captured)).then(|| step.render(scope));
+                Part::Step(Box::new(Step {
+                    frozen: action.and_then(Result::ok).map(Arc::new),
+                    ..Step::clone(step)
+                }))
+            }
+            Part::Use(vars, steps) => {
+                let mut inner = scope.clone();
+                let is_defined = vars.define(&mut inner).is_ok();
+                Part::Use(
+                    vars.clone(),
+                    if is_defined {
+                        steps.frozen(&inner)
+                    } else {
+                        steps.clone()
+                    },
+                )
+            }
+        };
+        Self {
+            parts: self.parts.iter().map(freeze).collect(),
+            node: self.node.clone(),
+        }
     }
 
     /// The names that the steps capture.

@@ -9,6 +9,7 @@ use std::{
 
 use serde_json::{Value, json};
 
+use super::desk::{Desk, log};
 use crate::support::{Mock, Reply, Request};
 
 /// How long a lock lasts, and how long a restart takes.
@@ -45,6 +46,17 @@ pub enum Bug {
     StartsSlowly,
     CrashesWhileDown,
     ForgetsWrites,
+    ForgetsTheStranger,
+    HidesFromReaders,
+    AnyoneEdits,
+    EditsAndThenRefuses,
+    BreaksAfterThreePasses,
+    ExpiresEarly,
+    ExpiresLate,
+    IgnoresTheLogout,
+    LogsNothing,
+    LogsTracebacks,
+    LogsTokens,
 }
 
 #[derive(Default)]
@@ -56,6 +68,7 @@ struct State {
     invites: HashMap<String, usize>,
     writes: Vec<String>,
     down_until: Option<Instant>,
+    desk: Desk,
 }
 
 pub fn app(bug: Bug) -> Mock {
@@ -66,6 +79,7 @@ pub fn app(bug: Bug) -> Mock {
 fn answer(state: &Mutex<State>, bug: Bug, request: &Request) -> Reply {
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let text = |key: &str| body[key].as_str().map(str::to_owned);
+    log(bug, request);
     // Two routes take their time, and must not hold up the others meanwhile.
     match request.route() {
         ("POST", "/invites") => return invite(state, bug, text("user").unwrap_or_default()),
@@ -105,7 +119,7 @@ fn answer(state: &Mutex<State>, bug: Bug, request: &Request) -> Reply {
             })
         }
         ("DELETE", "/title") => Reply::status(204),
-        _ => Reply::status(404),
+        _ => (state.desk.answer(bug, request)).unwrap_or(Reply::status(404)),
     }
 }
 

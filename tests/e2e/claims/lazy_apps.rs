@@ -9,7 +9,7 @@ use super::{
 use crate::support::{Mock, Reply, Request};
 
 fn no_spec_passes(answer: fn(&Request) -> Reply) {
-    side_by_side(&SPECS, |spec| {
+    side_by_side(SPECS, |spec| {
         let run = run_strictly(&Mock::start(answer).url(), spec);
         let entry = run.probe("it");
         entry.require(

@@ -1,6 +1,7 @@
 //! The standing hunt for false passes: every claim can fail, and no lazy app or typo passes.
 
 mod app;
+mod desk;
 mod lazy_apps;
 mod strictness;
 mod table;

@@ -109,11 +109,47 @@ during = 503
 write = { post = "/writes", json.text = "{{ unique }}" }
 survives = { get = "/writes", query.text = "{{ unique }}" }
 "#;
+const TICKETS: &str = r#"
+[[access]]
+name = "it"
+actors = { anonymous = {}, stranger.bearer = "stranger", owner.bearer = "owner" }
+signed_in.get = "/desk/me"
+before = { post = "/desk/tickets", bearer = "owner", capture.id = "$.id" }
+unchanged = { get = "/desk/tickets/{{ id }}", bearer = "owner" }
+routes = [
+  { get = "/desk/tickets/{{ id }}", allow = ["stranger", "owner"] },
+  { patch = "/desk/tickets/{{ id }}", allow = ["owner"] },
+]
+"#;
+const EDIT: &str = r#"
+[[check]]
+name = "it"
+vars.asker = "stranger"
+before = { post = "/desk/tickets", bearer = "owner", capture.id = "$.id" }
+send = { patch = "/desk/tickets/{{ id }}", bearer = "{{ asker }}" }
+expect = 403
+unchanged = { get = "/desk/tickets/{{ id }}", bearer = "owner" }
+control.vars.asker = "owner"
+"#;
+const LINK: &str = r#"
+[[lifetime]]
+name = "it"
+before = { post = "/desk/passes", capture.id = "$.id" }
+send.get = "/desk/passes/{{ id }}"
+max = "2s"
+"#;
+const LOGOUT: &str = r#"
+[[lifetime]]
+name = "it"
+before = { post = "/desk/passes", capture.id = "$.id" }
+send.get = "/desk/passes/{{ id }}"
+ends.delete = "/desk/passes/{{ id }}"
+"#;
 
 /// Every spec above that passes strictly against the healthy app.
-pub const SPECS: [&str; 12] = [
+pub const SPECS: &[&str] = &[
     TITLE, NICKNAME, ANY_LENGTH, ODD_TITLES, FORGERIES, SALARY, NO_SALARY, STRANGER, LOGINS,
-    INVITES, RESET, RESTART,
+    INVITES, RESET, RESTART, TICKETS, EDIT, LINK, LOGOUT,
 ];
 
 /// How a claim is made to go wrong.
@@ -178,6 +214,15 @@ const ROWS: &[(ClaimKind, &str, Sabotage)] = &[
     (MaxDown, RESTART, Breaks(Bug::StartsSlowly)),
     (During, RESTART, Breaks(Bug::CrashesWhileDown)),
     (Survives, RESTART, Breaks(Bug::ForgetsWrites)),
+    (SignedIn, TICKETS, Voids(Bug::ForgetsTheStranger)),
+    (Allowed, TICKETS, Breaks(Bug::HidesFromReaders)),
+    (Denied, TICKETS, Breaks(Bug::AnyoneEdits)),
+    (Unchanged, TICKETS, Breaks(Bug::EditsAndThenRefuses)),
+    (Unchanged, EDIT, Breaks(Bug::EditsAndThenRefuses)),
+    (Fresh, LOGOUT, Voids(Bug::BreaksAfterThreePasses)),
+    (Lives, LINK, Breaks(Bug::ExpiresEarly)),
+    (Expires, LINK, Breaks(Bug::ExpiresLate)),
+    (Ends, LOGOUT, Breaks(Bug::IgnoresTheLogout)),
     (
         Undo,
         ANY_LENGTH,
@@ -213,7 +258,7 @@ fn every_sort_of_claim_has_a_row() {
 
 #[test]
 fn the_healthy_app_passes_every_spec_strictly() {
-    side_by_side(&SPECS, |spec| {
+    side_by_side(SPECS, |spec| {
         let run = run_strictly(&app(Bug::None).url(), spec);
         let entry = run.exits(0).probe("it").passes();
         // `plan` knows the same claims without sending anything.

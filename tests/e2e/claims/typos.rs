@@ -7,7 +7,9 @@ use toml::{Table, Value};
 use super::table::side_by_side;
 use crate::support::{Project, Server, repository};
 
-const KINDS: [&str; 5] = ["limit", "input", "check", "budget", "alike"];
+const KINDS: [&str; 7] = [
+    "limit", "input", "check", "budget", "alike", "access", "lifetime",
+];
 /// The keys that hold a path or a JSONPath.
 const PATHS: [&str; 4] = ["get", "post", "delete", "pick"];
 /// The keys whose own keys are the names of fields or headers.

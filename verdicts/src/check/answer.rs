@@ -6,10 +6,11 @@ use fencepost_specs::{Clause, Expectation, Statuses, Subject, Test};
 use crate::{
     expect::{
         ClauseResult, Evaluation, PAST_LIMIT, Truth, is_about_presence, is_asked_for,
-        is_unasked_denial, says_only_what_is_absent,
+        is_unasked_denial, meets, says_only_what_is_absent,
     },
     proof::TestResult,
     reply::ReplyShape,
+    snapshot::Effect,
     step::StepResult,
 };
 
@@ -18,17 +19,33 @@ use crate::{
 pub struct CheckAnswer {
     pub(super) step: StepResult,
     pub(super) expect: Expectation,
+    /// The check's `refused`.
+    pub refused: Option<Expectation>,
+    /// What the check's `unchanged` shows.
+    pub effect: Option<Effect>,
 }
 
 impl CheckAnswer {
     /// The answer of `step`, which is held against `expect`.
     pub fn new(step: StepResult, expect: Expectation) -> Self {
-        Self { step, expect }
+        Self {
+            step,
+            expect,
+            refused: None,
+            effect: None,
+        }
     }
 
     /// The step.
     pub fn step(&self) -> &StepResult {
         &self.step
+    }
+
+    /// Whether, as the answer to a case, it may show a bug.
+    pub fn looks_wrong(&self, masker: &Masker) -> bool {
+        self.test(masker) != TestResult::Yes
+            || self.step.breaks_own_expectation()
+            || self.effect.as_ref().is_some_and(Effect::is_change)
     }
 
     pub(super) fn evaluation(&self) -> Evaluation<'_> {
@@ -37,6 +54,11 @@ impl CheckAnswer {
 
     pub(super) fn answer(&self) -> Option<&Answer> {
         self.step.observation.answer()
+    }
+
+    /// Whether it is the no that the spec names.
+    fn is_refused(&self) -> bool {
+        (self.refused.as_ref()).is_some_and(|it| meets(Some(it), &self.step.observation))
     }
 
     pub(super) fn reply(&self) -> String {
@@ -77,7 +99,8 @@ impl CheckAnswer {
             ),
             (_, Some(answer))
                 if answer.response_class == ResponseClass::Throttled
-                    && !is_asked_for(&self.step.observation, [&self.expect]) =>
+                    && !is_asked_for(&self.step.observation, [&self.expect])
+                    && !self.is_refused() =>
             {
                 format!("it got {reply}")
             }
@@ -135,8 +158,10 @@ impl CheckAnswer {
         let (answer, other) = self.answer().zip(control.answer())?;
         let surprise = || ReplyShape::of(answer).surprise(Some(&ReplyShape::of(other)));
         let advice = match self.test(masker) {
+            TestResult::No(_) if self.is_refused() => return None,
             _ if is_unasked_denial(&self.step.observation, [&self.expect]) => {
-                "which the check did not ask for; check the credentials and any rate limit"
+                "which the check did not ask for; check the credentials and any rate limit, or if \
+                 that answer is the bug, name it in `refused`"
                     .to_owned()
             }
             TestResult::Yes if self.looked_nowhere(answer, other) => {

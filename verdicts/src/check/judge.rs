@@ -13,9 +13,10 @@ use crate::{
     claim::{ClaimKind, is_search, of_check},
     expect::{ClauseResult, Evaluation, is_about_presence, objections, says_only_what_is_absent},
     judgement::{Judgement, case},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
     reply::ReplyShape,
     routes::Issued,
+    snapshot::Effect,
     step::{Cause, StepError},
 };
 
@@ -108,14 +109,55 @@ impl<'c> CheckObservations<'c> {
             // An `expect` that a variable holds may turn out to make claims that the spec did not show.
             for (claim, verdict) in verdicts {
                 if listed.contains(&claim.into()) || !verdict.is_proved() {
-                    self.keep_worse(claim, verdict);
+                    self.judgement.keep_worse(claim, verdict);
                 }
             }
             if self.judgement.objections.is_empty() {
                 self.judgement.objections = control.evaluation().objections(masker);
             }
         }
-        self.add_expect(label, expect, &masker.quote(&answer.expect.to_string()))
+        // A `send` that did not get its answer has shown nothing about what a refusal changes.
+        let unchanged = (answer.effect.as_ref().zip(control.effect.as_ref()))
+            .filter(|_| expect.is_proved())
+            .map(|(own, other)| self.judge_unchanged(label, answer, own, other));
+        let result = self.add_expect(label, expect, &masker.quote(&answer.expect.to_string()));
+        let Some(verdict) = unchanged else {
+            return result;
+        };
+        let (result, note) = verdict.as_case("");
+        if let Some(own) = self
+            .judgement
+            .cases
+            .last_mut()
+            .filter(|_| !verdict.is_proved())
+        {
+            *own = case(label, result, note);
+        }
+        self.judgement.keep_worse(ClaimKind::Unchanged, verdict);
+        result
+    }
+
+    fn judge_unchanged(
+        &self,
+        label: &str,
+        answer: &CheckAnswer,
+        own: &Effect,
+        control: &Effect,
+    ) -> ClaimVerdict {
+        let test = |(who, effect): &(&str, &Effect)| effect.test(who);
+        match decide(test, [&("the case", own)], Control::Observed(&("the control", control))) {
+            Decision::ControlHeld => ClaimVerdict::NotTested(self.about(
+                label,
+                "the control does not change what `unchanged` reads, so it could not show a change; \
+                 read what `send` would write",
+            )),
+            decision => decision.or_broken(|_, _| Breach {
+                summary: self.about(label, &format!("it gets {}, and takes effect all the same", answer.reply())),
+                expected: "an answer that changes nothing".to_owned(),
+                actual: own.to_string(),
+                exchange: Some(answer.step.exchange.line),
+            }),
+        }
     }
 
     fn judge_expect(
@@ -168,21 +210,8 @@ impl<'c> CheckObservations<'c> {
     fn add_expect(&mut self, label: &str, verdict: ClaimVerdict, held: &str) -> CaseResult {
         let (result, note) = verdict.as_case(held);
         self.judgement.cases.push(case(label, result, note));
-        self.keep_worse(ClaimKind::Expect, verdict);
+        self.judgement.keep_worse(ClaimKind::Expect, verdict);
         result
-    }
-
-    fn keep_worse(&mut self, claim: ClaimKind, verdict: ClaimVerdict) {
-        match self
-            .judgement
-            .verdicts
-            .iter_mut()
-            .find(|(id, _)| id.kind() == claim)
-        {
-            Some((_, kept)) if verdict.is_worse_than(kept) => *kept = verdict,
-            Some(_) => {}
-            None => self.judgement.add(claim, verdict),
-        }
     }
 
     /// The verdicts.

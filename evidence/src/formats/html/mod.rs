@@ -28,6 +28,7 @@ pub(super) const FORMAT: Format = Format {
 
 const TEMPLATE: &str = concat!(
     include_str!("../../../templates/parts.html"),
+    include_str!("../../../templates/grid.html"),
     include_str!("../../../templates/head.html"),
     "<style>\n",
     include_str!("../../../templates/report.css"),

@@ -9,14 +9,14 @@ use std::{
 use fencepost_drivers::{Echo, Framing, SendOptions};
 use fencepost_specs::{Limit, Lookup, Over, Scope, Value, Variant};
 use fencepost_verdicts::{
-    Attempt, AttemptOutcome, Cause, Snapshot, StepError, StepResult,
+    Attempt, AttemptOutcome, Cause, StepError, StepResult,
     limit::{Kept, ReadBack, Trial, Trials, ValueForm, ValueRecipe, is_inside},
 };
 use rust_decimal::Decimal;
 
 use super::values::{self, TextShape};
 use crate::{
-    kinds::{attempt::until_available, context::ProbeContext},
+    kinds::{attempt::until_available, context::ProbeContext, unchanged::snapshot},
     running::{Addressing, CaseRun, StepOptions, ValueMaker},
 };
 
@@ -337,19 +337,4 @@ fn echo(stored: &Lookup, value: &Value) -> Echo {
     } else {
         Echo::Whole(bytes)
     }
-}
-
-async fn snapshot(case: &mut CaseRun<'_>, lookup: &Lookup) -> Result<Snapshot, StepError> {
-    let result = case
-        .send(
-            &lookup.steps.clone().unwrap_or_default(),
-            &StepOptions::default(),
-        )
-        .await?;
-    let path = lookup
-        .pick
-        .as_ref()
-        .map(|path| path.render(&case.scope))
-        .transpose()?;
-    Snapshot::of(&result, path.as_ref(), &case.runner.shared.masker.borrow())
 }

@@ -1,0 +1,7 @@
+//! `[[access]]`: who may do what.
+
+mod judge;
+mod route;
+
+pub use judge::{AccessObservations, RollCall};
+pub use route::{AccessTry, RouteObservations};
