@@ -1,6 +1,6 @@
 //! The start and the end of a case, for the drivers that keep something for that long.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::SystemTime};
 
 use crate::{Drivers, Launched, websocket::OpenSockets};
 
@@ -9,6 +9,8 @@ use crate::{Drivers, Launched, websocket::OpenSockets};
 pub struct DriverCase {
     /// The programs that were open before it, and stay open after it.
     launched: Launched,
+    /// A log is read from then on.
+    pub(crate) began: SystemTime,
     pub(crate) sockets: Rc<OpenSockets>,
 }
 
@@ -17,6 +19,7 @@ impl Drivers {
     pub fn start_case(&self) -> DriverCase {
         DriverCase {
             launched: self.launched(),
+            began: SystemTime::now(),
             sockets: Rc::default(),
         }
     }

@@ -54,8 +54,6 @@ pub struct SendOptions {
     pub connection: Connection,
     /// What the answer is expected to give back.
     pub echo: Echo,
-    /// When the step's case began. A log is read from then on.
-    pub case_start: Option<std::time::SystemTime>,
 }
 
 /// How a body is wrapped on the wire.
@@ -218,7 +216,7 @@ impl Drivers {
             }
             Action::Container(step) => {
                 self.note_tool("docker");
-                Box::pin(self.docker.look_inside(step, options)).await
+                Box::pin(self.docker.look_inside(step, case.began, options)).await
             }
             Action::Target(operation) => {
                 // A server that is asked to end may wait for its idle connections.

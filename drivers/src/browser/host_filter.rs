@@ -1,4 +1,5 @@
 //! Keeps a browser to the allowed hosts, by sending everything else to a proxy that is not there.
+//! If the user has named a proxy, everything goes to the relay in front of that one instead.
 //!
 //! This is the one guard that all the protocols share, and it holds before a name is looked up:
 //! for redirects, scripts, frames and the browser's own requests alike.
@@ -7,40 +8,71 @@ use std::{io, net::Ipv4Addr};
 
 use fencepost_specs::Hosts;
 use serde_json::json;
-use tokio::net::TcpSocket;
+use tokio::{net::TcpSocket, task::JoinSet};
+
+use super::relay;
+use crate::http::Proxy;
 
 pub(super) struct HostFilter {
-    /// Bound but never listening, so that the port stays taken and refuses everyone.
-    _socket: TcpSocket,
     proxy: String,
-    /// Each as `host` or `host:port`.
-    allowed: Vec<String>,
+    route: Route,
+}
+
+enum Route {
+    Direct {
+        /// Each as `host` or `host:port`.
+        allowed: Vec<String>,
+        /// Bound but never listening, so that the port stays taken and refuses everyone.
+        _socket: TcpSocket,
+    },
+    Relayed {
+        /// It ends when it is dropped.
+        _relay: JoinSet<()>,
+    },
 }
 
 impl HostFilter {
     pub fn new(hosts: &Hosts) -> io::Result<Self> {
         let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        let loopback = ["localhost", "[::1]"].map(str::to_owned);
-        Ok(Self {
-            proxy: socket.local_addr()?.to_string(),
-            _socket: socket,
-            allowed: loopback.into_iter().chain(hosts.named()).collect(),
-        })
+        let proxy = socket.local_addr()?.to_string();
+        let route = match hosts.proxy().map(Proxy::new) {
+            Some(proxy) => {
+                let relay = relay::serve(socket.listen(128)?, hosts.clone(), proxy);
+                Route::Relayed {
+                    _relay: JoinSet::from_iter([relay]),
+                }
+            }
+            None => {
+                let loopback = ["localhost", "[::1]"].map(str::to_owned);
+                Route::Direct {
+                    allowed: loopback.into_iter().chain(hosts.named()).collect(),
+                    _socket: socket,
+                }
+            }
+        };
+        Ok(Self { proxy, route })
     }
 
     pub fn chromium_arguments(&self) -> [String; 2] {
         // `<-loopback>` drops Chromium's own exceptions, which include link-local addresses.
-        let allowed = self.allowed.join(";");
+        let bypass = match &self.route {
+            Route::Direct { allowed, .. } => format!(";127.0.0.0/8;{}", allowed.join(";")),
+            Route::Relayed { .. } => String::new(),
+        };
         [
             format!("--proxy-server=http://{}", self.proxy),
-            format!("--proxy-bypass-list=<-loopback>;127.0.0.0/8;{allowed}"),
+            format!("--proxy-bypass-list=<-loopback>{bypass}"),
         ]
     }
 
     /// A proxy auto-configuration script. Firefox's plain list would let subdomains through.
     pub fn script(&self) -> String {
-        let (allowed, proxy) = (json!(self.allowed), &self.proxy);
+        let proxy = &self.proxy;
+        let Route::Direct { allowed, .. } = &self.route else {
+            return format!(r#"function FindProxyForURL() {{ return "PROXY {proxy}"; }}"#);
+        };
+        let allowed = json!(allowed);
         format!(
             r#"function FindProxyForURL(url, host) {{
                 var name = /^[^[].*:|^:/.test(host) ? "[" + host + "]" : host;

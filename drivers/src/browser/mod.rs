@@ -10,6 +10,7 @@ mod host_filter;
 mod launch;
 mod process;
 mod protocol;
+mod relay;
 mod session;
 mod steps;
 mod tab;

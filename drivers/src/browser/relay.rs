@@ -37,17 +37,28 @@ async fn relay(browser: TcpStream, hosts: &Hosts, proxy: &Proxy) -> Option<()> {
     let url = Url::parse(&format!("{scheme}{}", target.split(' ').next()?)).ok()?;
     hosts.check(&url).ok()?;
     let mut headers = String::new();
-    while let header = line(&mut browser).await? && header != "\r\n" {
+    while let header = line(&mut browser).await?
+        && header != "\r\n"
+    {
         let name = header.split(':').next()?.to_lowercase();
-        headers.extend((!["connection", "proxy-connection"].contains(&name.as_str())).then_some(header));
+        headers.extend(
+            (!["connection", "proxy-connection"].contains(&name.as_str())).then_some(header),
+        );
     }
     if method == "CONNECT" {
         let mut tunnel = proxy.tunnel(&url).await.ok()?;
         browser.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.ok()?;
-        return tokio::io::copy_bidirectional(&mut browser, &mut tunnel).await.ok().map(drop);
+        return tokio::io::copy_bidirectional(&mut browser, &mut tunnel)
+            .await
+            .ok()
+            .map(drop);
     }
 
-    headers.extend(proxy.credentials().map(|(name, value)| format!("{name}: {value}\r\n")));
+    headers.extend(
+        proxy
+            .credentials()
+            .map(|(name, value)| format!("{name}: {value}\r\n")),
+    );
     let (from_proxy, mut to_proxy) = tokio::io::split(proxy.open().await.ok()?);
     let (mut from_browser, mut to_browser) = tokio::io::split(browser);
     let request = async {
@@ -60,8 +71,14 @@ async fn relay(browser: TcpStream, hosts: &Hosts, proxy: &Proxy) -> Option<()> {
         let status_line = line(&mut from_proxy).await?;
         let status = status_line.split_whitespace().nth(1)?.parse().ok()?;
         proxy.check_status(status, &url).await.ok()?;
-        to_browser.write_all(format!("{status_line}{ONE_REQUEST}").as_bytes()).await.ok()?;
-        tokio::io::copy_buf(&mut from_proxy, &mut to_browser).await.ok().map(drop)
+        to_browser
+            .write_all(format!("{status_line}{ONE_REQUEST}").as_bytes())
+            .await
+            .ok()?;
+        tokio::io::copy_buf(&mut from_proxy, &mut to_browser)
+            .await
+            .ok()
+            .map(drop)
     };
     // An upload that fails may have been answered, so only the browser's own end cuts the reply short.
     tokio::select! {
@@ -72,6 +89,11 @@ async fn relay(browser: TcpStream, hosts: &Hosts, proxy: &Proxy) -> Option<()> {
 
 async fn line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<String> {
     let mut line = Vec::new();
-    reader.take(LONGEST_LINE).read_until(b'\n', &mut line).await.ok()?;
-    line.ends_with(b"\n").then(|| String::from_utf8_lossy(&line).into_owned())
+    reader
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)
+        .await
+        .ok()?;
+    line.ends_with(b"\n")
+        .then(|| String::from_utf8_lossy(&line).into_owned())
 }

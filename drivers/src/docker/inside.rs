@@ -24,6 +24,7 @@ impl DockerDriver {
     pub(crate) async fn look_inside(
         &self,
         step: &ContainerAction,
+        case_start: SystemTime,
         options: &SendOptions,
     ) -> Observation {
         let cli = Cli {
@@ -48,10 +49,7 @@ impl DockerDriver {
             (Ok(found), ContainerVerb::Exec { argv, stdin }) => {
                 exec(&found, argv, stdin, cli, options).await
             }
-            (Ok(found), ContainerVerb::Logs) => {
-                let since = options.case_start.unwrap_or(SystemTime::UNIX_EPOCH);
-                logs(&found, since, &cli).await
-            }
+            (Ok(found), ContainerVerb::Logs) => logs(&found, case_start, &cli).await,
         };
         Observation::new(sent, outcome, started.elapsed())
     }

@@ -38,6 +38,8 @@ use message::Message;
 pub use message::encoded_body;
 use pool::{Channel, Pool};
 pub(crate) use proxy::Proxy;
+#[cfg(feature = "browser")]
+pub(crate) use proxy::basic_authorization;
 pub(crate) use stream::Stream;
 pub use tls::Clients;
 #[cfg(feature = "browser")]

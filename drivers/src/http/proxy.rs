@@ -67,18 +67,7 @@ impl Proxy {
 
     /// The header that presents the user and password in the proxy's URL, if it has them.
     pub fn credentials(&self) -> Option<(String, Text)> {
-        let pair = format!(
-            "{}:{}",
-            self.url.username(),
-            self.url.password().unwrap_or("")
-        );
-        let encoded = STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)));
-        (pair != ":").then(|| {
-            (
-                "Proxy-Authorization".to_owned(),
-                format!("Basic {encoded}").into(),
-            )
-        })
+        basic_authorization(&self.url).map(|it| ("Proxy-Authorization".to_owned(), it.into()))
     }
 
     /// Refuses a `status` that the proxy made up, which must not pass for that of `origin`.
@@ -103,4 +92,11 @@ impl Proxy {
 fn authority(url: &Url) -> String {
     let port = url.port_or_known_default().unwrap_or_default();
     format!("{}:{port}", url.host_str().unwrap_or_default())
+}
+
+/// The header value that presents the user and password in `url`, if it has them.
+pub(crate) fn basic_authorization(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or(""));
+    let encoded = STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)));
+    (pair != ":").then(|| format!("Basic {encoded}"))
 }

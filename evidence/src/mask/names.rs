@@ -53,7 +53,17 @@ pub(super) fn says_secret(name: &str) -> bool {
         "_x_authentication",
     ];
     /// `token_type`, `password_min_length` and `KeyError` are about a secret, and are not one.
-    const ABOUT: &[&str] = &["type", "length", "count", "expires", "expiry", "ttl", "url", "error", "exception"];
+    const ABOUT: &[&str] = &[
+        "type",
+        "length",
+        "count",
+        "expires",
+        "expiry",
+        "ttl",
+        "url",
+        "error",
+        "exception",
+    ];
     if !HINT.as_ref().is_some_and(|hint| hint.is_match(name)) {
         return false;
     }

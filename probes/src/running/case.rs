@@ -1,10 +1,6 @@
 //! A case: its variables, what it does first, and its end.
 
-use std::{
-    cell::Cell,
-    rc::Rc,
-    time::{Duration, SystemTime},
-};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use fencepost_drivers::DriverCase;
 use fencepost_evidence::Exchange;
@@ -37,7 +33,6 @@ pub(crate) struct CaseRun<'r> {
     /// How much longer its `wait` steps may take, if that is limited.
     pub wait_left: Option<Rc<Cell<Duration>>>,
     pub replay: Trail,
-    pub(super) began: SystemTime,
     /// Keeps the undos of its steps. Steps that only clean up or look have none.
     pub(super) recorder: Option<&'r dyn UndoRecorder>,
     /// The pending undo of its latest step.
@@ -132,7 +127,6 @@ impl<'r> CaseRun<'r> {
             own_lock: None,
             wait_left: None,
             replay: Trail::default(),
-            began: SystemTime::now(),
             recorder: None,
             latest_undo: None,
             trail: Vec::new(),

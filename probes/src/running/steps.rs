@@ -283,7 +283,6 @@ impl CaseRun<'_> {
                 Repetition::Until(time) => timeout.min(time.max(Duration::from_secs(1))),
                 Repetition::Once | Repetition::Throughout(_) => timeout,
             },
-            case_start: Some(self.began),
             ..options.send.clone()
         };
         let started = Instant::now();

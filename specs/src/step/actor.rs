@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Part, Step, Steps, http::Basic};
+use super::{Part, Step, Steps, credentials::Basic};
 use crate::{
     Session, TargetConfig, Text, Value,
     read::{Content, Entry, KeySet, Node, Pairs, Reader, Table, keys},
@@ -118,7 +118,7 @@ impl Steps {
         });
         Self {
             parts: parts.collect(),
-            node: self.node.clone(),
+            ..self.clone()
         }
     }
 

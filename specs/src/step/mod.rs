@@ -43,10 +43,10 @@ pub use gesture::{Gesture, Spot};
 pub use http::{Body, DropAfter, Fields, File, Redirects, Request, Session, url_encoded};
 pub use lookup::Lookup;
 pub use page::{PageAction, PageVerb};
-pub use websocket::{MessageKind, WebSocketStep};
 use repeat::Repeat;
 pub(crate) use service::ComposeFiles;
 pub use service::{ContainerAction, ContainerVerb, Containers, Docker, Operation, Stack};
+pub use websocket::{MessageKind, WebSocketStep};
 #[cfg(test)]
 pub(crate) use {lookup::LOOKUP_KEYS, reuse::USE_KEYS};
 
@@ -361,7 +361,7 @@ impl Steps {
         };
         Self {
             parts: self.parts.iter().map(freeze).collect(),
-            node: self.node.clone(),
+            ..self.clone()
         }
     }
 

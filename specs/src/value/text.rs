@@ -167,6 +167,7 @@ impl Text {
         let spell = |piece: &Piece| match piece {
             Piece::Run { text, times } => text.repeat(*times as usize),
             Piece::Surrogate(unit) => stand_in(*unit).into(),
+            Piece::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
             Piece::Generated(parts) => parts().map(|part| part.to_string_with(stand_in)).collect(),
         };
         self.0.iter().map(spell).collect()

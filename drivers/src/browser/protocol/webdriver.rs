@@ -3,7 +3,15 @@
 use std::error::Error;
 
 use fencepost_specs::{Chord, Hosts};
-use reqwest::{Client, RequestBuilder, header::CONTENT_TYPE, redirect::Policy};
+use http::{
+    Method, Request, StatusCode,
+    header::{AUTHORIZATION, CONTENT_TYPE},
+};
+use http_body_util::BodyExt;
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::TokioExecutor,
+};
 use serde_json::{Value as Json, json};
 use url::Url;
 
@@ -11,10 +19,13 @@ use super::{
     interface::{from_base64, navigated, text},
     keys,
 };
-use crate::browser::error::{BrowserError, NoBrowser};
+use crate::{
+    browser::error::{BrowserError, NoBrowser},
+    http::basic_authorization,
+};
 
 pub(in crate::browser) struct WebDriver {
-    client: Client,
+    server: Server,
     /// The address of the session, under which its commands are.
     session: String,
     /// Where the session takes BiDi commands, if it does.
@@ -32,34 +43,30 @@ impl WebDriver {
             })
     }
 
-    async fn new_session(server: &Url, capabilities: Json) -> Result<Self, BrowserError> {
-        let client = Client::builder().no_proxy().redirect(Policy::none());
-        let client = client.tls_certs_only([]).build().map_err(lost)?;
-        let sessions = format!("{}/session", server.as_str().trim_end_matches('/'));
+    async fn new_session(address: &Url, capabilities: Json) -> Result<Self, BrowserError> {
+        let sessions = format!("{}/session", address.as_str().trim_end_matches('/'));
+        let server = Server::new(address);
         let wanted = json!({ "capabilities": { "alwaysMatch": capabilities } });
-        let session = send(with_json(client.post(&sessions), &wanted)).await?;
+        let session = server.send(Method::POST, &sessions, Some(wanted)).await?;
         let bidi_address = Url::parse(text(&session["capabilities"]["webSocketUrl"])).ok();
         Ok(Self {
-            client,
+            server,
             session: format!("{sessions}/{}", text(&session["sessionId"])),
             // The user named the server, and no other host.
-            bidi_address: bidi_address.filter(|address| {
-                address.host() == server.host()
-                    || [address, server].into_iter().all(Hosts::is_loopback)
+            bidi_address: bidi_address.filter(|bidi| {
+                bidi.host() == address.host() || [bidi, address].into_iter().all(Hosts::is_loopback)
             }),
         })
     }
 
     pub async fn get(&self, path: &str) -> Result<Json, BrowserError> {
-        send(self.client.get(format!("{}/{path}", self.session))).await
+        let address = format!("{}/{path}", self.session);
+        self.server.send(Method::GET, &address, None).await
     }
 
     pub async fn post(&self, path: &str, body: Json) -> Result<Json, BrowserError> {
-        send(with_json(
-            self.client.post(format!("{}/{path}", self.session)),
-            &body,
-        ))
-        .await
+        let address = format!("{}/{path}", self.session);
+        self.server.send(Method::POST, &address, Some(body)).await
     }
 
     pub async fn navigate(&self, url: &str) -> Result<(), BrowserError> {
@@ -97,21 +104,49 @@ impl WebDriver {
     }
 
     pub async fn end_session(&self) {
-        send(self.client.delete(&self.session)).await.ok();
+        let ended = self.server.send(Method::DELETE, &self.session, None);
+        ended.await.ok();
     }
 }
 
-fn with_json(request: RequestBuilder, body: &Json) -> RequestBuilder {
-    request
-        .header(CONTENT_TYPE, "application/json; charset=utf-8")
-        .body(body.to_string())
+struct Server {
+    client: legacy::Client<HttpConnector, String>,
+    /// From the user and password in its address.
+    authorization: Option<String>,
 }
 
-/// Sends a command, and gives the `value` of its reply.
-async fn send(request: RequestBuilder) -> Result<Json, BrowserError> {
-    let response = request.send().await.map_err(lost)?;
-    let status = response.status();
-    let reply = serde_json::from_slice::<Json>(&response.bytes().await.map_err(lost)?);
+impl Server {
+    fn new(address: &Url) -> Self {
+        let mut connector = HttpConnector::new();
+        connector.set_nodelay(true);
+        Self {
+            client: legacy::Client::builder(TokioExecutor::new()).build(connector),
+            authorization: basic_authorization(address),
+        }
+    }
+
+    /// Sends a command, and gives the `value` of its reply.
+    async fn send(
+        &self,
+        method: Method,
+        address: &str,
+        body: Option<Json>,
+    ) -> Result<Json, BrowserError> {
+        let mut request = Request::builder().method(method).uri(address);
+        if let Some(authorization) = &self.authorization {
+            request = request.header(AUTHORIZATION, authorization);
+        }
+        let request = request
+            .header(CONTENT_TYPE, "application/json; charset=utf-8")
+            .body(body.map(|body| body.to_string()).unwrap_or_default());
+        let response = self.client.request(request.map_err(lost)?).await;
+        let (head, body) = response.map_err(lost)?.into_parts();
+        value_of(head.status, &body.collect().await.map_err(lost)?.to_bytes())
+    }
+}
+
+fn value_of(status: StatusCode, reply: &[u8]) -> Result<Json, BrowserError> {
+    let reply = serde_json::from_slice::<Json>(reply);
     let Some(value) = reply
         .ok()
         .and_then(|mut reply| Some(reply.get_mut("value")?.take()))
@@ -136,8 +171,7 @@ async fn send(request: RequestBuilder) -> Result<Json, BrowserError> {
 }
 
 /// Only the root cause is shown, since the address may hold a password.
-fn lost(error: reqwest::Error) -> BrowserError {
-    let error = error.without_url();
+fn lost(error: impl Error) -> BrowserError {
     let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
     BrowserError::Lost(causes.last().map(ToString::to_string).unwrap_or_default())
 }
