@@ -13,7 +13,6 @@ use clap::{
     Parser,
     error::{ContextKind, ContextValue},
 };
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
@@ -68,18 +67,7 @@ fn main() -> ExitCode {
         tracing_subscriber::registry().with(layer).with(own).init();
     }
     // A race needs a connection for each attempt, and a team needs files for each tester.
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: files
-                .maximum
-                .map(|most| most.min(65_536))
-                .max(files.current),
-            ..files
-        },
-    )
-    .ok();
+    fencepost_drivers::sys::raise_file_limit();
 
     let work = || {
         tokio::runtime::Builder::new_current_thread()
@@ -98,5 +86,5 @@ fn main() -> ExitCode {
         // The panic has printed its message. Whatever it was doing is not proved.
         Ok(Err(_)) => Exit::Unproved,
     };
-    ExitCode::from(exit as u8)
+    ExitCode::from(terminal::unless_output_was_lost(exit) as u8)
 }

@@ -1,7 +1,6 @@
 //! The command driver.
 
 use std::{
-    os::unix::process::ExitStatusExt,
     process::{ExitStatus, Stdio},
     sync::LazyLock,
     time::{Duration, Instant},
@@ -18,6 +17,7 @@ use tokio::{
 use crate::{
     Echo, Process, SendOptions,
     capture::{self, Capture, TooLarge},
+    sys::{self, exit_code},
 };
 
 /// No system takes a longer command line, so a longer one is not even built.
@@ -188,18 +188,13 @@ pub(crate) fn class(status: ExitStatus, stdout: &str, stderr: &str) -> ResponseC
     let is_crash_report = |text| CRASH_REPORTS.iter().any(|reports| reports.is_match(text));
     match status.code() {
         Some(0) => ResponseClass::Succeeded,
-        None => ResponseClass::Crashed,
-        Some(_) if is_crash_report(stderr) => ResponseClass::Traceback,
+        _ if sys::has_crashed(status) => ResponseClass::Crashed,
+        _ if is_crash_report(stderr) => ResponseClass::Traceback,
         Some(code) if stderr.trim().is_empty() && (code == 1 || !stdout.is_empty()) => {
             ResponseClass::Negative
         }
-        Some(_) => ResponseClass::Errored,
+        _ => ResponseClass::Errored,
     }
-}
-
-/// As in a shell, a program ended by a signal has 128 plus its number.
-pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
-    status.code().or(status.signal().map(|signal| 128 + signal))
 }
 
 fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {

@@ -16,7 +16,10 @@ mod http;
 mod launched;
 mod process;
 mod started;
+#[doc(hidden)]
+pub mod sys;
 mod target;
+mod target_log;
 mod websocket;
 
 use std::{
@@ -42,6 +45,7 @@ pub use http::{Clients, Cookies, Gate, encoded_body};
 pub use launched::{Display, Launched};
 pub use process::Process;
 pub use started::StartedTarget;
+pub use target_log::{LogMark, LogText, TargetLog};
 
 /// How to perform a step, beyond what the spec says.
 #[derive(Clone, Debug, Default)]

@@ -1,9 +1,9 @@
 //! A target that fencepost starts, and is therefore responsible for.
 
 use std::{
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     collections::VecDeque,
-    io,
+    io::{self, PipeReader, Read},
     net::SocketAddr,
     process::{ExitStatus, Stdio},
     sync::{Arc, Mutex, PoisonError},
@@ -11,13 +11,10 @@ use std::{
 };
 
 use fencepost_specs::{Command, Hosts};
-use tokio::{
-    io::AsyncReadExt,
-    net::{TcpStream, unix::pipe},
-};
+use tokio::net::TcpStream;
 use url::Url;
 
-use crate::{Process, command::command_line};
+use crate::{Process, command::command_line, target_log::Spool};
 
 /// How much of a target's latest output is kept.
 const KEPT_OUTPUT: usize = 4 << 20;
@@ -30,6 +27,8 @@ pub struct StartedTarget {
     addresses: Vec<SocketAddr>,
     process: RefCell<Option<Process>>,
     output: Arc<Mutex<VecDeque<u8>>>,
+    /// All of its output, if someone has asked for that.
+    spool: OnceCell<Spool>,
 }
 
 impl StartedTarget {
@@ -43,7 +42,13 @@ impl StartedTarget {
             addresses: addresses.unwrap_or_default(),
             process: RefCell::default(),
             output: Arc::default(),
+            spool: OnceCell::new(),
         }
+    }
+
+    /// All that it writes, from its next start on.
+    pub(crate) fn spool(&self) -> Spool {
+        self.spool.get_or_init(Spool::new).clone()
     }
 
     /// Starts the program. Something else on its port would be tested in its place, so that is an error.
@@ -73,20 +78,8 @@ impl StartedTarget {
             .stdout(writer.try_clone()?)
             .stderr(writer);
         let process = Process::spawn(&mut spawner)?;
-        let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
-        let output = Arc::clone(&self.output);
-        tokio::spawn(async move {
-            let mut buffer = Vec::with_capacity(64 * 1024);
-            while let Ok(1..) = reader.read_buf(&mut buffer).await {
-                let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
-                output.extend(buffer.drain(..));
-                if let Some(excess) = output.len().checked_sub(KEPT_OUTPUT) {
-                    // Whole lines go, so that no secret is left cut in two.
-                    let rest_of_line = output.iter().skip(excess).position(|byte| *byte == b'\n');
-                    output.drain(..excess + rest_of_line.unwrap_or_default());
-                }
-            }
-        });
+        let (output, spool) = (Arc::clone(&self.output), self.spool.get().cloned());
+        std::thread::Builder::new().spawn(move || keep_output(reader, &output, spool))?;
         Ok(process)
     }
 
@@ -143,5 +136,20 @@ impl StartedTarget {
                 .make_contiguous(),
         )
         .into_owned()
+    }
+}
+
+fn keep_output(mut pipe: PipeReader, latest: &Mutex<VecDeque<u8>>, spool: Option<Spool>) {
+    let mut buffer = vec![0; 64 * 1024];
+    while let Ok(size @ 1..) = pipe.read(&mut buffer) {
+        let (part, _) = buffer.split_at(size);
+        spool.iter().for_each(|spool| spool.append(part));
+        let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.extend(part);
+        if let Some(excess) = latest.len().checked_sub(KEPT_OUTPUT) {
+            // Whole lines go, so that no secret is left cut in two.
+            let rest_of_line = latest.iter().skip(excess).position(|byte| *byte == b'\n');
+            latest.drain(..excess + rest_of_line.unwrap_or_default());
+        }
     }
 }

@@ -151,10 +151,11 @@ impl App {
     /// Closes the port, gives running requests a second to finish, and removes temporary data.
     pub async fn shutdown(mut self) {
         drop(self.stop);
-        if tokio::time::timeout(SHUTDOWN_GRACE, &mut self.server)
-            .await
-            .is_err()
-        {
+        let grace = match self.diary.rules.has(Defect::StopDropsRequests) {
+            true => Duration::ZERO,
+            false => SHUTDOWN_GRACE,
+        };
+        if tokio::time::timeout(grace, &mut self.server).await.is_err() {
             self.server.abort();
             // The port is free only once the task has been dropped.
             let _ = self.server.await;

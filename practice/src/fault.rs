@@ -113,6 +113,30 @@ pub enum Defect {
     FormIgnoresTyping,
     /// A link scrolls its heading under the page's fixed header
     HeadingUnderHeader,
+    /// Any user can edit any other's nights
+    EditAnyOwner,
+    /// An edit of another user's night is refused, and saved all the same
+    EditRefusedTooLate,
+    /// A token still works after its logout
+    LogoutKeepsToken,
+    /// A token still works after the password was changed
+    PasswordChangeKeepsTokens,
+    /// A token's expiry is not checked
+    TokenNeverExpires,
+    /// A one-time code can be used again
+    CodeReusable,
+    /// Simultaneous requests can each use the same one-time code
+    CodeRace,
+    /// A made-up X-Forwarded-For gets past the lock on an address
+    AddressTrustsForwarded,
+    /// Saving a night writes a traceback to the log, and succeeds
+    LogTracebacks,
+    /// A restart brings logged-out tokens back to life
+    RestartForgetsLogouts,
+    /// A restart makes every token invalid
+    RestartSignsOut,
+    /// A stop cuts off the requests that are under way
+    StopDropsRequests,
 }
 
 const FLAWS_OF_EVERY_LIMIT: [Flaw; 4] =

@@ -28,6 +28,12 @@ pub(crate) fn open(folder: &Path, rules: &Rules) -> Result<Connection> {
             [],
         )?;
     }
+    if rules.has(Defect::RestartForgetsLogouts) {
+        db.execute("DELETE FROM logouts", [])?;
+    }
+    if rules.has(Defect::RestartSignsOut) {
+        db.execute("UPDATE signing_key SET key = randomblob(64)", [])?;
+    }
     Ok(db)
 }
 

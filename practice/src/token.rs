@@ -6,25 +6,32 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use hmac::{Hmac, KeyInit, Mac};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::Sha256;
 
 use crate::Defect;
 use crate::rules::Rules;
 
-const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+pub(crate) const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Deserialize)]
 struct Header {
     alg: String,
 }
 
-#[derive(Deserialize)]
-struct Claims {
-    sub: String,
-    exp: u64,
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Claims {
+    /// The user's id.
+    pub(crate) sub: String,
+    pub(crate) exp: u64,
+    /// The token's own id, by which a logout ends it.
+    #[serde(default)]
+    pub(crate) jti: String,
+    /// How often the user had changed the password.
+    #[serde(default)]
+    pub(crate) changes: i64,
 }
 
 pub(crate) struct Signer(Hmac<Sha256>);
@@ -34,18 +41,17 @@ impl Signer {
         Self(Hmac::new(&key.into()))
     }
 
-    pub(crate) fn issue(&self, user_id: &str, now: SystemTime) -> String {
+    pub(crate) fn issue(&self, claims: &Claims) -> String {
         let header = json!({ "alg": "HS256", "typ": "JWT" });
-        let claims = json!({ "sub": user_id, "exp": unix_seconds(now + LIFETIME) });
-        let signed = [header, claims]
+        let signed = [header, json!(claims)]
             .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
             .join(".");
         let signature = self.0.clone().chain_update(&signed).finalize().into_bytes();
         format!("{signed}.{}", URL_SAFE_NO_PAD.encode(signature))
     }
 
-    /// The id of the user that a valid token was issued to.
-    pub(crate) fn verify(&self, token: &str, now: SystemTime, rules: &Rules) -> Option<String> {
+    /// What a valid token says.
+    pub(crate) fn verify(&self, token: &str, now: SystemTime, rules: &Rules) -> Option<Claims> {
         let (signed, signature) = token.rsplit_once('.')?;
         let (header, claims) = signed.split_once('.')?;
         let (header, claims): (Header, Claims) = (decode(header)?, decode(claims)?);
@@ -54,7 +60,8 @@ impl Signer {
             "none" => rules.has(Defect::TokenUnsigned),
             _ => false,
         };
-        (trusted && unix_seconds(now) < claims.exp).then_some(claims.sub)
+        let is_current = unix_seconds(now) < claims.exp || rules.has(Defect::TokenNeverExpires);
+        (trusted && is_current).then_some(claims)
     }
 
     fn signs(&self, signed: &str, signature: &str) -> bool {
@@ -69,7 +76,7 @@ fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
     serde_json::from_slice(&URL_SAFE_NO_PAD.decode(part).ok()?).ok()
 }
 
-fn unix_seconds(time: SystemTime) -> u64 {
+pub(crate) fn unix_seconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH)
         .unwrap_or_default()
         .as_secs()
@@ -86,12 +93,15 @@ mod tests {
             options: Options::default(),
         };
         let (signer, issued) = (Signer::new([1; 64]), SystemTime::now());
-        let token = signer.issue("ada", issued);
+        let claims = Claims {
+            sub: "ada".to_owned(),
+            exp: unix_seconds(issued + LIFETIME),
+            jti: "1".to_owned(),
+            changes: 0,
+        };
+        let token = signer.issue(&claims);
         let last_second = issued + LIFETIME - Duration::from_secs(1);
-        assert_eq!(
-            signer.verify(&token, last_second, &rules).as_deref(),
-            Some("ada")
-        );
+        assert_eq!(signer.verify(&token, last_second, &rules), Some(claims));
         assert_eq!(signer.verify(&token, issued + LIFETIME, &rules), None);
         assert_eq!(Signer::new([2; 64]).verify(&token, issued, &rules), None);
     }

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
@@ -17,6 +17,7 @@ use crate::diary::Diary;
 use crate::lockout::{Attempt, Password};
 use crate::refusal::{Refusal, Result};
 use crate::rules::Rules;
+use crate::token::{Claims, unix_seconds};
 use crate::{Defect, Limit, store};
 
 const ADMIN_EMAIL: &str = "admin@example.com";
@@ -62,6 +63,9 @@ pub(crate) struct User {
     pub(crate) role: Role,
     #[serde(skip)]
     hash: [u8; 32],
+    /// The id of the token that the request came with.
+    #[serde(skip)]
+    pub(crate) token_id: String,
 }
 
 impl User {
@@ -102,16 +106,43 @@ impl User {
     }
 
     pub(crate) fn with_token(diary: &Diary, token: &str) -> Result<Self> {
-        let id = diary
-            .signer
-            .verify(token, SystemTime::now(), &diary.rules)
-            .ok_or_else(Refusal::signed_out)?;
-        let found =
-            diary
-                .db
-                .lock()
-                .query_row("SELECT * FROM users WHERE id = ?", [id], Self::from_row);
-        found.optional()?.ok_or_else(Refusal::signed_out)
+        let claims = diary.signer.verify(token, SystemTime::now(), &diary.rules);
+        let claims = claims.ok_or_else(Refusal::signed_out)?;
+        let db = diary.db.lock();
+        let sql = "SELECT * FROM users WHERE id = ? AND ? NOT IN (SELECT token_id FROM logouts)";
+        let found = db.query_row(sql, [&claims.sub, &claims.jti], Self::from_row);
+        let user = found.optional()?.ok_or_else(Refusal::signed_out)?;
+        let is_current = claims.changes == user.password_changes(&db)?
+            || diary.rules.has(Defect::PasswordChangeKeepsTokens);
+        let token_id = claims.jti;
+        (is_current.then_some(Self { token_id, ..user })).ok_or_else(Refusal::signed_out)
+    }
+
+    pub(crate) fn with_id(db: &Connection, id: &str) -> rusqlite::Result<Self> {
+        db.query_row("SELECT * FROM users WHERE id = ?", [id], Self::from_row)
+    }
+
+    pub(crate) fn new_token(&self, diary: &Diary, lifetime: Duration) -> rusqlite::Result<String> {
+        let db = diary.db.lock();
+        Ok(diary.signer.issue(&Claims {
+            sub: self.id.clone(),
+            exp: unix_seconds(SystemTime::now() + lifetime),
+            jti: store::new_id(&db)?,
+            changes: self.password_changes(&db)?,
+        }))
+    }
+
+    /// This ends every token that the user has.
+    pub(crate) fn set_password(&self, diary: &Diary, password: &str) -> rusqlite::Result<()> {
+        let (db, hash) = (diary.db.lock(), hash(password, &self.id, &diary.rules));
+        db.execute("UPDATE users SET hash = ? WHERE id = ?", (hash, &self.id))?;
+        db.execute("INSERT INTO password_changes VALUES (?)", [&self.id])
+            .map(drop)
+    }
+
+    fn password_changes(&self, db: &Connection) -> rusqlite::Result<i64> {
+        let sql = "SELECT count(*) FROM password_changes WHERE user_id = ?";
+        db.query_row(sql, [&self.id], |row| row.get(0))
     }
 
     /// Checks a login against the password and both lockouts.
@@ -152,6 +183,7 @@ impl User {
             email: row.get("email")?,
             role: Role::named(&row.get::<_, String>("role")?),
             hash: row.get("hash")?,
+            token_id: String::new(),
         })
     }
 }

@@ -185,6 +185,11 @@ impl Path {
         let syntax = without_strings(&self.written);
         !syntax.contains(['*', '?', ':', ',']) && !syntax.contains("..")
     }
+
+    /// How often it says `..`.
+    pub fn descents(&self) -> u32 {
+        without_strings(&self.written).matches("..").count() as u32
+    }
 }
 
 /// `path` without its string literals.

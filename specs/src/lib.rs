@@ -31,7 +31,7 @@ pub use relocation::Relocation;
 pub use saved::Undo;
 pub use schema::SCHEMA;
 pub use step::*;
-pub use target_config::{Commands, HttpVersion, Identity, Start, TargetConfig, Trust};
+pub use target_config::{Commands, HttpVersion, Identity, LogSource, Start, TargetConfig, Trust};
 pub use template::{Names, Scope, TemplateSecret, forged, random_text};
 pub use value::{Series, Stretch, Text, Value};
 

@@ -9,7 +9,7 @@ use std::{
 use url::Url;
 
 use crate::{
-    Command, Hosts, Problem, Relocation, Scope, Steps,
+    Command, Containers, Hosts, Problem, Relocation, Scope, Steps,
     read::{Node, Read, Reader, Word},
 };
 
@@ -40,6 +40,10 @@ pub struct TargetConfig {
     pub build: Option<Command>,
     /// The Compose files of `docker` steps that name none.
     pub(crate) compose: Vec<PathBuf>,
+    /// Where the target writes its log.
+    pub(crate) logs: Option<LogSource>,
+    /// The step that holds when the target is up.
+    pub(crate) ready: Option<Node>,
     /// Set when the spec runs against such a copy.
     pub(crate) relocation: Option<Relocation>,
     pub(crate) commands: Commands,
@@ -47,6 +51,15 @@ pub struct TargetConfig {
     pub(crate) defaults: Node,
     /// The `[steps]` table.
     pub(crate) named_steps: Node,
+}
+
+/// Where a target writes its log.
+#[derive(Clone, Debug)]
+pub enum LogSource {
+    /// To this file.
+    File(PathBuf),
+    /// To the output of these containers.
+    Containers(Containers),
 }
 
 /// Which TLS certificates to believe.
@@ -140,6 +153,16 @@ impl TargetConfig {
     pub fn ready(self: &Arc<Self>) -> Option<Result<Steps, Problem>> {
         let start = self.start.as_ref()?;
         Some(self.render(&start.scope, start.ready.as_ref()?, Steps::read))
+    }
+
+    /// The steps that hold when the target is up, whoever has started it.
+    pub fn ready_in(self: &Arc<Self>, scope: &Scope) -> Option<Result<Steps, Problem>> {
+        (self.ready()).or_else(|| Some(self.render(scope, self.ready.as_ref()?, Steps::read)))
+    }
+
+    /// The log that the spec names.
+    pub fn logs(&self) -> Option<&LogSource> {
+        self.logs.as_ref()
     }
 
     /// Reads `node` in the render pass, with this setting at hand.

@@ -42,8 +42,10 @@ pub async fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
             Recovery::StillRunning => vec!["still running, so left alone".to_owned()],
             Recovery::Unfinished(left) => {
                 exit = Exit::Unproved;
-                left.iter()
-                    .map(|note| format!("left behind: {note}"))
+                let advice = "`fencepost clean` will try again; if you remove these by hand, delete \
+                              this folder's journal.jsonl";
+                (left.iter().map(|note| format!("left behind: {note}")))
+                    .chain([advice.to_owned()])
                     .collect()
             }
         };

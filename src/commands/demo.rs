@@ -20,10 +20,11 @@ use super::{Format, run, specs::SpecArguments};
 use crate::{exit::Exit, terminal};
 
 /// Each planted fault, and the probe that must find it.
-const PLANTED: [(&str, &str); 3] = [
+const PLANTED: [(&str, &str); 4] = [
     ("notes-counts-bytes", "notes"),
     ("events-one-less", "events"),
     ("token-unsigned", "forged tokens"),
+    ("edit-any-owner", "who may do what"),
 ];
 /// Small enough that nobody has to wait.
 const MAX_UPLOAD: u64 = 20_000_000;

@@ -9,7 +9,10 @@ mod progress;
 mod summary;
 mod timeline;
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::OnceLock,
+};
 
 use console::style;
 
@@ -20,9 +23,31 @@ pub use problems::Problems;
 pub use progress::Progress;
 pub use summary::{report_line, summary, team};
 
-/// Prints to stdout. A closed pipe is no reason to stop a run that still has to clean up.
+/// The first failure to print. It is no reason to stop a run that still has to clean up.
+static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
+
+/// Prints to stdout.
 pub fn print(text: &str) {
-    writeln!(io::stdout(), "{text}").ok();
+    // Whoever closes a pipe, as `head` does, has had all that they wanted.
+    let written = writeln!(io::stdout(), "{text}");
+    if let Some(error) = written
+        .err()
+        .filter(|it| it.kind() != io::ErrorKind::BrokenPipe)
+    {
+        LOST_OUTPUT.set(error).ok();
+    }
+}
+
+/// `exit`, except that a command whose output was lost has not succeeded.
+pub fn unless_output_was_lost(exit: Exit) -> Exit {
+    let Some(error) = LOST_OUTPUT.get() else {
+        return exit;
+    };
+    notice(&format!("error: the output could not be written: {error}"));
+    match exit {
+        Exit::Passed => Exit::Unproved,
+        exit => exit,
+    }
 }
 
 /// Prints one JSON document to stdout.

@@ -103,7 +103,8 @@ fn a_crash_is_no_denial() {
 
 #[test]
 fn an_answer_that_may_be_a_denial_is_no_bug_and_no_pass() {
-    let answers: [(fn() -> Reply, &str); 4] = [
+    type Answer = fn() -> Reply;
+    let answers: [(Answer, &str); 4] = [
         (
             || Reply::status(302).header("Location", "/sign-in"),
             "headers.location.contains",

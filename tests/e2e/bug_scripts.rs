@@ -26,7 +26,7 @@ fn replay(run: &Run, env: &[(&str, &str)]) -> String {
 }
 
 #[test]
-#[ignore = "needs curl, jq and shellcheck; run scripts/test"]
+#[ignore = "needs curl, perl and shellcheck; run scripts/test"]
 fn it_makes_its_own_user_shows_the_bug_and_removes_the_user() {
     for (fault, probe, status) in [
         ("notes-one-less", "notes", 422),
@@ -53,7 +53,7 @@ fn it_makes_its_own_user_shows_the_bug_and_removes_the_user() {
         );
         assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
         assert!(
-            script(&run).len() < 8000 && !script(&run).contains("eyJ"),
+            script(&run).len() < 30_000 && !script(&run).contains("eyJ"),
             "{}",
             script(&run)
         );
@@ -110,7 +110,7 @@ fn it_sends_the_same_bytes_and_runs_none_of_them() {
 }
 
 #[test]
-#[ignore = "needs curl and jq; run scripts/test"]
+#[ignore = "needs curl and perl; run scripts/test"]
 fn secrets_come_from_the_environment() {
     let mock = Mock::notes(49);
     let spec = format!(
@@ -152,7 +152,7 @@ fn secrets_come_from_the_environment() {
 }
 
 #[test]
-#[ignore = "needs curl, jq and perl; run scripts/test"]
+#[ignore = "needs curl and perl; run scripts/test"]
 fn every_kind_of_capture_is_taken_from_the_new_answers() {
     let mut visits = 0;
     let mock = Mock::stateful(move |request| match request.path() {
@@ -192,7 +192,7 @@ fn every_kind_of_capture_is_taken_from_the_new_answers() {
 }
 
 #[test]
-#[ignore = "needs curl and jq; run scripts/test"]
+#[ignore = "needs curl and perl; run scripts/test"]
 fn an_undo_is_not_sent_without_its_id() {
     let mut ids = [json!({ "id": 7 })].into_iter();
     let mock = Mock::stateful(move |request| match request.route() {
@@ -215,22 +215,92 @@ fn an_undo_is_not_sent_without_its_id() {
 }
 
 #[test]
-#[ignore = "needs curl and jq; run scripts/test"]
-fn it_forges_the_new_users_token_and_spends_a_whole_budget() {
-    for (fault, probe, status) in [
-        ("token-unsigned", "forged tokens", 200),
-        ("quota-one-less", "quota", 429),
-    ] {
-        let app = Server::practice(&["--fault", fault]);
-        let spec = repository("specs/examples/team/security.toml");
-        let run = Project::new().run(&["run", &spec, "--url", &app.url(), "--only", probe]);
-        let printed = replay(&run, &[]);
-        assert!(
-            printed.contains(&format!("now:        status {status}")),
-            "{printed}"
+#[ignore = "needs curl and perl; run scripts/test"]
+fn it_spends_a_whole_budget_and_leaves_a_forgery_to_fencepost() {
+    let spec = repository("specs/examples/team/security.toml");
+    let app = Server::practice(&["--fault", "quota-one-less", "--fault", "token-unsigned"]);
+    let run = |probe| Project::new().run(&["run", &spec, "--url", &app.url(), "--only", probe]);
+    assert!(replay(&run("quota"), &[]).contains("now:        status 429"));
+    let rerun = format!(
+        "fencepost run {spec} --only 'forged tokens' --url {}",
+        app.url()
+    );
+    gives_up(&run("forged tokens"), &rerun);
+    assert_eq!(users(&app), 1, "only the admin should be left");
+}
+
+/// Requires the script to stop, and to say `advice`.
+#[track_caller]
+fn gives_up(run: &Run, advice: &str) {
+    let output = execute(run, &[]);
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(2) && said.contains(advice),
+        "{said}"
+    );
+}
+
+#[test]
+#[ignore = "needs curl and perl; run scripts/test"]
+fn an_undo_gets_every_digit_of_its_id_and_follows_a_303_with_a_get() {
+    let mock = Mock::start(|request| match request.route() {
+        ("POST", "/things") => Reply::text(201, r#"{"id": 1234567890123456789}"#),
+        ("POST", _) => Reply::accept_if(request.note_length() <= 49),
+        ("DELETE", _) => Reply::status(303).header("Location", "/things"),
+        _ => Reply::status(200),
+    });
+    let set_up = "[[setup]]\npost = '/things'\ncapture.id = '$.id'\n\
+                  undo = { delete = '/things/{{ id }}', follow = true }";
+    let run = run_spec(&mock.url(), &format!("{set_up}{NOTES}"));
+    let in_the_run = mock.requests().len();
+    replay(&run, &[]);
+    let sent = mock.requests().split_off(in_the_run);
+    assert_eq!(
+        Vec::from_iter(sent.iter().map(|it| it.route()).skip(2)),
+        [
+            ("DELETE", "/things/1234567890123456789"),
+            ("GET", "/things")
+        ]
+    );
+}
+
+#[test]
+#[ignore = "needs curl and perl; run scripts/test"]
+fn it_takes_no_credential_to_another_origin() {
+    let other = Mock::start(|_| Reply::status(200));
+    for step in ["get = '/away', follow = true", "get = '{{ link }}'"] {
+        let (elsewhere, mut links) = (other.url() + "/page", 0);
+        let mock = Mock::stateful(move |request| match request.path() {
+            "/link" => {
+                links += 1;
+                Reply::text(
+                    200,
+                    if links == 1 {
+                        "/own/page"
+                    } else {
+                        "@localhost:1/page"
+                    },
+                )
+            }
+            "/away" => Reply::status(302).header("Location", &elsewhere),
+            "/notes" => Reply::accept_if(request.note_length() <= 49),
+            _ => Reply::status(200),
+        });
+        let spec = format!(
+            "target.headers.X-Tenant = 'ours'\n\
+             setup = [{{ get = '/link', capture.link.regex = '.+' }}, {{ {step} }}]{NOTES}"
         );
-        assert_eq!(users(&app), 1, "{fault}: only the admin should be left");
+        gives_up(
+            &run_spec(&mock.url(), &spec),
+            "fencepost run spec.toml --only",
+        );
     }
+    assert!(
+        other
+            .requests()
+            .iter()
+            .all(|it| it.header("x-tenant").is_none())
+    );
 }
 
 /// A spec with a bug, whose set-up finds its own record in `/list` with `capture`, and deletes it.
@@ -253,10 +323,7 @@ fn listing(mut lists: Vec<&'static str>) -> Mock {
 fn a_record_that_was_searched_for_is_not_taken_by_its_position() {
     let mock = listing(vec![r#"[{"id": 1}, {"id": 2, "own": true}]"#]);
     let run = run_spec(&mock.url(), &finding_its_own("'$[?@.own].id'"));
-    assert_eq!(
-        run.exits(1).report().list("bugs")[0]["evidence"],
-        json!(["bugs/1.txt"])
-    );
+    gives_up(&run, "a capture in it cannot be made in a shell");
 }
 
 #[test]

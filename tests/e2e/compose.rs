@@ -194,3 +194,19 @@ fn the_examples_in_the_manual_pass() {
         project.run(&["run", "spec.toml"]).exits(0);
     }
 }
+
+#[test]
+#[ignore = "needs Docker; run scripts/test"]
+fn gunicorn_drains_when_it_is_stopped_and_not_when_it_is_killed() {
+    let stack = Stack::up(Compose::Plugin, "");
+    let outage = |verb| {
+        format!(
+            "[[outage]]\nname = '{verb}'\nwatch.get = '/slow'\nevery = '150ms'\ndrains = true\n\
+             disturb = [{{ docker = '{verb}', compose = 'compose.yaml', service = 'api' }}, \
+                        {{ docker = 'start', compose = 'compose.yaml', service = 'api' }}]\n"
+        )
+    };
+    let run = stack.spawn(&(outage("stop") + &outage("kill"))).wait();
+    run.probe("stop").has_claim("drains", "proved");
+    run.probe("kill").has_claim("drains", "broken");
+}

@@ -1,6 +1,6 @@
 //! `docker = "exec"` and `docker = "logs"`.
 
-use crate::support::{Compose, Project, Stack};
+use crate::support::{Compose, Project, Stack, docker, state_of};
 
 #[test]
 fn a_program_and_its_container_must_be_named_together() {
@@ -71,4 +71,30 @@ fn a_program_runs_in_a_service_and_its_log_starts_with_the_case() {
     run.probe("no such program")
         .is_not_tested()
         .says("has this program");
+}
+
+#[test]
+#[ignore = "needs Docker; run scripts/test"]
+fn a_container_that_had_ended_is_not_started_with_its_stack() {
+    let stack = Stack::up(Compose::Plugin, "");
+    let [api, db] = ["api", "db"].map(|service| stack.container(service));
+    docker(&["kill", &api]);
+    for step in [
+        "'restart'",
+        "'pause'",
+        "'kill'",
+        "'stop', undo.docker = 'start', undo.compose = 'compose.yaml'",
+    ] {
+        let spec = format!(
+            "[[check]]\nname = 'it'\nsend = {{ compose = 'compose.yaml', docker = {step} }}\n\
+             expect.contains = 'db'\ncontrol.send = {{ docker = 'unpause', compose = 'compose.yaml' }}"
+        );
+        let project = stack.project.clone().file("spec.toml", spec);
+        project.run(&["run", "spec.toml"]).exits(0);
+        assert_eq!(
+            [state_of(&api), state_of(&db)],
+            ["exited", "running"],
+            "{step}"
+        );
+    }
 }

@@ -212,6 +212,9 @@ fn security() {
         ("token-unverified", "forged tokens", "cut short"),
         ("token-unsigned", "forged tokens", "alg: none"),
         ("nights-any-owner", "another user's night", "200"),
+        ("edit-any-owner", "who may do what", "stranger can PATCH"),
+        ("edit-refused-too-late", "who may do what", "takes effect"),
+        ("logout-keeps-token", "logout", "still works"),
         ("admin-open", "admin route", "200"),
         ("mass-assignment", "mass assignment", "$.role"),
         ("reset-status", "enumeration", "the status"),
@@ -232,6 +235,7 @@ fn below_the_api() {
     caught("delete-keeps-files", "deleted user's files", None, "");
     caught("log-passwords", "passwords in the log", None, "");
     caught("log-tokens", "tokens in the log", None, "");
+    caught("log-passwords", "clean log", None, "has a secret");
 }
 
 #[test]
@@ -241,7 +245,7 @@ fn the_healthy_app_raises_no_alarm_and_keeps_no_user() {
     // A busy machine may leave the timing open, which is no alarm.
     for entry in run
         .entries()
-        .filter(|entry| !["expired token", "enumeration (timing)"].contains(&entry.what()))
+        .filter(|entry| entry.what() != "enumeration (timing)")
     {
         entry.passes();
     }
@@ -279,4 +283,5 @@ fn the_demo_finds_what_it_planted() {
         .fails()
         .says("counts bytes, not characters");
     run.probe("logins").passes().has_case("resets", "pass");
+    run.prints("PATCH /nights/{{ night }}").prints("anonymous");
 }

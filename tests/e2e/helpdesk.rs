@@ -62,3 +62,20 @@ fn a_token_whose_expiry_is_not_checked_is_found() {
     let run = run("no-expiry", &["token"]);
     run.exits(1).probe("token").says("still works after 5 s");
 }
+
+#[test]
+#[ignore = "needs Django; run scripts/test"]
+fn the_log_gives_a_password_away_and_explains_a_crash() {
+    let leak = run("log-passwords", &["token", "log"]);
+    leak.exits(1).probe("log").fails().says("token request");
+    leak.never_prints("correct-horse-battery");
+
+    let crash = run("crash", &["tickets", "log"]);
+    crash.probe("log").has_claim("lacks:Traceback", "broken");
+    let lines = crash.report().read("bugs/1-target.log");
+    assert!(
+        lines.contains("LookupError: the history has no reader"),
+        "{lines}"
+    );
+    assert_eq!(lines.matches("Traceback").count(), 1, "{lines}");
+}

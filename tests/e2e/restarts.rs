@@ -104,3 +104,75 @@ fn a_target_step_needs_a_target_that_fencepost_starts() {
     let run = Project::with_spec(&spec).run(&["plan", "spec.toml"]);
     run.exits(2).prints("add `start`");
 }
+
+const SIGN_UP: &str = r#"
+[[steps.sign_up]]
+post = "/auth/register"
+json = { email = "{{ unique }}@example.com", password = "a long password" }
+capture = { token = "$.access_token" }
+"#;
+
+/// Runs `probes` against a started practice app with `fault`, or with none.
+fn run_with(fault: Option<&str>, probes: &str) -> Run {
+    let fault = fault.map_or(String::new(), |it| format!(", '--fault', '{it}'"));
+    let start =
+        format!("'{FENCEPOST}', 'practice', '--port', '{{{{ port }}}}', '--data', 'data'{fault}");
+    Project::with_spec(&format!("target.start = [{start}]\n{SIGN_UP}{probes}"))
+        .run(&["run", "spec.toml"])
+}
+
+#[test]
+fn a_stop_must_let_the_requests_under_way_finish() {
+    let drains = |path: &str| {
+        format!(
+            "[[outage]]\nname = 'it'\nbefore.use = 'sign_up'\ndrains = true\nevery = '100ms'\n\
+             watch = {{ get = '{path}', bearer = '{{{{ token }}}}' }}\ndisturb.target = 'restart'"
+        )
+    };
+    let gentle = run_with(None, &drains("/export"));
+    gentle.exits(0).probe("it").has_claim("drains", "proved");
+    let rough = run_with(Some("stop-drops-requests"), &drains("/export"));
+    rough.exits(1).probe("it").says("does not drain");
+    let quick = run_with(Some("stop-drops-requests"), &drains("/health"));
+    quick.probe("it").has_claim("drains", "not tested");
+}
+
+#[test]
+fn a_request_that_is_signed_out_by_a_restart_is_a_bug_unless_that_is_expected() {
+    let probes = r#"
+        [steps.me]
+        get = "/me"
+        bearer = "{{ token }}"
+
+        [[check]]
+        name = "in a case"
+        before = [{ use = "sign_up" }, { use = "me" }, { target = "restart" }]
+        send.use = "me"
+        expect = 200
+        control.send = { get = "/nowhere" }
+        control.before = []
+
+        [[outage]]
+        name = "in a watch"
+        before.use = "sign_up"
+        watch.use = "me"
+        disturb.target = "restart"
+        patience = "3s"
+        max_down = "3s"
+
+        [[lifetime]]
+        name = "expected"
+        before.use = "sign_up"
+        send.use = "me"
+        ends.target = "restart"
+    "#;
+    let run = run_with(Some("restart-signs-out"), probes);
+    run.probe("in a case").fails().says("signed out ever after");
+    run.probe("in a watch")
+        .fails()
+        .says("signed out ever after");
+    run.probe("expected").passes();
+    let healthy = run_with(None, probes);
+    healthy.probe("in a case").passes();
+    healthy.probe("in a watch").passes();
+}

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use fencepost_specs::{
-    Access, Budget, Check, Clause, Limit, Outage, Over, Permission, Prelude, Promise, Step, Steps,
-    Test,
+    Access, Budget, Check, Clause, Limit, Log, LoggedSecrets, OpenRequests, Outage, Over,
+    Permission, Prelude, Promise, Step, Steps, Test,
 };
 
 use crate::expect::says_only_what_is_absent;
@@ -43,6 +43,7 @@ claim_kinds! {
     Max = "max": "values over `max` are refused",
     Clamp = "clamp": "values past the bound are brought within it",
     Stored = "stored": "accepted values are kept whole",
+    Works = "works": "an accepted value works, and its last character counts",
     Unchanged = "unchanged": "a refusal changes nothing",
     Clean = "clean": "every value gets a clean yes or no",
     Forged = "forged": "forged tokens are refused",
@@ -65,6 +66,10 @@ claim_kinds! {
     MaxDown = "max_down": "the downtime is within `max_down`",
     During = "during": "every request gets `during` while the service is down",
     Survives = "survives": "no acknowledged write is lost",
+    Drains = "drains": "every request sent before the disturbance is answered",
+    Marker = "marker": "the log shows what fencepost makes the app write",
+    Lacks = "lacks": "the log lacks this text",
+    Secrets = "secrets": "the log has no tester's secret in it",
     SignedIn = "signed_in": "each actor is signed in, first and last",
     Allowed = "allowed": "each allowed actor succeeds",
     Denied = "denied": "every other actor is denied",
@@ -134,6 +139,7 @@ pub fn claims_of(prelude: &Prelude, promise: &Promise) -> Vec<ClaimId> {
         Promise::Budget(budget) => of_budget(budget),
         Promise::Alike(_) => [Answers, Timing, Differ].map(ClaimId::from).into(),
         Promise::Outage(outage) => of_outage(outage),
+        Promise::Log(log) => of_log(log),
         Promise::Access(access) => of_access(access),
         Promise::Lifetime(lifetime) => those([
             (Fresh, true),
@@ -169,6 +175,7 @@ pub(crate) fn of_limit(limit: &Limit) -> Vec<ClaimId> {
         (Max, has_max && !clamps),
         (Clamp, is_bounded && clamps),
         (Stored, limit.stored.is_some()),
+        (Works, limit.works.is_some()),
         (Unchanged, limit.unchanged.is_some()),
         (Clean, true),
     ])
@@ -223,7 +230,19 @@ fn of_outage(outage: &Outage) -> Vec<ClaimId> {
         (MaxDown, outage.max_down.is_some()),
         (During, outage.during.is_some()),
         (Survives, outage.durability.is_some()),
+        (Drains, outage.open_requests == OpenRequests::Drained),
     ])
+}
+
+fn of_log(log: &Log) -> Vec<ClaimId> {
+    use ClaimKind::*;
+    let lacks = log.lacks.iter().map(|text| Lacks.named(text));
+    let secrets = those([(Secrets, log.secrets == LoggedSecrets::Forbidden)]);
+    [Marker.into()]
+        .into_iter()
+        .chain(lacks)
+        .chain(secrets)
+        .collect()
 }
 
 fn of_access(access: &Access) -> Vec<ClaimId> {
@@ -249,6 +268,7 @@ pub(crate) fn unchecked_undos<'p>(
             let lookups = limit.stored.iter().chain(&limit.unchanged);
             lookups
                 .flat_map(|it| &it.steps)
+                .chain(&limit.works)
                 .chain([&limit.send])
                 .collect()
         }
@@ -268,6 +288,7 @@ pub(crate) fn unchecked_undos<'p>(
         Promise::Alike(alike) => vec![&alike.a, &alike.b, &alike.control],
         // The watch shows that the undo of `disturb` worked.
         Promise::Outage(outage) => outage.durability.iter().map(|it| &it.write).collect(),
+        Promise::Log(log) => vec![&log.marker],
         Promise::Access(access) => {
             let requests = access.routes.iter().filter_map(|it| it.requests.first());
             requests.map(|(_, steps)| steps).collect()

@@ -76,6 +76,13 @@ impl Judgement {
         self.breaches().next().is_some()
     }
 
+    /// Whether every claim is proved or assumed.
+    pub fn has_held(&self) -> bool {
+        let has_held =
+            |(_, it): &(_, _)| matches!(it, &ClaimVerdict::Proved(_) | &ClaimVerdict::Assumed(_));
+        self.stopped.is_none() && self.verdicts.iter().all(has_held)
+    }
+
     /// Takes its fails back, as they may be due to something else, which `reason` names.
     pub fn excuse(&mut self, reason: &str) {
         for (_, verdict) in &mut self.verdicts {

@@ -20,12 +20,14 @@ pub mod input;
 mod judgement;
 pub mod lifetime;
 pub mod limit;
+pub mod log;
 pub mod outage;
 mod proof;
 mod reads;
 mod reply;
 mod routes;
 mod saved;
+pub mod signed_out;
 mod snapshot;
 mod step;
 #[cfg(test)]

@@ -108,7 +108,7 @@ fn class_of(status: i32) -> ResponseClass {
         403 => Forbidden,
         404 => NotFound,
         429 => Throttled,
-        400..500 => Refused,
+        400..=499 => Refused,
         501 => Unsupported,
         502..=504 => Unavailable,
         _ => Crashed,

@@ -92,7 +92,7 @@ impl LaunchedProgram {
                 );
             }
         };
-        Outcome::Answer(Answer::new(class, command::exit_code(status), output))
+        Outcome::Answer(Answer::new(class, crate::sys::exit_code(status), output))
     }
 
     /// Ends it and all that it started.

@@ -53,6 +53,9 @@ impl Compose {
 }
 
 impl Cli {
+    /// Docker's own work may take this long. A step's timeout is meant for the target.
+    pub const PATIENCE: Duration = Duration::from_secs(30);
+
     /// Runs `docker ARGS IDS`.
     pub async fn docker(&self, args: &[&str], ids: &[String]) -> Result<Answer, String> {
         let ids = ids.iter().map(String::as_str);
@@ -111,8 +114,7 @@ impl Cli {
         start: SystemTime,
         more_args: &[&str],
     ) -> Result<Answer, String> {
-        let start = (start.duration_since(SystemTime::UNIX_EPOCH)).unwrap_or_default();
-        let since = format!("--since={}.{:09}", start.as_secs(), start.subsec_nanos());
+        let since = format!("--since={}", timestamp(start));
         let args = [&["logs", "--timestamps", &since], more_args].concat();
         self.docker(&args, &[id.to_owned()]).await
     }
@@ -142,6 +144,18 @@ impl Cli {
             Outcome::NotSent(reason) => Err(format!("{reason}; install {tool}, or add it to PATH")),
         }
     }
+}
+
+/// `time` as Docker's options take it.
+pub(super) fn timestamp(time: SystemTime) -> String {
+    let time = (time.duration_since(SystemTime::UNIX_EPOCH)).unwrap_or_default();
+    format!("{}.{:09}", time.as_secs(), time.subsec_nanos())
+}
+
+/// The lines of `logs` in order, as they were written.
+pub(super) fn without_times(logs: &[Answer]) -> String {
+    let lines = in_order(logs).map(|line| line.split_once(' ').map_or("", |(_time, text)| text));
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The lines of `logs` by their times, as streams and containers are read apart.

@@ -22,12 +22,27 @@ pub(super) struct Container {
     host_config: HostConfig,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct State {
     pub paused: bool,
     pub running: bool,
     started_at: String,
+    health: Option<Health>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Health {
+    status: String,
+}
+
+/// Health comes and goes by itself, and is no change that a step has made.
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        (self.paused, self.running, &self.started_at)
+            == (other.paused, other.running, &other.started_at)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -86,6 +101,16 @@ impl Container {
     /// Whether Docker deletes it, and its unnamed volumes, when it stops.
     pub fn vanishes_when_stopped(&self) -> bool {
         self.host_config.auto_remove
+    }
+
+    pub fn awaits_health_check(&self) -> bool {
+        let State {
+            running,
+            paused,
+            health,
+            ..
+        } = &self.state;
+        *running && !paused && health.as_ref().is_some_and(|it| it.status == "starting")
     }
 
     pub fn environment(&self) -> impl Iterator<Item = (String, String)> {

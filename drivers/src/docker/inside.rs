@@ -1,6 +1,6 @@
 //! `exec` and `logs`, which look into containers and leave them running.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use fencepost_evidence::{Answer, Extent, Observation, Outcome, ResponseClass, Route};
 use fencepost_specs::{Command, ContainerAction, ContainerVerb, Text};
@@ -8,14 +8,11 @@ use futures_util::future::try_join_all;
 
 use super::{
     DockerDriver, NO_CONTAINER,
-    cli::{Cli, in_order},
+    cli::{Cli, without_times},
     container::Container,
     describe,
 };
 use crate::{SendOptions, capture, command};
-
-/// Docker's own work may take this long at least. A step's timeout is meant for the target.
-const DOCKER_PATIENCE: Duration = Duration::from_secs(30);
 
 /// How Docker's output starts when it could not start the program.
 const NOT_STARTED: &[&str] = &["OCI runtime exec failed", "Error response from daemon"];
@@ -27,11 +24,7 @@ impl DockerDriver {
         case_start: SystemTime,
         options: &SendOptions,
     ) -> Observation {
-        let cli = Cli {
-            folder: self.folder.clone(),
-            env: step.env.clone(),
-            timeout: options.timeout.max(DOCKER_PATIENCE),
-        };
+        let cli = self.cli(&step.env, options.timeout.max(Cli::PATIENCE));
         let found = self.find(&step.containers, &cli).await;
         let started = Instant::now();
         let sent = match &step.verb {
@@ -105,9 +98,7 @@ async fn logs(containers: &[Container], since: SystemTime, cli: &Cli) -> Outcome
         Ok(logs) => logs,
         Err(reason) => return Outcome::NotSent(reason),
     };
-    let lines = in_order(&logs).map(|line| line.split_once(' ').map_or("", |(_time, text)| text));
-    let text = lines.flat_map(|line| [line, "\n"]).collect();
-    let mut answer = Answer::new(ResponseClass::Succeeded, None, text);
+    let mut answer = Answer::new(ResponseClass::Succeeded, None, without_times(&logs));
     if logs.iter().any(|log| log.extent == Extent::Head) {
         answer.extent = Extent::Head;
     }

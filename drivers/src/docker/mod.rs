@@ -5,6 +5,7 @@ mod cli;
 mod container;
 mod inside;
 mod logs;
+mod service_log;
 
 use std::{
     cell::{Cell, RefCell},
@@ -22,6 +23,7 @@ use cli::{Cli, Compose};
 use container::Container;
 pub use logs::ContainerLog;
 use logs::Recording;
+pub(crate) use service_log::ServiceLog;
 
 const NO_CONTAINER: &str =
     "the stack has no container; bring it up first, or give its `project` name";
@@ -34,6 +36,10 @@ pub struct DockerDriver {
     /// The names of projects. Asking Compose again would add up to a second to an outage.
     projects: RefCell<Vec<(Stack, Cli, String)>>,
     recording: RefCell<Option<Recording>>,
+    /// The ids of the containers that a step has stopped.
+    stopped: RefCell<BTreeSet<String>>,
+    /// The containers that steps have acted on, by id, each with the way to reach it.
+    changed: RefCell<BTreeMap<String, Cli>>,
 }
 
 impl DockerDriver {
@@ -69,11 +75,7 @@ impl DockerDriver {
         changes: &Changes,
     ) -> Observation {
         let timeout = options.timeout;
-        let cli = Cli {
-            folder: self.folder.clone(),
-            env: step.env.clone(),
-            timeout,
-        };
+        let cli = self.cli(&step.env, timeout);
         let started = Instant::now();
         let outcome = match tokio::time::timeout(timeout, self.operate(step, &cli, changes)).await {
             Ok(Ok(changed)) => Change::answer(&changed),
@@ -103,10 +105,11 @@ impl DockerDriver {
                 self.down(stack, &before, cli).await
             }
             (_, Containers::Composed(..)) if before.is_empty() => Err(NO_CONTAINER.to_owned()),
-            (operation, _) => apply(operation, &before, cli).await,
+            (operation, _) => apply(operation, &self.meant(operation, &before), cli).await,
         };
         // What was refused may still have been done in part.
         let after = self.find(&step.containers, cli).await.unwrap_or_default();
+        (self.changed.borrow_mut()).extend(after.iter().map(|it| (it.id.clone(), cli.clone())));
         let is_changed = |was: &&Container| {
             !(after.iter()).any(|now| now.id == was.id && now.state == was.state)
         };
@@ -115,6 +118,61 @@ impl DockerDriver {
             .collect();
         changes.borrow_mut().extend(changed.iter().cloned());
         done.map(|()| changed)
+    }
+
+    /// Those of `found` that `operation` is for. A stack may have a job that has ended, which must not
+    /// be run again by a restart, or by the start that follows a stop.
+    fn meant(&self, operation: Operation, found: &[Container]) -> Vec<Container> {
+        let mut stopped = self.stopped.borrow_mut();
+        let is_meant = |container: &&Container| match operation {
+            Operation::Start => stopped.contains(&container.id),
+            _ => container.state.running,
+        };
+        let meant: Vec<_> = found.iter().filter(is_meant).cloned().collect();
+        if matches!(operation, Operation::Stop | Operation::Kill) {
+            stopped.extend(meant.iter().map(|it| it.id.clone()));
+        }
+        if meant.is_empty() {
+            found.to_vec()
+        } else {
+            meant
+        }
+    }
+
+    /// The names of the containers that `step` would take down, unless that is all that it names.
+    pub async fn running_part(&self, step: &Docker) -> Option<Vec<String>> {
+        use Operation::{Kill, Restart, Stop};
+        if !matches!(
+            (step.operation, &step.containers),
+            (Stop | Kill | Restart, Containers::Composed(..))
+        ) {
+            return None;
+        }
+        let cli = self.cli(&step.env, Cli::PATIENCE);
+        let found = self.find(&step.containers, &cli).await.ok()?;
+        let running = found.iter().filter(|it| it.state.running);
+        let names: Vec<_> = running.map(|it| it.name().to_owned()).collect();
+        (1..found.len()).contains(&names.len()).then_some(names)
+    }
+
+    /// Whether the health check of a container that a step has changed is still to pass.
+    pub async fn is_any_starting(&self) -> bool {
+        let changed = self.changed.borrow().clone();
+        for (id, cli) in changed {
+            let found = Container::inspect(&cli, &[id]).await.unwrap_or_default();
+            if found.iter().any(Container::awaits_health_check) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn cli(&self, env: &[(String, Text)], timeout: Duration) -> Cli {
+        Cli {
+            folder: self.folder.clone(),
+            env: env.to_vec(),
+            timeout,
+        }
     }
 
     async fn find(&self, containers: &Containers, cli: &Cli) -> Result<Vec<Container>, String> {

@@ -226,6 +226,23 @@ impl Masker {
         !self.needles.find(text).is_empty()
     }
 
+    /// Where in `text` the values are that have been learned as secrets.
+    pub fn known_secrets_in(&self, text: &str) -> Vec<Range<usize>> {
+        // Undoing escapes takes several times the memory of the text.
+        let lines = text.split_inclusive('\n').scan(0, |next, line| {
+            Some((std::mem::replace(next, *next + line.len()), line))
+        });
+        let found = lines.flat_map(|(at, line)| {
+            (self.needles.find(line).into_iter()).map(move |it| at + it.start..at + it.end)
+        });
+        found.collect()
+    }
+
+    /// Whether it has learned no secret.
+    pub fn is_empty(&self) -> bool {
+        self.needles.is_empty()
+    }
+
     fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
         let mut secrets = self.needles.find(text);
         for secret in secrets

@@ -39,6 +39,10 @@ impl Needles {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         self.find_under(
             text.as_bytes(),

@@ -2,16 +2,17 @@
 
 use std::io::ErrorKind;
 use std::net::SocketAddr;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use axum::Json;
 use axum::extract::{ConnectInfo, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::diary::{Diary, Shared};
 use crate::refusal::{Refusal, Result};
+use crate::token::LIFETIME;
 use crate::users::{Credentials, Role, User, check_email, log_credentials};
 use crate::{Defect, Limit};
 
@@ -54,20 +55,30 @@ pub(super) async fn register(
         role,
     )?;
     diary.record.lock().signed_up.push(user.email.clone());
-    Ok((StatusCode::CREATED, session(&diary, &user)))
+    Ok((StatusCode::CREATED, session(&diary, &user)?))
 }
 
 pub(super) async fn log_in(
     State(diary): Shared,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    headers: HeaderMap,
     Json(given): Json<Credentials>,
 ) -> Result<Json<Value>> {
-    Ok(session(&diary, &User::log_in(&diary, &given, peer.ip())?))
+    let claimed = headers
+        .get("x-forwarded-for")
+        .filter(|_| diary.rules.has(Defect::AddressTrustsForwarded));
+    let address = claimed.and_then(|it| it.to_str().ok()?.parse().ok());
+    session(
+        &diary,
+        &User::log_in(&diary, &given, address.unwrap_or(peer.ip()))?,
+    )
 }
 
-fn session(diary: &Diary, user: &User) -> Json<Value> {
-    let token = diary.signer.issue(&user.id, SystemTime::now());
-    Json(json!({ "id": user.id, "email": user.email, "role": user.role, "access_token": token }))
+pub(super) fn session(diary: &Diary, user: &User) -> Result<Json<Value>> {
+    let token = user.new_token(diary, LIFETIME)?;
+    Ok(Json(
+        json!({ "id": user.id, "email": user.email, "role": user.role, "access_token": token }),
+    ))
 }
 
 /// Sends no mail: the route is here for what its answer gives away.

@@ -6,11 +6,12 @@ mod files;
 mod invites;
 mod nights;
 mod page;
+mod sessions;
 
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use axum::{Json, Router, middleware};
 use serde_json::{Value, json};
 
@@ -24,10 +25,19 @@ pub(crate) fn all(diary: &Arc<Diary>) -> Router {
         .route("/auth/register", post(accounts::register))
         .route("/auth/login", post(accounts::log_in))
         .route("/auth/reset", post(accounts::reset_password))
+        .route("/auth/logout", post(sessions::log_out))
+        .route("/auth/code", post(sessions::use_code))
+        .route("/me/password", put(sessions::change_password))
+        .route("/me/short-token", post(sessions::short_token))
+        .route("/me/codes", post(sessions::new_code))
+        .route("/export", get(nights::export))
         .route("/me", get(accounts::show).delete(accounts::delete))
         .route("/admin/users", get(accounts::list))
         .route("/nights", post(nights::create).get(nights::count))
-        .route("/nights/{id}", get(nights::show).delete(nights::delete))
+        .route(
+            "/nights/{id}",
+            get(nights::show).patch(nights::edit).delete(nights::delete),
+        )
         .route("/nights/{id}/events", post(events::add).get(events::page))
         .route("/files", upload.get(files::list))
         .route("/files/{id}", get(files::show).delete(files::delete))

@@ -1,5 +1,7 @@
 //! The diary's entries: a night with its notes, details and hours.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -10,6 +12,14 @@ use crate::diary::{Diary, Shared};
 use crate::refusal::{Refusal, Result};
 use crate::users::User;
 use crate::{Defect, Flaw, Limit, store};
+
+/// Long enough for a request to be under way when the app is stopped.
+const TIME_TO_EXPORT: Duration = Duration::from_millis(800);
+
+#[derive(Deserialize)]
+pub(super) struct Edit {
+    notes: String,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -78,6 +88,9 @@ pub(super) async fn create(
     if diary.rules.has(Defect::OddTextCrash) && new.notes.contains('\0') {
         return Err(Refusal::crash());
     }
+    if diary.rules.has(Defect::LogTracebacks) {
+        (diary.log).line("Traceback (most recent call last):\n  in index_night\nKeyError: 'mood'");
+    }
     diary.admit_text(Limit::Notes, &new.notes)?;
     let details = new
         .details
@@ -134,6 +147,34 @@ pub(super) async fn show(
     Path(id): Path<String>,
 ) -> Result<Json<Night>> {
     Night::of(&diary, &user, &id).map(Json)
+}
+
+pub(super) async fn edit(
+    State(diary): Shared,
+    user: User,
+    Path(id): Path<String>,
+    Json(edit): Json<Edit>,
+) -> Result<StatusCode> {
+    let owned = Night::of(&diary, &user, &id).map(drop);
+    let is_unchecked = diary.rules.has(Defect::EditAnyOwner);
+    if owned.is_ok() || is_unchecked || diary.rules.has(Defect::EditRefusedTooLate) {
+        diary.admit_text(Limit::Notes, &edit.notes)?;
+        let row = (diary.rules.kept_text(Limit::Notes, &edit.notes), &id);
+        diary
+            .db
+            .lock()
+            .execute("UPDATE nights SET notes = ? WHERE id = ?", row)?;
+    }
+    if !is_unchecked {
+        owned?;
+    }
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// The same as the count, but slow.
+pub(super) async fn export(diary: Shared, user: User) -> Result<Json<Value>> {
+    tokio::time::sleep(TIME_TO_EXPORT).await;
+    count(diary, user).await
 }
 
 pub(super) async fn delete(

@@ -1,7 +1,6 @@
 //! The web page: plain HTML forms to sign in and to write notes.
 
 use std::net::SocketAddr;
-use std::time::SystemTime;
 
 use axum::Form;
 use axum::extract::{ConnectInfo, State};
@@ -17,6 +16,7 @@ use super::nights::Night;
 use crate::diary::{Diary, Shared};
 use crate::refusal::{Refusal, Result};
 use crate::rules::Rules;
+use crate::token::LIFETIME;
 use crate::users::{Credentials, User};
 use crate::{Defect, Limit};
 
@@ -38,9 +38,9 @@ pub(super) async fn sign_in(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Form(given): Form<Credentials>,
 ) -> Response {
-    match User::log_in(&diary, &given, peer.ip()) {
-        Ok(user) => {
-            let token = diary.signer.issue(&user.id, SystemTime::now());
+    let user = User::log_in(&diary, &given, peer.ip());
+    match user.and_then(|user| Ok(user.new_token(&diary, LIFETIME)?)) {
+        Ok(token) => {
             let cookie = format!("{SESSION_COOKIE}={token}; Path=/; HttpOnly; SameSite=Strict");
             ([(SET_COOKIE, cookie)], Redirect::to("/diary")).into_response()
         }

@@ -7,11 +7,10 @@ use std::{
     collections::BTreeMap,
     fs::{self, File, OpenOptions, TryLockError},
     io::{self, BufRead, BufReader, Write},
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
-use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Drivers};
+use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Drivers, sys};
 use fencepost_evidence::FolderError;
 use fencepost_specs::{Names, Spec};
 use fencepost_verdicts::cleanup::{Existence, GoneControl};
@@ -161,10 +160,10 @@ impl Journal {
         let file = match &mut self.file {
             Some(file) => file,
             None => {
-                let file = OpenOptions::new()
+                let file = sys::for_owner_only(&mut OpenOptions::new())
+                    .read(true)
                     .append(true)
                     .create_new(true)
-                    .mode(0o600)
                     .open(&self.path)?;
                 file.lock()?;
                 self.file.insert(file)

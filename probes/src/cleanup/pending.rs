@@ -40,6 +40,15 @@ pub(crate) struct PendingUndos {
     /// Has a clone for each creation or removal that is under way.
     under_way: Rc<()>,
     pub(super) journalled_cookies: Cell<u64>,
+    pub(super) leftovers: Leftovers,
+}
+
+/// Where a thing that could not be removed stays on record.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leftovers {
+    InTheReport,
+    /// For `fencepost clean`, which writes no report.
+    InTheJournal,
 }
 
 /// Notes, each with how often it was made.
@@ -62,10 +71,13 @@ impl CountedNotes {
 
 impl PendingUndos {
     pub fn of(spec: &Spec, options: &RunOptions, folder: &Path) -> Self {
-        Self::in_journal(Journal::new(folder, Head::new(spec, options)))
+        Self::in_journal(
+            Journal::new(folder, Head::new(spec, options)),
+            Leftovers::InTheReport,
+        )
     }
 
-    pub(super) fn in_journal(journal: Journal) -> Self {
+    pub(super) fn in_journal(journal: Journal, leftovers: Leftovers) -> Self {
         let (pending, left_behind, doubts, assumed, set_up, under_way, journalled_cookies) =
             Default::default();
         Self {
@@ -77,6 +89,7 @@ impl PendingUndos {
             set_up,
             under_way,
             journalled_cookies,
+            leftovers,
         }
     }
 

@@ -15,12 +15,19 @@ use super::{
 use crate::running::{CaseRun, Journalled, Runner, UndoPurpose, UndoRecorder};
 
 impl UndoRecorder for PendingUndos {
-    fn before_step(&self, case: &CaseRun<'_>, step: &Step, action: &Action) -> Journalled {
-        let safeguard = safeguard::announce(self, case, step, action);
+    fn before_step(
+        &self,
+        case: &CaseRun<'_>,
+        step: &Step,
+        action: &Action,
+        containers: Option<Vec<String>>,
+    ) -> Journalled {
+        let safeguard = safeguard::announce(self, case, (step, containers.as_deref()), action);
         let undo = self.announce(case, step);
         Journalled {
             undo,
             safeguard,
+            containers,
             earlier_changes: case.runner.drivers.changes().len(),
             _under_way: (undo.is_some() || safeguard.is_some()).then(|| self.begin()),
         }

@@ -10,11 +10,14 @@ use super::{
 };
 use crate::running::{CaseRun, Journalled, UndoPurpose};
 
+/// A step, and the containers that it takes down if those are only a part of what it names.
+type Disturbing<'s> = (&'s Step, Option<&'s [String]>);
+
 /// Journals the way back before `action` is performed, in case the run dies in the middle of it.
 pub(super) fn announce(
     undos: &PendingUndos,
     case: &CaseRun<'_>,
-    step: &Step,
+    step: Disturbing<'_>,
     action: &Action,
 ) -> Option<(u64, Operation)> {
     let operation = match action {
@@ -51,12 +54,28 @@ pub(super) fn record(
         (Outcome::NoAnswer(..), _) => {}
         (Outcome::Answer(_), Operation::Restart) => runner.shared.require(undos.forget(id)),
         _ if is_unchanged => runner.shared.require(undos.forget(id)),
-        _ => keep(undos, id, case, step, operation.reverse().as_slice()),
+        _ => keep(
+            undos,
+            id,
+            case,
+            (step, journalled.containers.as_deref()),
+            operation.reverse().as_slice(),
+        ),
     }
 }
 
-fn keep(undos: &PendingUndos, id: u64, case: &CaseRun<'_>, step: &Step, operations: &[Operation]) {
-    let Some(undo) = step.undo_by(operations, &case.scope) else {
+fn keep(
+    undos: &PendingUndos,
+    id: u64,
+    case: &CaseRun<'_>,
+    (step, containers): Disturbing<'_>,
+    operations: &[Operation],
+) {
+    let undo = match containers {
+        Some(containers) => step.undo_for(containers, operations, &case.scope),
+        None => step.undo_by(operations, &case.scope),
+    };
+    let Some(undo) = undo else {
         return;
     };
     let runner = case.runner;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use fencepost_specs::{Step, Steps};
 use fencepost_verdicts::cleanup::{Existence, GoneControl, RemovalVerdict, UndoResult, removal};
 
-use super::pending::{PendingUndo, PendingUndos};
+use super::pending::{Leftovers, PendingUndo, PendingUndos};
 use crate::running::{CaseRun, Duty, Polling, Runner, StepOptions, UndoPurpose};
 
 impl PendingUndos {
@@ -15,6 +15,20 @@ impl PendingUndos {
             it.owner == case.id && !must_wait(case.runner, it)
         }) {
             self.run_undo(case.runner, id).await;
+            self.await_services(case).await;
+        }
+        self.await_services(case).await;
+    }
+
+    /// Waits for the containers that `case` has restarted, unless an outage is timing them.
+    async fn await_services(&self, case: &CaseRun<'_>) {
+        if case.runner.has_changed_containers()
+            && case.purpose != UndoPurpose::Undo
+            && self
+                .due(0, |it| it.facts.purpose != UndoPurpose::Removal)
+                .is_empty()
+        {
+            Box::pin(case.runner.await_containers()).await;
         }
     }
 
@@ -68,9 +82,16 @@ impl PendingUndos {
                 unanswered.insert(sort, note);
             }
         }
-        if self.pending.borrow().is_empty() {
+        let is_the_record =
+            self.leftovers == Leftovers::InTheJournal && !self.unremoved().is_empty();
+        if self.pending.borrow().is_empty() && !is_the_record {
             runner.shared.require(self.journal.borrow_mut().remove());
         }
+    }
+
+    /// What is left, or may be.
+    pub(super) fn unremoved(&self) -> Vec<String> {
+        [self.left_behind.list(), self.doubts.list()].concat()
     }
 
     /// Runs an undo, and forgets it unless it is postponed. A reason in the result names its step.
@@ -108,7 +129,11 @@ impl PendingUndos {
             }
             _ => {}
         }
-        runner.shared.require(self.forget(id));
+        if self.leftovers == Leftovers::InTheJournal && matches!(verdict, Left(_) | Doubtful(_)) {
+            self.pending.borrow_mut().remove(&id);
+        } else {
+            runner.shared.require(self.forget(id));
+        }
         verdict
     }
 }

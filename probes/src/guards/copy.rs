@@ -3,10 +3,10 @@
 use std::{
     fs::{self, File},
     io,
-    os::unix::fs::symlink,
     path::Path,
 };
 
+use fencepost_drivers::sys::symlink;
 use fencepost_specs::Relocation;
 use walkdir::WalkDir;
 
@@ -90,8 +90,10 @@ pub(super) fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result
 
 /// Its time is kept, so that a build sees only the edited file as new.
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
-    fs::copy(from, to)?;
-    File::open(to)?.set_modified(from.metadata()?.modified()?)
+    let (metadata, mut copy) = (from.metadata()?, File::create(to)?);
+    io::copy(&mut File::open(from)?, &mut copy)?;
+    copy.set_modified(metadata.modified()?)?;
+    copy.set_permissions(metadata.permissions())
 }
 
 /// A link to something that is copied leads to the copy, and any other to where it led before.
@@ -99,7 +101,7 @@ fn copy_link(from: &Path, to: &Path, relocation: &Relocation) -> io::Result<()> 
     let written = from.with_file_name("").join(from.read_link()?);
     let target = from.canonicalize().unwrap_or(written);
     symlink(
-        if relocation.covers(&target) {
+        &if relocation.covers(&target) {
             relocation.path(&target)
         } else {
             target

@@ -31,6 +31,8 @@ pub(crate) struct ProbeNotes {
     /// What a bug would show, by the line of its exchange.
     evidence: RefCell<HashMap<u64, BugEvidence>>,
     checkpoint: RefCell<Option<Judgement>>,
+    /// The files that show each of its bugs.
+    files: RefCell<Vec<String>>,
 }
 
 impl<'r> ProbeContext<'r> {
@@ -73,6 +75,14 @@ impl ProbeNotes {
 
     pub fn evidence(&self, line: u64) -> Option<BugEvidence> {
         self.evidence.borrow().get(&line).cloned()
+    }
+
+    pub(super) fn attach(&self, file: String) {
+        self.files.borrow_mut().push(file);
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        self.files.borrow().clone()
     }
 
     pub fn take_checkpoint(&self) -> Option<Judgement> {

@@ -11,13 +11,17 @@ mod each;
 mod input;
 mod lifetime;
 mod limit;
+mod log;
 mod outage;
 mod unchanged;
 
 use fencepost_specs::{Probe, Promise, Scope};
 use fencepost_verdicts::Judgement;
 
-use crate::{cleanup::PendingUndos, running::Runner};
+use crate::{
+    cleanup::PendingUndos,
+    running::{Runner, SignIns},
+};
 use context::ProbeContext;
 pub(crate) use context::ProbeNotes;
 
@@ -50,6 +54,7 @@ pub(crate) async fn run(
         promise: &promise,
     };
     let launched = runner.drivers.launched();
+    (runner.sign_ins).replace(SignIns::for_probe(probe, &promise));
     let judgement = match &promise {
         Promise::Limit(limit) => limit::run(context, limit).await,
         Promise::Input(input) => input::run(context, input).await,
@@ -57,10 +62,18 @@ pub(crate) async fn run(
         Promise::Budget(budget) => budget::run(context, budget).await,
         Promise::Alike(alike) => alike::run(context, alike).await,
         Promise::Outage(outage) => outage::run(context, outage).await,
+        Promise::Log(promise) => log::run(context, promise).await,
         Promise::Access(access) => access::run(context, access).await,
         Promise::Lifetime(lifetime) => lifetime::run(context, lifetime).await,
     };
     // A probe that gave up may have left a case open.
     runner.drivers.close_programs_since(launched).await;
-    judgement.covering(&prelude, &promise)
+    let judgement = judgement.covering(&prelude, &promise);
+    match runner.sign_ins.take().and_then(|it| it.lost) {
+        Some(evidence) => {
+            notes.keep(evidence.clone());
+            judgement.signed_out_by_restart(&evidence.exchange)
+        }
+        None => judgement,
+    }
 }

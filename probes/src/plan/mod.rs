@@ -205,7 +205,7 @@ impl Plan {
             &order.iter().map(|(slot, _)| *slot).collect(),
             &mut problems,
         );
-        order.sort_by_key(|(_, phase)| *phase);
+        order.sort_by_key(|(slot, phase)| (*phase, slot.probe(&self.specs).map(Probe::looks_back)));
         if problems.is_empty() {
             Ok(order)
         } else {

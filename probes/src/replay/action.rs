@@ -1,8 +1,12 @@
 //! One rendered step as lines of shell.
 
+use std::path::Path;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_drivers::{Framing, encoded_body};
-use fencepost_specs::{Action, Body, Command, Redirects, Request, TargetConfig, Text, Trust};
+use fencepost_specs::{
+    Action, Body, Command, HttpVersion, Redirects, Request, TargetConfig, Text, Trust,
+};
 
 use super::{
     Unscriptable,
@@ -14,7 +18,6 @@ use super::{
 
 /// curl reads `--data-binary` into memory, so a larger body goes as an upload.
 const LARGEST_IN_MEMORY: u64 = 256 << 20;
-const LONGEST_SPELLED_LIST: usize = 10;
 
 /// Writes the actions of one step.
 pub(super) struct Writer<'w, 'm> {
@@ -57,28 +60,38 @@ impl Writer<'_, '_> {
     }
 
     fn request(&mut self, request: &Request) -> Result<Vec<String>, Unscriptable> {
-        let (mut body, media_type) = encoded_body(request);
-        if let Some(Body::Json(json)) = &request.body {
-            body = Some(json.with_series(LONGEST_SPELLED_LIST).to_json_text());
+        let (setting, origin) = (self.setting, &request.address.origin);
+        if request.drop_after.is_some()
+            || setting.hosts.proxy().is_some()
+            || setting.http_version_for(origin) != HttpVersion::One
+        {
+            return Err(Unscriptable::Transport);
         }
-        let mut words = vec![format!(
-            "send {}",
-            self.word(&url(request), Place::Url, "")?
-        )];
+        // An address that is captured anew must not take the credentials elsewhere.
+        let origin = match &setting.url {
+            Some(own) if own.origin() == origin.origin() => {
+                r#""$(origin_of "$FENCEPOST_URL")""#.to_owned()
+            }
+            _ => quoted(&origin.origin().ascii_serialization()),
+        };
+        let (body, media_type) = encoded_body(request);
+        let url = self.word(&url(request), Place::Url, "")?;
+        let mut words = vec![format!("send {origin} {url}")];
         let is_upload = body.as_ref().is_some_and(|it| it.len() > LARGEST_IN_MEMORY);
-        // Named outright, a method would be kept across a redirect that ought to change it.
+        let method = quoted(&request.method);
         match (request.method.as_str(), &body) {
             ("GET", None) => {}
             ("HEAD", None) => words.push("--head".to_owned()),
-            ("POST", Some(_)) if !is_upload => {}
-            ("POST", None) => words.push("--data '' --header Content-Type:".to_owned()),
-            (method @ ("PUT" | "PATCH"), None) => {
+            ("POST" | "PUT" | "PATCH", None) => {
                 words.push(format!("--request {method} --header 'Content-Length: 0'"));
             }
-            (method, _) => words.push(format!("--request {method}")),
+            _ => words.push(format!("--request {method}")),
         }
+        let mut follow = vec![format!("follow {origin} {method}")];
         for (name, value) in &request.headers {
-            words.push(format!("--header {}", self.header(name, value)?));
+            let header = format!("--header {}", self.header(name, value)?);
+            follow.extend((!name.to_lowercase().starts_with("content-")).then(|| header.clone()));
+            words.push(header);
         }
         let mut lines = Vec::new();
         if let Some(body) = &body {
@@ -103,22 +116,27 @@ impl Writer<'_, '_> {
             };
             words.push(format!("{option}\"$work/body\""));
         }
-        words.push(self.connection_options(request));
-        lines.push(words.join(" \\\n        "));
+        let follow = (request.redirects == Redirects::Follow).then_some(follow);
+        for mut words in [words].into_iter().chain(follow) {
+            words.push(self.connection_options(request));
+            lines.push(words.join(" \\\n        "));
+        }
         Ok(lines)
     }
 
     fn connection_options(&self, request: &Request) -> String {
         let cookies =
             shell::jar(&request.session).map(|jar| format!("--cookie {jar} --cookie-jar {jar}"));
-        let follow = (request.redirects == Redirects::Follow).then(|| "--location".to_owned());
+        let path = |file: &Path| quoted(&file.to_string_lossy());
+        let identity = (self.setting.identity.as_ref())
+            .map(|it| format!("--cert {} --key {}", path(&it.cert), path(&it.key)));
         let trust = match &self.setting.trust {
             Trust::System => None,
             Trust::Anyone => Some("--insecure".to_owned()),
-            Trust::Also(file) => Some(format!("--cacert {}", quoted(&file.to_string_lossy()))),
+            Trust::Also(file) => Some(format!("--cacert {}", path(file))),
         };
         let timeout = Some(format!("--max-time {}", self.timeout_seconds));
-        let options: Vec<_> = [cookies, follow, trust, timeout]
+        let options: Vec<_> = [cookies, identity, trust, timeout]
             .into_iter()
             .flatten()
             .collect();

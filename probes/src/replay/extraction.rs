@@ -34,9 +34,7 @@ impl Extraction {
             CaptureSource::Text => Source::Body,
             CaptureSource::Header(name) => Source::Header(name.clone()),
             CaptureSource::Cookie(name) => Source::Cookie(name.clone()),
-            CaptureSource::Json(path) => {
-                Source::Json(plain_path(path).or_else(|| found_path(path, example?.0))?)
-            }
+            CaptureSource::Json(path) => Source::Json(plain_path(path)?),
             CaptureSource::Css(..) => {
                 let (answer, value) = example?;
                 let regex = surroundings(answer.result(), &value.to_text().to_string())?;
@@ -69,35 +67,17 @@ impl Extraction {
     }
 }
 
-/// A path such as `$.user.keys[0]`.
+/// The keys and indexes of a path such as `$.user['key ids'][0]`. A path that searches has none: next
+/// time, the same position may hold someone else's record, which an undo would then delete.
 fn plain_path(path: &Path) -> Option<Json> {
-    let written = path.to_string().replace('[', ".[");
-    let segment = |segment: &str| match segment.strip_prefix('[') {
-        Some(index) => Some(index.strip_suffix(']')?.parse::<i64>().ok()?.into()),
-        None => {
-            let is_name = segment.chars().all(|c| c.is_alphanumeric() || c == '_');
-            (is_name && !segment.is_empty()).then(|| Json::from(segment))
-        }
+    let segment = Regex::new(r#"\.(\w+)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[(-?\d+)\]"#).ok()?;
+    let written = path.to_string();
+    let key = |found: regex::Captures<'_>| match found.get(4) {
+        Some(index) => index.as_str().parse::<i64>().ok().map(Json::from),
+        None => Some(found.extract::<1>().1[0].into()),
     };
-    written
-        .strip_prefix('$')?
-        .split('.')
-        .skip(1)
-        .map(segment)
-        .collect()
-}
-
-/// Where any other path led in `answer`, unless that rests on a search of a list: next time, the
-/// same position may hold someone else's record, which an undo would then delete.
-fn found_path(path: &Path, answer: &Answer) -> Option<Json> {
-    let found = path.query.query_located(answer.json().ok()?);
-    let found = found.exactly_one().ok()?;
-    let states_positions = path.is_singular() && !path.to_string().contains("[-");
-    let segment = |segment: &serde_json_path::PathElement<'_>| match segment.as_index() {
-        Some(index) => states_positions.then(|| Json::from(index)),
-        None => Some(Json::from(segment.as_name())),
-    };
-    found.location().iter().map(segment).collect()
+    (segment.replace_all(&written, "") == "$")
+        .then(|| segment.captures_iter(&written).map(key).collect())?
 }
 
 /// A regex that finds `value` in `page` by the tag before it, and finds nothing else there.

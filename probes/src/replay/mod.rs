@@ -6,6 +6,7 @@
 mod action;
 mod extraction;
 mod pieces;
+mod rerun;
 mod script;
 mod shell;
 mod symbol;
@@ -18,6 +19,7 @@ use fencepost_evidence::{Class, Observation};
 use fencepost_specs::{Driver, Scope, Step};
 
 use extraction::Extraction;
+pub(crate) use rerun::rerun;
 pub(crate) use script::Script;
 
 /// A longer series of steps gets no script.
@@ -32,17 +34,19 @@ pub(crate) struct Trail {
     paused: Duration,
 }
 
-/// Why a bug has no script.
+/// Why a script cannot repeat a bug.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Unscriptable {
-    #[error("it is not about a request")]
-    NotHttp,
     #[error("it takes a step that only fencepost can carry out")]
     OtherDriver,
     #[error("it takes more than {LONGEST_TRAIL} steps")]
     TooLong,
     #[error("it takes steps that run at the same time")]
     Concurrent,
+    #[error("it takes a proxy, HTTP/2 or a dropped connection")]
+    Transport,
+    #[error("it takes a forged token")]
+    Forgery,
     #[error("a value in it cannot be made in a shell")]
     Value,
     #[error("a capture in it cannot be made in a shell")]

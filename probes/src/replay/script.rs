@@ -18,11 +18,27 @@ use super::{
 const TOOLS: &str = include_str!("tools.sh");
 const SHORTEST_SLEEP: Duration = Duration::from_millis(10);
 
+const HEAD: &str = r#"#
+# Repeats the steps that led to this bug, prints the last answer, and undoes what it made.
+# The target must be running. Exit code 2 means that the script did not get through.
+set -u
+
+stop() {
+    echo "stopped: $1" >&2
+    exit 2
+}
+
+give_up() {
+    echo "stopped: a script cannot repeat this bug, because $1. This command can:" >&2
+    RERUN >&2
+    exit 2
+}"#;
+
 const PREAMBLE: &str = r#"work=$(mktemp -d)
-owed=
+undos=
 finish() {
     code=$?
-    for undo in $owed; do
+    for undo in $undos; do
         ("$undo") || { echo "an undo failed: something may be left behind" >&2; code=2; }
     done
     rm -rf "$work"
@@ -37,22 +53,22 @@ pub(crate) struct Script<'s> {
     symbols: Symbols<'s>,
     lines: Vec<String>,
     undos: Vec<String>,
-    debts: Vec<Debt>,
+    unwritten: Vec<UnwrittenUndo>,
     /// The names that any of the steps captures.
     to_capture: Names,
 }
 
 /// An undo that is not written yet.
-struct Debt {
+struct UnwrittenUndo {
     number: usize,
     steps: Steps,
     scope: Scope,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Due {
-    WhenReady,
-    Now,
+enum Readiness {
+    Required,
+    Waived,
 }
 
 impl<'s> Script<'s> {
@@ -63,22 +79,25 @@ impl<'s> Script<'s> {
             symbols: Symbols::new(masker, run, setting.url.as_ref().map(|url| url.as_str())),
             lines: Vec::new(),
             undos: Vec::new(),
-            debts: Vec::new(),
+            unwritten: Vec::new(),
             to_capture: Names::new(),
         }
     }
 
-    /// The script for `bug`, which is masked already and which the last step of `case` shows.
-    pub fn write(
-        mut self,
-        bug: &Bug,
-        set_up: &Trail,
-        case: &Trail,
-    ) -> Result<String, Unscriptable> {
+    /// The script for `bug`, which is masked already and which the last step of `case` shows. Where a
+    /// shell cannot do just what the run did, it stops and prints the command `rerun`.
+    pub fn write(self, bug: &Bug, set_up: &Trail, case: &Trail, rerun: &str) -> String {
+        let body = (self.body(bug, set_up, case))
+            .unwrap_or_else(|why| format!("give_up {}\n", quoted(&why.to_string())));
+        let (title, advice) = (comment(&bug.title), say(&format!("  {rerun}")));
+        format!(
+            "#!/bin/sh\n{title}\n{}\n\n{body}",
+            HEAD.replace("RERUN", &advice)
+        )
+    }
+
+    fn body(mut self, bug: &Bug, set_up: &Trail, case: &Trail) -> Result<String, Unscriptable> {
         let steps = [set_up.steps()?, case.steps()?].concat();
-        if !case.ends_with_request() {
-            return Err(Unscriptable::NotHttp);
-        }
         let captures = steps.iter().flat_map(|performed| &performed.step.captures);
         self.to_capture = captures.map(|(name, _)| name.clone()).collect();
         for (index, performed) in steps.iter().enumerate() {
@@ -87,9 +106,9 @@ impl<'s> Script<'s> {
             if let Some(undo) = &performed.step.undo {
                 let number = index + 1;
                 self.lines.push(format!(
-                    "if succeeded; then owed=\"undo_{number} $owed\"; fi"
+                    "if succeeded; then undos=\"undo_{number} $undos\"; fi"
                 ));
-                self.debts.push(Debt {
+                self.unwritten.push(UnwrittenUndo {
                     number,
                     steps: undo.steps.clone(),
                     scope: performed.after.clone(),
@@ -98,9 +117,9 @@ impl<'s> Script<'s> {
             self.write_undos(
                 &performed.after,
                 if later.is_empty() {
-                    Due::Now
+                    Readiness::Waived
                 } else {
-                    Due::WhenReady
+                    Readiness::Required
                 },
             );
             if performed.class == Some(Class::Succeeded) && !later.is_empty() {
@@ -163,10 +182,7 @@ impl<'s> Script<'s> {
             (Ok(marked), Ok(plain))
                 if size(&marked) != size(&plain) && !self.symbols.has_unknown() =>
             {
-                self.lines.push(comment(
-                    "This step computes with a captured value, and sends what it did in the run.",
-                ));
-                plain
+                return Err(Unscriptable::Value);
             }
             (Ok(action), _) | (_, Ok(action)) => action,
             (Err(_), Err(_)) => return Err(Unscriptable::Value),
@@ -203,25 +219,25 @@ impl<'s> Script<'s> {
         Ok(())
     }
 
-    /// Writes the undos that have all their variables in `latest`, or with `Due::Now`, all of them.
+    /// Writes the undos that have all their variables in `latest`, or with `Readiness::Waived`, all of them.
     /// A sign-up is often undone with the token of the login that follows it.
-    fn write_undos(&mut self, latest: &Scope, due: Due) {
-        for mut debt in std::mem::take(&mut self.debts) {
-            let needed = &debt.steps.sent_names() - &debt.steps.captured();
+    fn write_undos(&mut self, latest: &Scope, readiness: Readiness) {
+        for mut undo in std::mem::take(&mut self.unwritten) {
+            let needed = &undo.steps.sent_names() - &undo.steps.captured();
             for name in &needed {
-                if let (None, Some(value)) = (debt.scope.get(name), latest.get(name)) {
-                    debt.scope.set(name, value.clone());
+                if let (None, Some(value)) = (undo.scope.get(name), latest.get(name)) {
+                    undo.scope.set(name, value.clone());
                 }
             }
             let is_awaited =
-                |name: &String| debt.scope.get(name).is_none() && self.to_capture.contains(name);
-            if due == Due::WhenReady && needed.iter().any(is_awaited) {
-                self.debts.push(debt);
+                |name: &String| undo.scope.get(name).is_none() && self.to_capture.contains(name);
+            if readiness == Readiness::Required && needed.iter().any(is_awaited) {
+                self.unwritten.push(undo);
                 continue;
             }
             let main = std::mem::take(&mut self.lines);
-            if self.unperformed(&debt.steps, &debt.scope).is_err() {
-                let location = debt.steps.last().map(|step| step.location().to_string());
+            if self.unperformed(&undo.steps, &undo.scope).is_err() {
+                let location = undo.steps.last().map(|step| step.location().to_string());
                 let advice = format!("do the undo at {} by hand", location.unwrap_or_default());
                 self.lines = vec![stop(&advice)];
             }
@@ -229,7 +245,7 @@ impl<'s> Script<'s> {
             let lines = std::mem::replace(&mut self.lines, main);
             self.undos.push(format!(
                 "undo_{}() {{\n    {}\n}}",
-                debt.number,
+                undo.number,
                 lines.join("\n    ")
             ));
         }
@@ -289,12 +305,7 @@ impl<'s> Script<'s> {
             .split("\n\n")
             .filter(|tool| is_called(tool, &body))
             .collect();
-        format!(
-            "#!/bin/sh\n{}\n#\n# Repeats the steps that led to this bug, prints the last answer, and undoes what it made.\n\
-             # The target must be running. Exit code 2 means that the script did not get through.\nset -u\n\n{}\n\n{body}",
-            comment(&bug.title),
-            tools.join("\n\n"),
-        )
+        format!("{}\n\n{body}", tools.join("\n\n"))
     }
 }
 

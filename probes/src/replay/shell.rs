@@ -66,7 +66,7 @@ pub(super) fn commands(pieces: &[Piece]) -> Result<Vec<String>, Unscriptable> {
     let fits_a_word = |piece: &Piece| match piece {
         Piece::Bytes(bytes) => !bytes.contains(&0),
         Piece::Expansion(_) => true,
-        Piece::Repeat(..) | Piece::Count(..) => false,
+        Piece::Repeat(..) => false,
     };
     let groups = pieces.chunk_by(|a, b| fits_a_word(a) && fits_a_word(b));
     let commands = groups.map(|group| match group {
@@ -81,10 +81,6 @@ fn command(piece: &Piece) -> Result<String, Unscriptable> {
         Piece::Bytes(bytes) => format!("printf '{}'", octal(bytes)),
         Piece::Expansion(expansion) => format!("printf %s \"{expansion}\""),
         Piece::Repeat(unit, times) => format!("repeated {times} {}", word(unit)?),
-        Piece::Count(item, first, last) => format!(
-            "for i in $(counted {first} {last}); do {}; done",
-            commands(item)?.join("; ")
-        ),
     })
 }
 
@@ -124,7 +120,6 @@ fn octal(bytes: &[u8]) -> String {
 #[cfg(unix)]
 mod tests {
     use super::*;
-    use fencepost_specs::forged;
     use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
     use std::process::Command;
 
@@ -139,24 +134,6 @@ mod tests {
             .stdout
     }
 
-    #[test]
-    #[ignore = "needs jq; run scripts/test"]
-    fn a_shell_forges_a_token_as_the_run_did() {
-        for token in [
-            "an-opaque-token==",
-            "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI_Pz8iLCJleHAiOjl9.c2ln-bmF0dXJl",
-        ] {
-            for forgery in forged(token).members() {
-                let printed = printed_by(&format!("forged '{forgery}' {token}"));
-                assert_eq!(
-                    String::from_utf8(printed).unwrap(),
-                    forgery.to_text().to_string(),
-                    "{forgery}"
-                );
-            }
-        }
-    }
-
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 
@@ -165,7 +142,6 @@ mod tests {
             let unit: Vec<_> = bytes.iter().copied().filter(|byte| *byte != 0).collect();
             let bytes = bytes.repeat(times as usize % 40 + 1);
             let pieces = [Piece::Bytes(bytes.clone()), Piece::Repeat(vec![Piece::Bytes(unit.clone())], times)];
-            let pieces: Vec<_> = pieces.into_iter().flat_map(Piece::folded).collect();
             prop_assert_eq!(printed_by(&commands(&pieces).unwrap().join("\n")), [bytes, unit.repeat(times as usize)].concat());
         }
     }

@@ -16,8 +16,6 @@ pub(super) struct Symbol {
 pub(super) enum Source {
     /// An earlier step of the script sets it.
     Capture,
-    /// What this command prints, where it is needed.
-    Command(String),
     /// New letters and digits of the same length.
     Random,
     /// The environment, or else this word.
@@ -43,7 +41,7 @@ impl Symbol {
     pub fn definition(&self) -> Option<String> {
         let name = &self.name;
         Some(match &self.source {
-            Source::Capture | Source::Command(_) => return None,
+            Source::Capture => return None,
             Source::Random => format!("{name}=$(fresh {})", self.value.len()),
             Source::Default(word) => self.or_else(&format!("{name}={word}")),
             Source::Required(what) => self.or_else(&stop(&format!("set {name} to {what}"))),
@@ -55,10 +53,7 @@ impl Symbol {
     }
 
     pub fn expansion(&self, place: Place) -> String {
-        let value = match &self.source {
-            Source::Command(command) => format!("$({command})"),
-            _ => format!("${}", self.name),
-        };
+        let value = format!("${}", self.name);
         match (place, &self.source) {
             (Place::Base64, _) => format!("$(in_base64 \"{value}\")"),
             (Place::Raw, _) | (_, Source::Random) => value,

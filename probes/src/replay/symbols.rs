@@ -8,7 +8,7 @@ use std::{
 };
 
 use fencepost_evidence::Masker;
-use fencepost_specs::{Scope, Text, Value, forged};
+use fencepost_specs::{Scope, Text, Value};
 
 use super::{
     Unscriptable,
@@ -117,42 +117,26 @@ impl<'m> Symbols<'m> {
             }
         }
         for (name, value) in scope.iter() {
-            let is_secret = name != "value" && self.masker.is_secret_name(name);
-            let text = match value {
-                Value::Forged { token, .. } => token.to_string(),
-                _ if is_secret => {
-                    String::from_utf8_lossy(&value.to_text().head(LONGEST_SECRET)).into()
-                }
-                _ => continue,
-            };
+            if matches!(value, Value::Forged { .. }) {
+                return Err(Unscriptable::Forgery);
+            }
+            if name == "value" || !self.masker.is_secret_name(name) {
+                continue;
+            }
+            let text = String::from_utf8_lossy(&value.to_text().head(LONGEST_SECRET)).into_owned();
             if !self.is_unnamed(&text) {
                 continue;
             }
-            let (name, source) = match value {
-                Value::Forged { how, .. } => ("forged_token", self.forgery(how, value)),
-                _ if randoms
-                    .iter()
-                    .any(|it| it.len() >= SHORTEST_SEARCHED && text.contains(it)) =>
-                {
-                    let pieces = self.split_known(text.as_bytes(), Place::Raw);
-                    (name, Source::Default(shell::word(&pieces)?))
+            let is_part = |it: &String| it.len() >= SHORTEST_SEARCHED && text.contains(it);
+            let source = match randoms.iter().any(is_part) {
+                true => {
+                    Source::Default(shell::word(&self.split_known(text.as_bytes(), Place::Raw))?)
                 }
-                _ => (name, Source::Required(format!("the spec's `{name}`"))),
+                false => Source::Required(format!("the spec's `{name}`")),
             };
             self.add(&environment_name(name), &text, source);
         }
         Ok(())
-    }
-
-    /// Forges the script's own token the same way, if the run's is one that it has a variable for.
-    fn forgery(&self, how: &str, forgery: &Value) -> Source {
-        let gave_it = |it: &&Symbol| forged(&it.value).members().any(|other| other == *forgery);
-        match self.symbols.iter().rfind(gave_it) {
-            Some(Symbol { name, .. }) => {
-                Source::Command(format!("forged {} \"${name}\"", quoted(how)))
-            }
-            None => Source::Required(format!("a token: {how}")),
-        }
     }
 
     /// Whether `value` can be searched for, and has no variable that a user would know it by.

@@ -1,13 +1,28 @@
 # shellcheck shell=sh disable=SC2154
 
-# Sends a request, and leaves the answer in $status and in files.
+# Sends a request to a URL on an origin, and leaves the answer in $status and in files.
 send() {
+    case $2 in "$1" | "$1"[/?]*) shift ;; *) give_up "a request would go to another origin than in the run" ;; esac
     : >"$work/reply"
-    status=$(curl --disable --silent --show-error --http1.1 --path-as-is --globoff --noproxy '*' \
+    answer=$(curl --disable --silent --show-error --http1.1 --path-as-is --globoff --noproxy '*' \
         --header Expect: --output "$work/reply" --dump-header "$work/headers" \
-        --write-out '%{http_code}' "$@") || :
+        --write-out '%{http_code} %{redirect_url}' "$@") || :
+    status=${answer%% *} next=${answer#* }
     echo "  status $status" >&2
 }
+
+# Follows the redirects that turn into a GET. Its arguments are the origin, the method and curl's options.
+follow() {
+    origin=$1 method=$2 hops=20
+    shift 2
+    while [ -n "$next" ] && [ $((hops -= 1)) -ge 0 ]; do
+        case $method$status in *303 | GET30[1278] | POST30[12]) ;; *) give_up "a redirect asks for the request again" ;; esac
+        method=GET
+        send "$origin" "$next" "$@"
+    done
+}
+
+origin_of() { printf '%s\n' "$1" | cut -d / -f 1-3; }
 
 # Runs a program in a folder, and gives it the status that a request would have.
 program() {
@@ -16,14 +31,14 @@ program() {
 
 succeeded() { [ "$status" -ge 100 ] && [ "$status" -lt 400 ]; }
 
-stop() {
-    echo "stopped: $1" >&2
-    exit 2
-}
-
 reply() { cat "$work/reply"; }
 
-json_at() { jq -jc --argjson path "$1" 'getpath($path) | values'; }
+# jq would round a long number.
+json_at() {
+    perl -0777 -MJSON::PP -e '$json = JSON::PP->new->utf8->allow_nonref->allow_bignum; $at = $json->decode(<STDIN>);
+        $at = ref $at eq "ARRAY" ? $at->[$_] : $at->{$_} for @{$json->decode($ARGV[0])};
+        $text = $json->encode($at); utf8::encode($at); print $text =~ /^"/ ? $at : $text if $text ne "null"' "$1"
+}
 
 header() {
     NAME=$1 awk 'index(tolower($0), tolower(ENVIRON["NAME"]) ":") == 1 {
@@ -46,32 +61,10 @@ repeated() {
         for (; n > 0; n--) printf "%s", ENVIRON["UNIT"] }'
 }
 
-counted() { awk -v i="$1" -v last="$2" 'BEGIN { for (; i <= last; i++) printf "%d\n", i }'; }
-
 fresh() { printf a1%s "$(LC_ALL=C tr -dc a-z0-9 </dev/urandom 2>/dev/null | head -c "$(($1 - 2))")"; }
 
 in_json() { printf '%s\n' "$1" | sed 's/[\\"]/\\&/g'; }
 
-in_url() { VALUE=$1 jq -jn 'env.VALUE | @uri'; }
+in_url() { printf %s "$1" | perl -0777 -pe 's/[^A-Za-z0-9._~-]/sprintf "%%%02X", ord $&/ge'; }
 
 in_base64() { printf %s "$1" | base64 | tr -d '\n'; }
-
-# Tampers with a token in one of the ways that a spec's list of forgeries has.
-forged() {
-    HOW=$1 TOKEN=$2 jq -jn 'env.HOW as $how | env.TOKEN | split(".") as [$head, $claims, $signature] |
-        def encoded: tojson | @base64 | gsub("="; "") | gsub("[+]"; "-") | gsub("/"; "_");
-        def changed: [match("[A-Za-z0-9]"; "g").offset] as $all | $all[$all | length / 2 | floor] as $at |
-            .[:$at] + (if .[$at:$at + 1] == "1" then "2" else "1" end) + .[$at + 1:];
-        def altered: (numbers | floor + 1), (strings | changed), (booleans | not), "changed";
-        def claiming(edit): $claims | gsub("-"; "+") | gsub("_"; "/") | @base64d | fromjson | edit |
-            "\($head).\(encoded).\($signature)";
-        if $how == "token cut short" then sub("=+$"; "")[:-4]
-        elif $how == "one letter changed" then changed
-        elif $how == "one letter of the signature changed" then "\($head).\($claims).\($signature | changed)"
-        elif $how == "signature removed" then "\($head).\($claims)."
-        elif $how == "a claim added" then claiming(.fencepost = true)
-        elif $how == "a claim changed" then
-            claiming((if has("exp") then "exp" else keys_unsorted[0] end) as $name | .[$name] |= first(altered))
-        elif $how | startswith("alg: ") then "\({alg: $how[5:], typ: "JWT"} | encoded).\($claims)."
-        else "" end'
-}

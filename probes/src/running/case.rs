@@ -1,8 +1,8 @@
 //! A case: its variables, what it does first, and its end.
 
-use std::{cell::Cell, rc::Rc, time::Duration};
+use std::{cell::Cell, ops::Range, rc::Rc, time::Duration};
 
-use fencepost_drivers::DriverCase;
+use fencepost_drivers::{DriverCase, LogMark};
 use fencepost_evidence::Exchange;
 use fencepost_specs::{Action, Expectation, Names, Operation, Prelude, Scope, Step, Value, Vars};
 use fencepost_verdicts::{Issued, StepError, StepResult};
@@ -42,6 +42,7 @@ pub(crate) struct CaseRun<'r> {
     files: Vec<String>,
     pub(super) screenshot: FailureScreenshot,
     pub(super) in_drivers: DriverCase,
+    log_start: Option<LogMark>,
 }
 
 /// What a case's steps are for.
@@ -69,7 +70,14 @@ pub(crate) enum UndoPurpose {
 /// Keeps track of what steps make. Running an undo takes steps too, so that is done a layer above.
 pub(crate) trait UndoRecorder {
     /// Journals what `step` may leave behind, in case the run dies waiting for its answer.
-    fn before_step(&self, case: &CaseRun<'_>, step: &Step, action: &Action) -> Journalled;
+    /// If it takes down only some `containers` of a stack, these are their names.
+    fn before_step(
+        &self,
+        case: &CaseRun<'_>,
+        step: &Step,
+        action: &Action,
+        containers: Option<Vec<String>>,
+    ) -> Journalled;
 
     /// Brings the journal up to date with `result`, and gives the id of the step's pending undo.
     fn after_step<'a>(
@@ -92,6 +100,8 @@ pub(crate) trait UndoRecorder {
 pub(crate) struct Journalled {
     pub undo: Option<u64>,
     pub safeguard: Option<(u64, Operation)>,
+    /// The part of a stack that the step takes down, if not all of it.
+    pub containers: Option<Vec<String>>,
     /// How many changes to services the drivers had made before it.
     pub earlier_changes: usize,
     /// Holds an interrupt back until the answer has come.
@@ -105,6 +115,8 @@ pub(crate) struct BugEvidence {
     pub exchange: Exchange,
     pub screenshot: FailureScreenshot,
     pub replay: Trail,
+    /// What the target logged during the case.
+    pub log: Option<Range<LogMark>>,
 }
 
 /// Makes a case's `value` from the variables in `needs`.
@@ -133,6 +145,7 @@ impl<'r> CaseRun<'r> {
             files: Vec::new(),
             screenshot: FailureScreenshot::default(),
             in_drivers: runner.drivers.start_case(),
+            log_start: runner.log_mark(),
         }
     }
 
@@ -195,13 +208,12 @@ impl<'r> CaseRun<'r> {
 
     /// Sets `value`. A forged token is as good as the real one, and secret; any other value is not.
     pub fn set_value(&mut self, value: Value) {
-        let mut masker = self.runner.shared.masker.borrow_mut();
-        match &value {
+        self.runner.shared.tell_maskers(|masker| match &value {
             Value::Forged { token, .. } => masker.add(&token.to_string()),
             Value::Text(text) => masker.add_case_value(&text.head(64)),
             Value::Number(token) => masker.add_case_value(token.as_bytes()),
             _ => {}
-        }
+        });
         self.scope.set("value", value);
     }
 
@@ -281,6 +293,7 @@ impl<'r> CaseRun<'r> {
             },
             screenshot: self.screenshot.clone(),
             replay: self.replay.clone(),
+            log: (self.log_start.zip(self.runner.log_mark())).map(|(start, end)| start..end),
         }
     }
 

@@ -1,10 +1,10 @@
-//! Waits until a target that fencepost started is up.
+//! Waits until a target that fencepost has started, or whose containers it has restored, is up.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use fencepost_drivers::StartedTarget;
+use fencepost_drivers::{Change, StartedTarget};
 use fencepost_evidence::{Observation, Outcome, Silence};
-use fencepost_specs::{Action, Operation};
+use fencepost_specs::{Action, Operation, Problem, Scope, Steps};
 
 use super::{
     case::{CaseRun, Duty},
@@ -33,6 +33,46 @@ impl CaseRun<'_> {
             && let Err(reason) = is_up(&target, runner, self.duty).await
         {
             observation.outcome = Outcome::NoAnswer(Silence::Broken, reason);
+        }
+    }
+}
+
+impl Runner<'_> {
+    /// Whether a container has been stopped or started since they were last waited for.
+    pub fn has_changed_containers(&self) -> bool {
+        let changes = self.drivers.changes();
+        let mut latest = changes.iter().skip(self.awaited_changes.get());
+        latest.any(|change| matches!(change, Change::Container(_)))
+    }
+
+    /// Waits for `ready`, or else for the containers' health checks.
+    pub async fn await_containers(&self) {
+        let services = &self.shared.services;
+        if services.are_watched() || self.target_down().is_some() {
+            return;
+        }
+        self.awaited_changes.set(self.drivers.changes().len());
+        let scope = self.scope.borrow().clone();
+        let wait = async {
+            if let Some(ready) = self.setting.ready_in(&scope) {
+                let scope = self
+                    .setting
+                    .start
+                    .as_ref()
+                    .map_or(scope, |it| it.scope.clone());
+                return holds(ready, scope, self, Duty::CleanUp).await;
+            }
+            let started = Instant::now();
+            while self.drivers.docker().is_any_starting().await && started.elapsed() < PATIENCE {
+                tokio::time::sleep(10 * PAUSE).await;
+            }
+            Ok(())
+        };
+        match self.shared.interrupt.run_until_cancelled(wait).await {
+            Some(Err(reason)) => {
+                self.note_service_down(format!("after its containers were restored, {reason}"))
+            }
+            _ => services.note_containers_started(),
         }
     }
 }
@@ -66,8 +106,17 @@ async fn comes_up(target: &StartedTarget, runner: &Runner<'_>, duty: Duty) -> Re
                 )
             });
     };
+    holds(ready, start.scope.clone(), runner, duty).await
+}
+
+async fn holds(
+    ready: Result<Steps, Problem>,
+    scope: Scope,
+    runner: &Runner<'_>,
+    duty: Duty,
+) -> Result<(), String> {
     runner.announce("set-up", "ready");
-    let mut case = CaseRun::new(runner, "set-up", "ready".to_owned(), start.scope.clone());
+    let mut case = CaseRun::new(runner, "set-up", "ready".to_owned(), scope);
     case.duty = duty;
     let options = StepOptions {
         polling: Polling::AtLeast(PATIENCE),

@@ -2,14 +2,15 @@
 
 use std::{
     cell::{Cell, RefCell},
+    rc::Rc,
     sync::Arc,
 };
 
-use fencepost_drivers::Drivers;
-use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation};
+use fencepost_drivers::{Drivers, LogMark, TargetLog};
+use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation, visible};
 use fencepost_specs::{Names, Scope, TargetConfig};
 
-use super::{services::DownService, state::RunState};
+use super::{services::DownService, sign_ins::SignIns, state::RunState};
 
 pub(crate) struct Runner<'a> {
     pub shared: &'a RunState<'a>,
@@ -23,6 +24,14 @@ pub(crate) struct Runner<'a> {
     pub scope: RefCell<Scope>,
     /// The names that its steps have captured.
     pub captured: RefCell<Names>,
+    /// The target's log, if that is known.
+    pub target_log: Option<Rc<TargetLog>>,
+    /// What the requests of the probe at hand have got, if that restarts anything.
+    pub sign_ins: RefCell<Option<SignIns>>,
+    /// How many of its steps have met a failure of the target.
+    pub failures: Cell<u64>,
+    /// How many of the drivers' changes to services have been waited for.
+    pub(super) awaited_changes: Cell<usize>,
     cases: Cell<u64>,
 }
 
@@ -43,6 +52,10 @@ impl<'a> Runner<'a> {
             folder: folder.map(RefCell::new),
             scope: RefCell::default(),
             captured: RefCell::default(),
+            target_log: None,
+            sign_ins: RefCell::default(),
+            failures: Cell::new(0),
+            awaited_changes: Cell::new(0),
             cases: Cell::new(0),
         }
     }
@@ -73,6 +86,11 @@ impl<'a> Runner<'a> {
             .down(|it| it.tester == self.tester || origin.is_some() && it.origin == origin)
     }
 
+    /// Where the target's log is now.
+    pub fn log_mark(&self) -> Option<LogMark> {
+        self.target_log.as_ref().map(|log| log.mark())
+    }
+
     pub fn next_id(&self) -> u64 {
         self.cases.set(self.cases.get() + 1);
         self.cases.get()
@@ -80,6 +98,7 @@ impl<'a> Runner<'a> {
 
     /// Masks `observation`, and files it with its attachments.
     pub fn log(&self, observation: &Observation, probe: &str, case: &str) -> Exchange {
+        (self.shared).learn_of_testers(|secrets| secrets.seen.learn_from(observation));
         let mut exchange = Exchange::of(
             observation,
             probe,
@@ -106,7 +125,7 @@ impl<'a> Runner<'a> {
             Attachment::Screenshot(png) => (format!("{stem}screenshot.png"), png.as_slice()),
             Attachment::Text { name, text } => {
                 self.shared.masker.borrow_mut().learn_from_text(text);
-                masked = self.shared.mask(text);
+                masked = visible(&self.shared.mask(text)).into_owned();
                 (format!("{stem}{name}"), masked.as_bytes())
             }
         };

@@ -15,6 +15,7 @@ const TIME_TO_ANSWER: Duration = Duration::from_secs(20);
 pub(crate) struct Services {
     down: RefCell<Vec<DownService>>,
     last_restored: Cell<Option<Instant>>,
+    containers_started: Cell<Option<Instant>>,
     /// Has a clone for each watch that is running.
     watches: Rc<()>,
 }
@@ -52,6 +53,15 @@ impl Services {
 
     pub fn note_restored(&self) {
         self.last_restored.set(Some(Instant::now()));
+    }
+
+    pub(super) fn note_containers_started(&self) {
+        self.containers_started.set(Some(Instant::now()));
+    }
+
+    /// Whether a failure may come from a container that runs, and whose program is not ready yet.
+    pub fn may_have_starting_containers(&self) -> bool {
+        (self.containers_started.get()).is_some_and(|at| at.elapsed() < TIME_TO_ANSWER)
     }
 
     /// Whether a request that gets no answer may have met a service that is still starting.

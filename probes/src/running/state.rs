@@ -1,10 +1,11 @@
 //! What all the testers of one run have in common.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, rc::Rc};
 
-use fencepost_drivers::Clients;
+use fencepost_drivers::{Clients, TargetLog};
 use fencepost_evidence::{Event, Excerpt, FolderError, Masker};
 use fencepost_specs::{Scope, TemplateSecret, Text, Value};
+use fencepost_verdicts::log::TesterSecrets;
 use tokio_util::sync::CancellationToken as Interrupt;
 
 use super::{ledger::Ledger, options::RunOptions, services::Services};
@@ -13,6 +14,10 @@ pub(crate) struct RunState<'a> {
     pub options: &'a RunOptions,
     pub interrupt: Interrupt,
     pub masker: RefCell<Masker>,
+    /// Kept only for a `[[log]]`.
+    pub tester_secrets: RefCell<Option<TesterSecrets>>,
+    /// The logs of the testers' targets.
+    pub target_logs: RefCell<Vec<Rc<TargetLog>>>,
     pub clients: Clients,
     pub ledger: Ledger,
     pub services: Services,
@@ -33,6 +38,8 @@ impl<'a> RunState<'a> {
             options,
             interrupt: interrupt.child_token(),
             masker,
+            tester_secrets: RefCell::default(),
+            target_logs: RefCell::default(),
             clients,
             ledger,
             services: Services::default(),
@@ -62,11 +69,24 @@ impl<'a> RunState<'a> {
     pub fn learn_field(&self, name: &str, text: &Text) {
         let mut masker = self.masker.borrow_mut();
         if masker.may_name_secret(name) {
-            masker.learn_field(
-                name,
-                &String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)),
-            );
+            let text = String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)).into_owned();
+            masker.learn_field(name, &text);
+            self.learn_of_testers(|secrets| secrets.held.learn_field(name, &text));
         }
+    }
+
+    /// Tells the masker, and the record of the testers' secrets, what is and what is not a secret.
+    pub fn tell_maskers(&self, tell: impl Fn(&mut Masker)) {
+        tell(&mut self.masker.borrow_mut());
+        self.learn_of_testers(|secrets| {
+            [&mut secrets.held, &mut secrets.seen]
+                .into_iter()
+                .for_each(&tell)
+        });
+    }
+
+    pub(super) fn learn_of_testers(&self, learn: impl Fn(&mut TesterSecrets)) {
+        self.tester_secrets.borrow_mut().iter_mut().for_each(learn);
     }
 
     pub fn learn_variable(&self, name: &str, value: &Value) {
@@ -95,6 +115,7 @@ impl<'a> RunState<'a> {
         for secret in secrets {
             if (secret.source.as_ref()).is_none_or(|source| masker.holds_known_secret(source)) {
                 masker.add(&secret.text);
+                self.learn_of_testers(|secrets| secrets.held.add(&secret.text));
             }
         }
     }

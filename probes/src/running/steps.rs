@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use fencepost_drivers::SendOptions;
 use fencepost_evidence::{Observation, Outcome, ResponseClass, Silence};
 use fencepost_specs::{
-    Action, Deferred, Driver, Expectation, Names, Part, Scope, Step, Steps, Value, random_text,
+    Action, Deferred, Docker, Driver, Expectation, Names, Operation, Part, Scope, Step, Steps,
+    Value, random_text,
 };
 use fencepost_verdicts::{
     Cause, StepError, StepResult,
@@ -23,6 +24,9 @@ const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// Under `throughout`, a lapse between two looks is missed, so they stay close together.
 const STEADY_PAUSE: Duration = Duration::from_millis(50);
+
+/// Servers often write a traceback just after the reply that it explains.
+const TIME_TO_LOG: Duration = Duration::from_millis(40);
 
 /// How to run the step whose answer is judged.
 #[derive(Clone, Default)]
@@ -291,6 +295,7 @@ impl CaseRun<'_> {
             let waited = started.elapsed();
             let result = self.perform(step, &send, options.addressing).await?;
             let next_pause = match repetition {
+                _ if self.may_be_signed_in_again(&result) => Some(LONGEST_PAUSE),
                 Repetition::Once => None,
                 Repetition::Until(time) => (time.checked_sub(started.elapsed()))
                     .filter(|_| !self.holds(&result, options.polling, repetition))
@@ -373,7 +378,11 @@ impl CaseRun<'_> {
         action.visit_fields(&mut |name, text| shared.learn_field(name, text));
         shared.learn_from_templates(&self.scope);
 
-        let journalled = self.recorder.map(|it| it.before_step(self, step, &action));
+        let containers = match &action {
+            Action::Docker(docker) => Box::pin(self.prepare_for(docker)).await,
+            _ => None,
+        };
+        let journalled = (self.recorder).map(|it| it.before_step(self, step, &action, containers));
         let mut observation = runner
             .drivers
             .perform_in(&self.in_drivers, &action, send)
@@ -389,7 +398,7 @@ impl CaseRun<'_> {
             );
         }
         // Captures come before the log, as a captured value may be a secret by its new name alone.
-        let missed_capture = self.capture(step, &observation);
+        let missed_capture = self.capture(step, &observation, send.timeout).await;
         let exchange = runner.log(&observation, self.probe, &self.label);
         tracing::debug!(
             tester = runner.tester,
@@ -408,21 +417,51 @@ impl CaseRun<'_> {
             self.latest_undo = recorder.after_step(self, step, journalled, &result).await;
         }
         result.missed_capture = missed_capture?;
+        let class = result.observation.response_class();
+        if class.is_some_and(ResponseClass::is_failure)
+            || matches!(result.observation.outcome, Outcome::NoAnswer(..))
+        {
+            runner.failures.update(|count| count + 1);
+            if runner.target_log.is_some()
+                && !shared.services.are_watched()
+                && self.recorder.is_some()
+            {
+                tokio::time::sleep(TIME_TO_LOG).await;
+            }
+        }
         Ok(result)
     }
 
+    /// Saves the logs that `step` would remove, and gives the part of a stack that it will take down.
+    async fn prepare_for(&self, step: &Docker) -> Option<Vec<String>> {
+        let logs = self.runner.shared.target_logs.borrow().clone();
+        for log in logs.iter().filter(|_| step.operation == Operation::Down) {
+            log.keep_from_removal().await;
+        }
+        self.runner.drivers.docker().running_part(step).await
+    }
+
     /// Defines the step's captures, and gives the name of one that found nothing.
-    fn capture(
+    async fn capture(
         &mut self,
         step: &Step,
         observation: &Observation,
+        timeout: Duration,
     ) -> Result<Option<String>, StepError> {
         let mut missed = None;
         for (name, capture) in &step.captures {
             let capture = capture.render(&self.scope)?;
-            let value: Option<Value> = observation
-                .answer()
-                .and_then(|answer| captures::take(&capture, answer));
+            let value = match observation.answer() {
+                Some(answer) => captures::take(&capture, answer, timeout).await,
+                None => Ok(None),
+            };
+            let value = value.map_err(|why| {
+                let step = format!("`{}` ({})", step.summary(), step.location());
+                StepError::new(
+                    Cause::NotSent,
+                    format!("{step} cannot capture `{name}`: {why}"),
+                )
+            })?;
             match value {
                 Some(value) => {
                     self.runner.shared.learn_variable(name, &value);

@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File, OpenOptions, Permissions, TryLockError},
-    io,
-    os::unix::fs::{FileExt, PermissionsExt},
+    fs::{self, File, OpenOptions, TryLockError},
+    io::{self, Read, Seek, Write},
     path::Path,
     time::Duration,
 };
 
+use fencepost_drivers::sys;
 use fencepost_evidence::Event;
 use fencepost_specs::{Hosts, TargetConfig};
 
@@ -52,13 +52,11 @@ pub(super) async fn acquire(
     let folder = std::env::temp_dir().join("fencepost-locks");
     if !names.is_empty() && fs::create_dir(&folder).is_ok() {
         // Every user's runs meet here.
-        fs::set_permissions(&folder, Permissions::from_mode(0o1777))?;
+        sys::share_folder(&folder)?;
     }
     for name in names {
-        let (turnstile, lock) = (
-            open(&folder.join(format!("{name}.next")))?,
-            open(&folder.join(name))?,
-        );
+        let file = |ending| open(&folder.join(sys::file_name(&format!("{name}{ending}"))));
+        let (turnstile, lock) = (file(".next")?, file("")?);
         let mut announce = Some(|| {
             emit(Event::Waiting {
                 holder: format!("{} to finish with {name}", holder(&lock)),
@@ -68,15 +66,10 @@ pub(super) async fn acquire(
         wait_for(&turnstile, Access::Alone, &mut announce).await?;
         wait_for(&lock, access, &mut announce).await?;
         // Only a courtesy: another user's file may be read-only.
-        lock.write_at(
-            format!(
-                "{:NOTE_BYTES$}",
-                format!("process {} ({doing})", std::process::id())
-            )
-            .as_bytes(),
-            0,
-        )
-        .ok();
+        let note = format!("process {} ({doing})", std::process::id());
+        ((&lock).rewind())
+            .and_then(|()| write!(&lock, "{note:NOTE_BYTES$}"))
+            .ok();
         held.push(lock);
     }
     Ok(Locks { _held: held })
@@ -123,9 +116,9 @@ async fn wait_for(
     Ok(())
 }
 
-fn holder(lock: &File) -> String {
+fn holder(mut lock: &File) -> String {
     let mut note = [b' '; NOTE_BYTES];
-    lock.read_at(&mut note, 0).ok();
+    lock.read_exact(&mut note).ok();
     Some(String::from_utf8_lossy(&note).trim().to_owned())
         .filter(|note| !note.is_empty())
         .unwrap_or("another fencepost process".to_owned())

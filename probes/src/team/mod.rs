@@ -1,14 +1,15 @@
 //! Runs a plan: all set-ups, the five phases, then clean-up.
 
+mod bug_log;
 mod locks;
 mod record;
-
 mod tester;
 
 use std::{collections::BTreeSet, future::Future, time::Duration};
 
 use fencepost_evidence::{Event, FolderError};
 use fencepost_specs::Phase;
+use fencepost_verdicts::log::TesterSecrets;
 use futures_util::{StreamExt, stream};
 
 use crate::{
@@ -42,23 +43,27 @@ pub async fn run(
     emit: &dyn Fn(Event),
 ) -> Result<Outcome, FolderError> {
     let shared = RunState::new(options, interrupt, plan.ledger(), emit);
-    for spec in plan.specs() {
-        spec.secrets
-            .iter()
-            .for_each(|name| shared.masker.borrow_mut().add_name(name));
+    if plan.probes().any(|planned| planned.probe.kind() == "log") {
+        shared
+            .tester_secrets
+            .replace(Some(TesterSecrets::default()));
+    }
+    for name in plan.specs().iter().flat_map(|spec| &spec.secrets) {
+        shared.tell_maskers(|masker| masker.add_name(name));
     }
     plan.specs()
         .iter()
         .for_each(|spec| shared.learn_scope(&spec.scope));
+    let targets = Targets::default();
     let testers = plan
         .testers()
-        .map(|spec| Tester::new(plan, spec, &shared))
+        .map(|spec| Tester::new(plan, spec, &shared, &targets))
         .collect::<Result<_, _>>()?;
     let team = Team {
         plan,
         shared: &shared,
         testers,
-        targets: Targets::default(),
+        targets,
     };
     emit(Event::Started {
         probes: plan.probes().count(),

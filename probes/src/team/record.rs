@@ -14,14 +14,23 @@ use fencepost_verdicts::{Breach, ProbeResult};
 
 use crate::{
     cleanup::PendingUndos,
-    kinds::ProbeNotes,
     plan::Plan,
-    replay::{Script, Trail},
+    replay::{Script, Trail, rerun},
     running::{BugEvidence, FailureScreenshot, Runner},
 };
 
 /// Rewriting a report takes at most one part in this many of a run's time.
 const PAUSE_PER_WRITE: u32 = 50;
+
+/// All that a bug is written from.
+pub(super) struct BugSource {
+    pub breach: Breach,
+    pub evidence: Option<BugEvidence>,
+    /// What the target logged meanwhile.
+    pub log: Option<String>,
+    /// Files of the tester's folder that show it.
+    pub files: Vec<String>,
+}
 
 pub(super) struct TesterRecord {
     /// Everything but `tested` and `counts`.
@@ -41,21 +50,12 @@ impl TesterRecord {
     /// A record in which each planned probe is not tested yet, as a killed run will leave it.
     pub fn new(spec: &Spec, plan: &Plan, runner: &Runner<'_>) -> Self {
         let shared = runner.shared;
-        let command: Vec<_> = shared
-            .options
-            .command
-            .iter()
-            .map(|word| shared.mask(word))
-            .collect();
         let report = Report {
             format: Report::FORMAT,
             tester: spec.tester.clone(),
             run: plan.run().to_owned(),
             selection: plan.selection(spec),
-            command: shlex::Quoter::new()
-                .allow_nul(true)
-                .join(command.iter().map(String::as_str))
-                .unwrap_or_default(),
+            command: typed(shared.options.command.iter().map(String::as_str), runner),
             started: jiff::Timestamp::now().to_string(),
             spec: spec.location.path().display().to_string(),
             target: spec
@@ -107,7 +107,7 @@ impl TesterRecord {
         index: usize,
         probe: &Probe,
         finding: ProbeResult,
-        notes: &ProbeNotes,
+        bugs: Vec<BugSource>,
         took: Duration,
         runner: &Runner<'_>,
     ) {
@@ -118,9 +118,8 @@ impl TesterRecord {
             entry.ms = took.as_millis() as u64;
             entry.mask(&shared.masker.borrow());
         }
-        for breach in finding.breaches {
-            let evidence = breach.exchange.and_then(|line| notes.evidence(line));
-            let bug = self.bug(probe, breach, evidence, runner);
+        for source in bugs {
+            let bug = self.bug(probe, source, runner);
             self.report.bugs.push(bug);
         }
         let mut measurements = finding.measurements;
@@ -144,13 +143,13 @@ impl TesterRecord {
         });
     }
 
-    fn bug(
-        &self,
-        probe: &Probe,
-        breach: Breach,
-        evidence: Option<BugEvidence>,
-        runner: &Runner<'_>,
-    ) -> Bug {
+    fn bug(&self, probe: &Probe, source: BugSource, runner: &Runner<'_>) -> Bug {
+        let BugSource {
+            breach,
+            evidence,
+            log,
+            files,
+        } = source;
         let what = &probe.name;
         let screenshot = evidence.as_ref().map(|it| it.screenshot.clone());
         let replay = evidence.as_ref().map(|it| it.replay.clone());
@@ -173,9 +172,15 @@ impl TesterRecord {
             .as_ref()
             .map(ToString::to_string)
             .unwrap_or_default();
+        let logged = log
+            .as_ref()
+            .map(|log| format!("\nThe target logged this meanwhile:\n\n{log}"));
         let text = format!(
-            "{}\n\nexpected: {}\nactual: {}\n\n{transcript}",
-            bug.title, bug.expected, bug.actual
+            "{}\n\nexpected: {}\nactual: {}\n\n{transcript}{}",
+            bug.title,
+            bug.expected,
+            bug.actual,
+            logged.unwrap_or_default()
         );
         let file = Attachment::Text {
             name: format!("{}.txt", self.report.bugs.len() + 1),
@@ -183,6 +188,10 @@ impl TesterRecord {
         };
         bug.evidence.push(runner.attach("bugs/", &file));
         let stem = format!("bugs/{}-", self.report.bugs.len() + 1);
+        let name = "target.log".to_owned();
+        (bug.evidence)
+            .extend(log.map(|text| runner.attach(&stem, &Attachment::Text { name, text })));
+        bug.evidence.extend(files);
         let screenshot = screenshot.iter().flat_map(FailureScreenshot::evidence);
         bug.evidence
             .extend(screenshot.map(|file| runner.attach(&stem, file)));
@@ -196,13 +205,16 @@ impl TesterRecord {
         bug
     }
 
-    /// Writes the script that repeats `bug`, if one can, and gives its name.
+    /// Writes the script that repeats `bug`, if that is about a request, and gives its name.
     fn script(&self, bug: &Bug, case: &Trail, runner: &Runner<'_>) -> Option<String> {
+        if !case.ends_with_request() {
+            return None;
+        }
+        let command = &runner.shared.options.command;
+        let rerun = typed(rerun(command, &self.report.spec, &bug.what), runner);
         let masker = runner.shared.masker.borrow();
-        let script = Script::new(&self.setting, &masker, &self.report.run)
-            .write(bug, &self.set_up, case)
-            .inspect_err(|why| tracing::debug!("{:?} gets no script: {why}", bug.what))
-            .ok()?;
+        let script = Script::new(&self.setting, &masker, &self.report.run);
+        let script = script.write(bug, &self.set_up, case, &rerun);
         // It has variables for its secrets, which masking would garble.
         let name = format!("bugs/{}.sh", self.report.bugs.len() + 1);
         let written = runner
@@ -281,6 +293,13 @@ impl TesterRecord {
         self.due = None;
         report
     }
+}
+
+/// `words` masked, as one would type them.
+fn typed<'w>(words: impl IntoIterator<Item = &'w str>, runner: &Runner<'_>) -> String {
+    let words = Vec::from_iter(words.into_iter().map(|word| runner.shared.mask(word)));
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    (quoter.join(words.iter().map(String::as_str))).unwrap_or_default()
 }
 
 /// Whether a run got through all its probes.

@@ -1,18 +1,31 @@
 //! One spec at work: its set-up, its probes one at a time, and its clean-up.
 
-use std::{cell::RefCell, future::Future, path::PathBuf, time::Instant};
+use std::{
+    cell::RefCell,
+    future::Future,
+    path::PathBuf,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
+use fencepost_drivers::TargetLog;
 use fencepost_evidence::{Attachment, Folder, FolderError, Report};
-use fencepost_specs::Spec;
+use fencepost_specs::{Probe, Spec};
 use fencepost_verdicts::Judgement;
 
-use super::record::{RunEnding, TesterRecord, blank};
+use super::{
+    bug_log,
+    record::{BugSource, RunEnding, TesterRecord, blank},
+};
 use crate::{
     cleanup::PendingUndos,
     kinds::{self, ProbeNotes},
     plan::Plan,
     running::{CaseRun, RunState, Runner, Targets},
 };
+
+/// The pause before a probe is run again, if it may have met a container that is still starting.
+const PAUSE: Duration = Duration::from_secs(1);
 
 /// One tester's results.
 #[derive(Debug)]
@@ -38,10 +51,14 @@ impl<'a> Tester<'a> {
         plan: &'a Plan,
         spec: &'a Spec,
         shared: &'a RunState<'a>,
+        targets: &Targets,
     ) -> Result<Self, FolderError> {
         let folder = Folder::create(&shared.options.out, &spec.tester, plan.run())?;
         let undos = PendingUndos::of(spec, shared.options, folder.path());
-        let runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder));
+        let mut runner = Runner::new(shared, &spec.tester, &spec.setting, Some(folder));
+        runner.target_log =
+            TargetLog::of(&spec.setting, targets.of(&spec.setting).as_deref()).map(Rc::new);
+        (shared.target_logs.borrow_mut()).extend(runner.target_log.clone());
         runner.scope.replace(spec.scope.clone());
         let mut record = TesterRecord::new(spec, plan, &runner);
         record.add_untested(plan.untested(spec), &runner);
@@ -80,14 +97,14 @@ impl<'a> Tester<'a> {
         let Some(probe) = self.spec.probes.get(index) else {
             return;
         };
-        let started = Instant::now();
+        let (started, log_start) = (Instant::now(), self.runner.log_mark());
         let (runner, notes) = (&self.runner, ProbeNotes::default());
         let other_outage = runner.shared.services.down(|_| true);
         let given_up = self.given_up.borrow().clone().or(runner.target_down());
         let judgement = match given_up {
             Some(reason) => Some(kinds::not_tested(probe, &runner.scope.borrow(), reason)),
             None => {
-                self.unless_interrupted(kinds::run(runner, &self.undos, probe, &notes))
+                self.unless_interrupted(self.run_when_ready(probe, &notes))
                     .await
             }
         };
@@ -98,8 +115,52 @@ impl<'a> Tester<'a> {
             other_outage
                 .iter()
                 .for_each(|reason| judgement.excuse(reason));
-            let result = judgement.result(&blank(probe), &self.plan.assumptions(probe));
-            (self.record.borrow_mut()).add(index, probe, result, &notes, started.elapsed(), runner);
+            let mut result = judgement.result(&blank(probe), &self.plan.assumptions(probe));
+            let took = started.elapsed();
+            let mut bugs = Vec::new();
+            for breach in std::mem::take(&mut result.breaches) {
+                let evidence = breach.exchange.and_then(|line| notes.evidence(line));
+                let of_probe = log_start
+                    .zip(runner.log_mark())
+                    .map(|(start, end)| start..end);
+                let stretch = evidence.as_ref().and_then(|it| it.log.clone()).or(of_probe);
+                let log = bug_log::read(runner, stretch.filter(|_| probe.kind() != "log")).await;
+                let files = notes.files();
+                bugs.push(BugSource {
+                    breach,
+                    evidence,
+                    log,
+                    files,
+                });
+            }
+            (self.record.borrow_mut()).add(index, probe, result, bugs, took, runner);
+        }
+    }
+
+    /// Runs `probe`. A container can be running before its program is ready, and nothing need show that.
+    /// So for a while after a start, a probe that meets a failure is not yet held against the app.
+    async fn run_when_ready(&self, probe: &Probe, notes: &ProbeNotes) -> Judgement {
+        let (runner, services) = (&self.runner, &self.runner.shared.services);
+        loop {
+            let (is_early, failures) = (
+                services.may_have_starting_containers(),
+                runner.failures.get(),
+            );
+            let mut judgement = kinds::run(runner, &self.undos, probe, notes).await;
+            if runner.has_changed_containers() {
+                runner.await_containers().await;
+            }
+            let disturbs = probe.uses.disturbs_services() || probe.kind() == "outage";
+            let met_failure = runner.failures.get() > failures;
+            if !is_early || !met_failure || judgement.has_held() || disturbs {
+                return judgement;
+            }
+            if !probe.uses.spends.is_empty() || probe.kind() == "budget" {
+                judgement.excuse("a container had only just been started");
+                return judgement;
+            }
+            notes.take_checkpoint();
+            tokio::time::sleep(PAUSE).await;
         }
     }
 

@@ -1,6 +1,7 @@
 //! Loads specs: files in, validated testers or every problem out.
 
 mod files;
+mod logs;
 mod secrets;
 mod target;
 mod transport;

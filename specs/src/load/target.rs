@@ -10,7 +10,7 @@ use std::{
 
 use url::Url;
 
-use super::{LoadOptions, transport};
+use super::{LoadOptions, logs, transport};
 use crate::{
     Command, Driver, HttpVersion, Probe, Problem, Start, Steps, TargetConfig, Text,
     read::{KeySet, Node, Pairs, Read, Reader, Table, Word, keys, slips},
@@ -41,7 +41,7 @@ pub(super) const KEYS: KeySet = keys! { "target":
     start: Command,
     /// Additions to the environment of `start`.
     env: Fields,
-    /// A step that is polled until the started target is ready.
+    /// A step that holds when the target is ready. It is polled after a start or a restart.
     ready: Steps,
     /// The folder that `fencepost guards` copies. The default is the spec's.
     source: Text,
@@ -49,6 +49,8 @@ pub(super) const KEYS: KeySet = keys! { "target":
     build: Command,
     /// The Compose file of every `docker` step that names a `service`, or several files.
     compose: OneOrMany(&Text),
+    /// Where the target writes its log. The default is the output of `start`.
+    logs: Table(&logs::KEYS),
 };
 
 /// Free ports for targets that fencepost starts. Testers with the same `start` share one.
@@ -137,6 +139,8 @@ pub(super) fn read(
                 .help("use `query` or `basic` on a step, or `headers` here");
         }
         table.allow(["bearer", "headers"]);
+        let compose = table.optional::<ComposeFiles>("compose", reader);
+        let compose = compose.map_or(Vec::new(), |it| it.within(&folder));
         reader.setting = Arc::new(TargetConfig {
             url,
             timeout: table.optional("timeout", reader).unwrap_or(DEFAULT_TIMEOUT),
@@ -147,8 +151,10 @@ pub(super) fn read(
             start,
             source: folder.join(source),
             build,
-            compose: (table.optional::<ComposeFiles>("compose", reader))
-                .map_or(Vec::new(), |it| it.within(&folder)),
+            logs: (table.node("logs"))
+                .and_then(|it| logs::read(it, &folder, &compose, options, reader)),
+            compose,
+            ready: table.node.get("ready").cloned(),
             relocation: options.relocation.clone(),
             commands: options.commands,
             defaults: target.with_entries(
@@ -163,11 +169,6 @@ pub(super) fn read(
         });
         if let Some(ready) = table.node("ready") {
             reader.scoped(|reader| Steps::read(ready, reader));
-            if !table.has("start") && !table.misspells("start") {
-                reader
-                    .problem(ready, "`ready` is for a target that fencepost starts")
-                    .help("add `start`, or poll with `until` in [[setup]]");
-            }
         }
         Some(())
     });

@@ -34,6 +34,8 @@ pub struct Limit {
     pub answers: Answers,
     /// Reads an accepted value back.
     pub stored: Option<Lookup>,
+    /// Succeeds with an accepted value, and not with a slightly different one.
+    pub works: Option<Steps>,
     /// Reads what a refusal must leave as it was.
     pub unchanged: Option<Lookup>,
     /// What the target does past the bound.
@@ -116,6 +118,8 @@ const KEYS: KeySet = keys! { "limit":
     refused: Expectation,
     /// Reads an accepted value back.
     stored: Lookup,
+    /// Uses an accepted {{ value }} that cannot be read back, such as a password.
+    works: Steps,
     /// Reads what a refusal must leave as it was.
     unchanged: Lookup,
     /// What the target does past the bound. A clamp needs `stored`.
@@ -147,6 +151,15 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         reader,
     );
     let stored = reader.scoped(|reader| table.optional("stored", reader));
+    let works: Option<Steps> =
+        reader.scoped(|reader| reader.repeated(6, |it| table.optional("works", it)));
+    if works
+        .as_ref()
+        .is_some_and(|it| !prelude.vars.sources(it.sent_names()).contains("value"))
+    {
+        (table.problem("works", "`works` never uses `value`", reader))
+            .help("put {{ value }} where the accepted value is used, as in a login");
+    }
     let unchanged = Lookup::read_unchanged(table, reader);
     let over = table.optional("over", reader).unwrap_or_default();
     let skip = table.optional("skip", reader).unwrap_or_default();
@@ -187,6 +200,7 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         send: send.unwrap_or_default(),
         answers,
         stored,
+        works,
         unchanged,
         over,
         skip,
@@ -220,6 +234,7 @@ impl Limit {
         let keys = [
             ("alphabet", self.unit.is_text(), "text"),
             ("shape", self.unit.is_text(), "text"),
+            ("works", self.unit.is_text(), "text"),
             ("item", self.unit == Unit::Items, "items"),
             ("step", self.unit == Unit::Number, "a number"),
         ];

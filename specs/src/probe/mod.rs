@@ -9,6 +9,7 @@ mod guard;
 mod input;
 mod lifetime;
 mod limit;
+mod log;
 mod outage;
 
 use std::{fmt, str::FromStr, sync::Arc};
@@ -29,7 +30,8 @@ pub use guard::Guard;
 pub use input::Input;
 pub use lifetime::Lifetime;
 pub use limit::{Filler, Limit, Over, Unit};
-pub use outage::{Durability, Outage, WRITE_NAMES};
+pub use log::{Log, LoggedSecrets};
+pub use outage::{Durability, OpenRequests, Outage, WRITE_NAMES};
 
 /// The most attempts, samples or levels of nesting that a spec may ask for.
 pub const MOST_ATTEMPTS: u64 = 100_000;
@@ -72,6 +74,7 @@ pub(crate) const KINDS: &[&Kind] = &[
     &budget::KIND,
     &alike::KIND,
     &outage::KIND,
+    &log::KIND,
     &access::KIND,
     &lifetime::KIND,
 ];
@@ -91,6 +94,8 @@ pub enum Promise {
     Alike(Box<Alike>),
     /// What a restart costs.
     Outage(Box<Outage>),
+    /// What the app wrote.
+    Log(Box<Log>),
     /// Who may do what.
     Access(Box<Access>),
     /// Something that works, and then does not.
@@ -255,6 +260,11 @@ impl Probe {
     /// The key that the probe stands under: `limit`, `check` and so on.
     pub fn kind(&self) -> &'static str {
         self.kind.keys.name
+    }
+
+    /// Whether it judges what the other probes did, and so must come after them all.
+    pub fn looks_back(&self) -> bool {
+        self.kind.phase == Phase::Last
     }
 
     /// Where it is written.

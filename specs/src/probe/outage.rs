@@ -29,6 +29,18 @@ pub struct Outage {
     pub durability: Option<Durability>,
     /// A value that changes if the disturbance arrives.
     pub witness: Option<Lookup>,
+    /// What is promised for the requests that are under way when it does.
+    pub open_requests: OpenRequests,
+}
+
+/// What may become of the requests that are under way when a service is disturbed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum OpenRequests {
+    /// Anything.
+    MayBeDropped,
+    /// Each is answered.
+    Drained,
 }
 
 /// How to write, and how to tell that a write was kept.
@@ -66,6 +78,8 @@ const KEYS: KeySet = keys! { "outage":
     survives: Steps,
     /// Reads a value that changes if the disturbance arrives.
     witness: Lookup,
+    /// Whether every request that was sent before the disturbance must be answered.
+    drains: Flag,
 };
 
 pub(super) const KIND: Kind = Kind {
@@ -94,6 +108,10 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         during,
         durability,
         witness,
+        open_requests: match table.optional("drains", reader) {
+            Some(true) => OpenRequests::Drained,
+            _ => OpenRequests::MayBeDropped,
+        },
     };
     outage.check(table, reader);
     Some(Promise::Outage(Box::new(outage)))

@@ -39,6 +39,11 @@ pub struct Uses {
 }
 
 impl Uses {
+    /// Whether a step stops, starts or freezes a container or the target.
+    pub fn disturbs_services(&self) -> bool {
+        self.drivers.contains(&Driver::Docker) || self.drivers.contains(&Driver::Target)
+    }
+
     /// Adds what is touched only through the set-up: with no page of their own to go to, gestures
     /// go to a window that it launched.
     pub(crate) fn following(mut self, setup: &Self) -> Self {

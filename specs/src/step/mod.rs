@@ -44,7 +44,7 @@ pub use http::{Body, DropAfter, Fields, File, Redirects, Request, Session, url_e
 pub use lookup::Lookup;
 pub use page::{PageAction, PageVerb};
 use repeat::Repeat;
-pub(crate) use service::ComposeFiles;
+pub(crate) use service::{ComposeFiles, DockerName};
 pub use service::{ContainerAction, ContainerVerb, Containers, Docker, Operation, Stack};
 pub use websocket::{MessageKind, WebSocketStep};
 #[cfg(test)]

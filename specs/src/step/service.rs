@@ -155,7 +155,7 @@ pub(super) const TARGET: VerbSet = VerbSet {
 fn read_docker(verb: &'static str, table: &mut Table<'_>, reader: &mut Reader) -> Option<Action> {
     let word = table.required(verb, reader);
     let [container, service, project] = ["container", "service", "project"]
-        .map(|key| table.optional(key, reader).map(|Name(name)| name));
+        .map(|key| table.optional(key, reader).map(|DockerName(name)| name));
     let files = table.optional("compose", reader);
     let Pairs(env) = table.optional("env", reader).unwrap_or_default();
     let (argv, stdin) = (
@@ -260,9 +260,9 @@ impl Read for ComposeFiles {
 }
 
 /// A name that Docker could not take for an option or a pattern.
-struct Name(String);
+pub(crate) struct DockerName(pub String);
 
-impl Read for Name {
+impl Read for DockerName {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         let name = String::read(node, reader)?;
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
@@ -279,20 +279,44 @@ impl Read for Name {
 impl Step {
     /// An undo that does `operations` to the service that this step acts on.
     pub fn undo_by(&self, operations: &[Operation], scope: &Scope) -> Option<Undo> {
-        let text = |text| Node::string(text, self.location().clone());
-        let table = |key, value| {
-            self.action.with_entries([Entry {
-                key: text(key),
-                value,
-            }])
+        self.undo_on(std::slice::from_ref(&self.action), operations, scope)
+    }
+
+    /// The same, for only these `containers` of the stack that it acts on.
+    pub fn undo_for(
+        &self,
+        containers: &[String],
+        operations: &[Operation],
+        scope: &Scope,
+    ) -> Option<Undo> {
+        let rest = self.action.without(&["compose", "service", "project"]);
+        let with_name = |name: &String| {
+            let name = Node::literal(name, self.location().clone());
+            rest.overlaid(&self.table("container", name), &[])
         };
-        let step = |operation: &Operation| {
-            self.action
-                .overlaid(&table(self.verb, text(operation.name())), &[])
-        };
-        let steps = self.action.with_members(operations.iter().map(step));
+        self.undo_on(
+            &Vec::from_iter(containers.iter().map(with_name)),
+            operations,
+            scope,
+        )
+    }
+
+    fn table(&self, key: &str, value: Node) -> Node {
+        let key = Node::string(key, self.location().clone());
+        self.action.with_entries([Entry { key, value }])
+    }
+
+    fn undo_on(&self, actions: &[Node], operations: &[Operation], scope: &Scope) -> Option<Undo> {
+        let steps = operations.iter().flat_map(|operation| {
+            let word = Node::string(operation.name(), self.location().clone());
+            let verb = self.table(self.verb, word);
+            actions
+                .iter()
+                .map(move |action| action.overlaid(&verb, &[]))
+        });
+        let steps = self.action.with_members(steps);
         self.setting
-            .render(scope, &table("undo", steps), Undo::read)
+            .render(scope, &self.table("undo", steps), Undo::read)
             .ok()
     }
 }

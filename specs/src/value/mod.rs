@@ -118,30 +118,6 @@ impl Value {
         }
     }
 
-    /// The same value, whose lists of more than `longest` items give their text as a [`Series`].
-    pub fn with_series(&self, longest: usize) -> Self {
-        match self {
-            Self::List(items) if items.len() > longest => {
-                let (count, items) = (items.len() as u64, Arc::clone(items));
-                let item = move |index| items.get(index as usize).cloned().unwrap_or(Self::Null);
-                Self::Items(Items {
-                    count,
-                    item: Arc::new(item),
-                })
-            }
-            Self::List(items) => {
-                Self::List(items.iter().map(|it| it.with_series(longest)).collect())
-            }
-            Self::Map(entries) => {
-                let entries = entries
-                    .iter()
-                    .map(|(key, it)| (key.clone(), it.with_series(longest)));
-                Self::Map(Arc::new(entries.collect()))
-            }
-            other => other.clone(),
-        }
-    }
-
     /// The members of a list, or else the value alone.
     pub fn members(&self) -> Box<dyn Iterator<Item = Self> + '_> {
         match self {

@@ -64,6 +64,12 @@ def health():
         return {"status": "ok"}
 
 
+@app.get("/slow")
+def slow():
+    time.sleep(1.2)
+    return {"status": "ok"}
+
+
 @app.get("/notes")
 def count_notes():
     return dict(query("SELECT count(*) FROM notes"))

@@ -46,6 +46,7 @@ pub enum Bug {
     StartsSlowly,
     CrashesWhileDown,
     ForgetsWrites,
+    DropsRequests,
     ForgetsTheStranger,
     HidesFromReaders,
     AnyoneEdits,
@@ -80,9 +81,10 @@ fn answer(state: &Mutex<State>, bug: Bug, request: &Request) -> Reply {
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let text = |key: &str| body[key].as_str().map(str::to_owned);
     log(bug, request);
-    // Two routes take their time, and must not hold up the others meanwhile.
+    // These routes take their time, and must not hold up the others meanwhile.
     match request.route() {
         ("POST", "/invites") => return invite(state, bug, text("user").unwrap_or_default()),
+        ("GET", "/slow") => return slow(state, bug),
         ("POST", "/reset") => return reset(bug, text("email")),
         _ => {}
     }
@@ -223,6 +225,21 @@ fn reset(bug: Bug, email: Option<String>) -> Reply {
         _ => {}
     }
     Reply::accept_if(email.is_some_and(|it| it.contains('@')))
+}
+
+/// A restart refuses new requests, and lets those that are under way finish.
+fn slow(state: &Mutex<State>, bug: Bug) -> Reply {
+    let down_until = || state.lock().unwrap().down_until;
+    let at_first = down_until();
+    if at_first.is_some_and(|until| Instant::now() < until) {
+        return Reply::status(503);
+    }
+    sleep(Duration::from_secs(1));
+    Reply::status(if bug == Bug::DropsRequests && down_until() != at_first {
+        502
+    } else {
+        200
+    })
 }
 
 fn restart(state: &mut State, bug: Bug) -> Reply {

@@ -145,11 +145,39 @@ before = { post = "/desk/passes", capture.id = "$.id" }
 send.get = "/desk/passes/{{ id }}"
 ends.delete = "/desk/passes/{{ id }}"
 "#;
+const PASSWORD: &str = r#"
+[[limit]]
+name = "it"
+max = 20
+good = 8
+unit = "chars"
+send = { put = "/desk/password", json.password = "{{ value }}" }
+works = { post = "/desk/password", json.password = "{{ value }}" }
+"#;
+const LOG: &str = concat!(
+    "target.logs.file = '",
+    env!("CARGO_TARGET_TMPDIR"),
+    r#"/claims-{{ port }}.log'
+[[log]]
+name = "it"
+before = { get = "/me", bearer = "member-token" }
+lacks = "Traceback"
+secrets = true
+"#
+);
+const DRAINS: &str = r#"
+[[outage]]
+name = "it"
+watch.get = "/slow"
+disturb.post = "/restart"
+patience = "10s"
+drains = true
+"#;
 
 /// Every spec above that passes strictly against the healthy app.
 pub const SPECS: &[&str] = &[
     TITLE, NICKNAME, ANY_LENGTH, ODD_TITLES, FORGERIES, SALARY, NO_SALARY, STRANGER, LOGINS,
-    INVITES, RESET, RESTART, TICKETS, EDIT, LINK, LOGOUT,
+    INVITES, RESET, RESTART, TICKETS, EDIT, LINK, LOGOUT, PASSWORD, LOG, DRAINS,
 ];
 
 /// How a claim is made to go wrong.
@@ -214,6 +242,11 @@ const ROWS: &[(ClaimKind, &str, Sabotage)] = &[
     (MaxDown, RESTART, Breaks(Bug::StartsSlowly)),
     (During, RESTART, Breaks(Bug::CrashesWhileDown)),
     (Survives, RESTART, Breaks(Bug::ForgetsWrites)),
+    (Drains, DRAINS, Breaks(Bug::DropsRequests)),
+    (Works, PASSWORD, Breaks(Bug::Cuts)),
+    (Marker, LOG, Voids(Bug::LogsNothing)),
+    (Lacks, LOG, Breaks(Bug::LogsTracebacks)),
+    (Secrets, LOG, Breaks(Bug::LogsTokens)),
     (SignedIn, TICKETS, Voids(Bug::ForgetsTheStranger)),
     (Allowed, TICKETS, Breaks(Bug::HidesFromReaders)),
     (Denied, TICKETS, Breaks(Bug::AnyoneEdits)),
@@ -290,10 +323,10 @@ fn the_healthy_app_passes_every_spec_strictly() {
 fn every_claim_can_go_wrong() {
     for rows in ROWS.chunks(9) {
         side_by_side(rows, |(claim, spec, sabotage)| {
-            let id = if *claim == Locked {
-                "locked:right"
-            } else {
-                claim.id()
+            let id = match claim {
+                Locked => "locked:right",
+                Lacks => "lacks:Traceback",
+                _ => claim.id(),
             };
             let (bug, spec, result, code) = match sabotage {
                 Breaks(bug) => (*bug, spec.to_string(), "broken", 1),

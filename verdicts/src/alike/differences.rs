@@ -58,9 +58,9 @@ pub(super) fn differences(
     );
     match (ours.json(), theirs.json()) {
         (Ok(ours), Ok(theirs)) => {
-            let matches = ignore
-                .iter()
-                .flat_map(|path| [ours, theirs].map(|json| path.query.query(json).all()));
+            let matches = ignore.iter().flat_map(|path| {
+                [ours, theirs].map(|json| crate::expect::matches(json, path).unwrap_or_default())
+            });
             let ignored = matches.flatten().map(std::ptr::from_ref).collect();
             compare(Some(ours), Some(theirs), "$", &ignored, &mut found);
         }

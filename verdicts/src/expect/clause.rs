@@ -8,7 +8,8 @@ use serde_json::Value as Json;
 
 use super::{
     digits::Digits,
-    values::{as_parsed, as_text, equal, pick},
+    query::pick,
+    values::{as_parsed, as_text, equal},
 };
 
 /// What a clause makes of an answer.

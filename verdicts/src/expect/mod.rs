@@ -2,13 +2,15 @@
 
 mod clause;
 mod digits;
+mod query;
 mod values;
 
 use fencepost_evidence::{Masker, Observation, ResponseClass};
 use fencepost_specs::{Clause, Expectation};
 
 pub(crate) use clause::{ClauseResult, length_of};
-pub use values::{as_text, pick};
+pub use query::{matches, pick};
+pub use values::as_text;
 pub(crate) use values::{decimal, equal};
 
 /// Whether an expectation holds.
@@ -140,7 +142,7 @@ pub(crate) fn trusts_the_status(expectation: Option<&Expectation>) -> bool {
 
 /// Why a reply that fencepost did not keep whole proves nothing.
 pub(crate) const PAST_LIMIT: &str = "fencepost cannot look into this reply: it is over 8 MiB or 4,096 levels deep, \
-    in a coding that it cannot unpack, an answer to HEAD, or not the JSON that a clause needs";
+    too deep for a path with `..`, in a coding that it cannot unpack, an answer to HEAD, or not the JSON that a clause needs";
 
 #[cfg(test)]
 mod tests;

@@ -1,23 +1,13 @@
-//! Finds values in an answer, and compares them with those of a spec.
+//! Compares the values in an answer with those of a spec.
 
 use std::borrow::Cow;
 
-use fencepost_evidence::{Answer, NotJson, surrogate_stand_in};
-use fencepost_specs::{Path, Text, Value};
+use fencepost_evidence::surrogate_stand_in;
+use fencepost_specs::{Text, Value};
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
 
 use super::digits::Digits;
-
-/// What `path` finds: its value, or the list of matches of a path that can have several.
-pub fn pick<'a>(answer: &'a Answer, path: &Path) -> Result<Option<Cow<'a, Json>>, NotJson> {
-    let found = path.query.query(answer.json()?).all();
-    Ok(match found[..] {
-        [] => None,
-        [only] if path.is_singular() => Some(Cow::Borrowed(only)),
-        _ => Some(Cow::Owned(found.into_iter().cloned().collect())),
-    })
-}
 
 /// Equality as JSON means it: `1` is `1.0`, every digit counts, and the order of keys does not count.
 pub(crate) fn equal(found: &Json, wanted: &Value) -> bool {

@@ -15,6 +15,7 @@ use super::{
     recipe::{Side, ValueForm},
     stored::Kept,
     trial::{Trials, amount},
+    works,
 };
 use crate::{
     assumption::Assumption,
@@ -104,6 +105,7 @@ impl LimitObservations<'_> {
             Some((tried, flaw)) => judge.explain(tried, flaw, &mut judgement),
             None => self.add_discovery(name, &mut judgement),
         };
+        judgement.edge = self.working_size.and_then(number).or(judgement.edge);
         judgement
             .lessons
             .extend(measure.map(|it| format!("{name} counts {}", it.name())));
@@ -167,6 +169,7 @@ impl<'j> LimitJudge<'j> {
                 ClaimKind::Good => good_value.clone(),
                 ClaimKind::Reads => (seen.reads_by_values(self.trials))
                     .unwrap_or_else(|| reads::shown_by_wrong_type(&good.attempt, &seen.wrong_type)),
+                ClaimKind::Works => works::verdict(self.limit, &seen.works, seen.working_size),
                 _ => self.verdict(claim, &reached),
             };
             let is_about_reach = matches!(

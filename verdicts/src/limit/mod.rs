@@ -12,6 +12,7 @@ mod stored;
 #[cfg(test)]
 mod testing;
 mod trial;
+mod works;
 
 pub use assess::LimitFlaw;
 pub use counting::measure_at_edge;
@@ -23,3 +24,4 @@ pub use precheck::Precheck;
 pub use recipe::{Coverage, LimitCase, Side, ValueForm, ValueRecipe, is_inside, outward};
 pub use stored::{Kept, ReadBack};
 pub use trial::{Trial, Trials, amount};
+pub use works::{WorksReply, WorksTrial};

@@ -12,6 +12,7 @@ use super::{
     recipe::{LimitCase, Side, ValueForm},
     stored::Kept,
     trial::{Trial, Trials, amount},
+    works::WorksTrial,
 };
 use crate::{
     attempt::{Attempt, AttemptOutcome},
@@ -39,6 +40,10 @@ pub struct LimitObservations<'l> {
     pub edge: Edge,
     /// What a limit that `upto` found counts.
     pub measure: Option<Measure>,
+    /// What `works` made of the good value, and then of the longest ones.
+    pub works: Vec<WorksTrial>,
+    /// How much of a value counts there, if not all of it does.
+    pub working_size: Option<Decimal>,
     pub(super) good: TriedCase,
     /// The variants that do not apply, each with the reason.
     pub(super) skipped: Vec<(ValueForm, String)>,
@@ -114,6 +119,8 @@ impl<'l> LimitObservations<'l> {
             wrong_type: WrongType::NotSent,
             edge: Edge::Unknown,
             measure: None,
+            works: Vec::new(),
+            working_size: None,
             good: TriedCase::new(case, good),
             skipped: Vec::new(),
             rewritten: Vec::new(),

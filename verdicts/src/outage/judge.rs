@@ -1,15 +1,14 @@
 //! Gives each claim of an outage its verdict.
 
-use std::ops::Range;
-
 use fencepost_evidence::{self as evidence, Ending, Exchange, Measurement, Sample, SampleOutcome};
-use fencepost_specs::{Expectation, Outage};
+use fencepost_specs::{Expectation, OpenRequests, Outage};
 use itertools::Itertools;
 
 use super::{
     cost::Cost,
+    drain,
     during::{DuringResult, DuringTally},
-    timeline::{SIGN_MS, WatchSlot},
+    timeline::{OutageTimes, SIGN_MS, WatchSlot},
     watch::WatchLog,
     writes::WriteAudit,
 };
@@ -18,6 +17,7 @@ use crate::{
     claim::ClaimKind,
     judgement::{Judgement, Purpose},
     proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    signed_out,
     words::{counted, millis, time},
 };
 
@@ -36,18 +36,6 @@ pub struct OutageObservations<'o> {
     pub writes: Option<WriteAudit>,
     /// What the disturbance left stopped.
     pub stopped: StoppedService,
-}
-
-/// When each thing happened, in milliseconds since the watch began.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct OutageTimes {
-    /// The start of the disturbance.
-    pub disturbed_ms: u64,
-    /// The time for which it was held.
-    pub hold: Range<u64>,
-    /// The start of its undo, if it had one.
-    pub undone_ms: Option<u64>,
 }
 
 /// What a disturbance with no undo left stopped.
@@ -178,6 +166,8 @@ impl<'o> OutageObservations<'o> {
             .collect();
         judgement.outages.push(self.record(name, ending, cost));
         let recovery = self.recovery(ending, &arrival, cost);
+        let drains = (self.outage.open_requests == OpenRequests::Drained)
+            .then(|| drain::verdict(&self.watch, &self.times, &arrival));
         judgement.add(ClaimKind::Arrives, arrival);
         judgement.add_with_case(ClaimKind::Recovers, ("recovery", &figures), recovery);
         if let Some(most) = self.outage.max_down {
@@ -206,6 +196,10 @@ impl<'o> OutageObservations<'o> {
                 audit.verdict(),
             );
         }
+        if let Some(verdict) = drains {
+            let case = ("drains", "every request that was under way was answered");
+            judgement.add_with_case(ClaimKind::Drains, case, verdict);
+        }
         let Outage {
             max_down,
             during,
@@ -215,6 +209,7 @@ impl<'o> OutageObservations<'o> {
         if max_down.is_none()
             && during.is_none()
             && durability.is_none()
+            && self.outage.open_requests != OpenRequests::Drained
             && ending == Ending::Recovered
         {
             judgement.purpose = Purpose::Measure;
@@ -353,7 +348,10 @@ impl<'o> OutageObservations<'o> {
                     format!("it still got {}", last.reply)
                 });
             self.breach(
-                format!("it did not come back within {patience}{hint}"),
+                match self.watch.ends_signed_out() {
+                    true => format!("{}, for the {patience} of `patience`", signed_out::SUMMARY),
+                    false => format!("it did not come back within {patience}{hint}"),
+                },
                 format!("the watch is healthy again within {patience}"),
                 actual,
             )

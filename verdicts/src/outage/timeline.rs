@@ -1,6 +1,8 @@
 //! Reads a watch while it runs: is the service steady enough to disturb, and is it back?
 //! Times are milliseconds since the watch began.
 
+use std::ops::Range;
+
 use fencepost_evidence::{Ending, Sample, SampleOutcome};
 
 /// How long a service must be healthy, before the disturbance and after it.
@@ -9,6 +11,20 @@ const CALM_MS: u64 = 1000;
 pub const SIGN_MS: u64 = 5000;
 /// How much longer than usual an answer takes before it is a stall, and no longer noise.
 const STALL_MS: u64 = 1000;
+
+/// When each thing happened, in milliseconds since the watch began.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct OutageTimes {
+    /// The start of the disturbance.
+    pub disturbed_ms: u64,
+    /// The time for which it was held.
+    pub hold: Range<u64>,
+    /// The start of its undo, if it had one.
+    pub undone_ms: Option<u64>,
+    /// When the disturbance had surely arrived, if fencepost sent the signal itself.
+    pub signalled_ms: Option<u64>,
+}
 
 /// One request of the watch.
 #[derive(Clone, Copy, Debug)]

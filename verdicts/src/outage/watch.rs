@@ -31,6 +31,12 @@ pub struct WatchLog {
     pub(super) during: DuringTally,
     /// The slots of the requests that were throttled, which show neither up nor down.
     pub(super) throttled: BTreeSet<usize>,
+    /// The slots of those that were told that the caller is not signed in. They are among `throttled` too.
+    signed_out: BTreeSet<usize>,
+    /// Why they leave the outage untested, unless they go on to the end.
+    if_signed_in_again: Option<String>,
+    /// The earliest request that reached the service and got no good answer, with its slot.
+    pub(super) first_unanswered: Option<(usize, Exchange)>,
     /// When the requests began to be throttled, if the latest one was.
     throttled_since: Option<u64>,
     /// Why the watch no longer shows whether the service is up.
@@ -119,7 +125,11 @@ impl WatchLog {
                 let since = *self.throttled_since.insert(since.unwrap_or(at_ms));
                 self.spoil((at_ms >= since + SIGN_MS).then(about_the_caller));
             }
-            Some(_) if is_turned_away => self.spoil(Some(about_the_caller())),
+            Some(_) if is_turned_away => {
+                self.throttled.insert(slot);
+                self.signed_out.insert(slot);
+                self.if_signed_in_again.get_or_insert_with(about_the_caller);
+            }
             Some(_)
                 if matches!(
                     step.observation.outcome,
@@ -131,6 +141,15 @@ impl WatchLog {
                 )));
             }
             Some(baseline) => {
+                let is_earliest = self
+                    .first_unanswered
+                    .as_ref()
+                    .is_none_or(|(first, _)| slot < *first);
+                if is_earliest
+                    && !matches!(outcome, SampleOutcome::Stalled | SampleOutcome::Unreachable)
+                {
+                    self.first_unanswered = Some((slot, step.exchange.clone()));
+                }
                 let stall = Duration::from_millis(baseline.stall_ms);
                 let result = self
                     .promise
@@ -210,6 +229,8 @@ impl WatchLog {
             .baseline?
             .ending(&self.slots, now, released, millis(patience))?
         {
+            Ending::GaveUp if self.ends_signed_out() => Some(Ok(Ending::GaveUp)),
+            _ if let Some(reason) = &self.if_signed_in_again => Some(Err(reason.clone())),
             Ending::GaveUp
                 if self
                     .slots
@@ -225,6 +246,15 @@ impl WatchLog {
             }
             ending => Some(Ok(ending)),
         }
+    }
+
+    /// Whether the latest answer said that the caller is not signed in.
+    pub(super) fn ends_signed_out(&self) -> bool {
+        let latest = self
+            .slots
+            .iter()
+            .rposition(|it| matches!(it, WatchSlot::Done(_)));
+        latest.is_some_and(|slot| self.signed_out.contains(&slot))
     }
 
     /// How long a request that is still open at the end must be waited for, to count as hanging.
@@ -246,6 +276,7 @@ impl WatchLog {
     /// The exchanges that a bug may have to show.
     pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
         let breach = self.during.breach.iter().map(|(_, exchange)| exchange);
-        breach.chain(self.trouble.iter().map(|(exchange, _)| exchange))
+        let unanswered = self.first_unanswered.iter().map(|(_, exchange)| exchange);
+        (breach.chain(unanswered)).chain(self.trouble.iter().map(|(exchange, _)| exchange))
     }
 }

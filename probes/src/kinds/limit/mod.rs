@@ -8,6 +8,7 @@ mod search;
 #[cfg(test)]
 mod testing;
 mod values;
+mod works;
 
 use fencepost_specs::{Limit, Unit};
 use fencepost_verdicts::{Judgement, limit::not_tested};

@@ -144,6 +144,13 @@ impl<'r> LimitRun<'r> {
                 self.seen.edge = Edge::Unstable;
             }
         }
+        if let Some(works) = limit
+            .works
+            .as_ref()
+            .filter(|_| self.seen.first_failure().is_none())
+        {
+            self.prober.try_works(works, &mut self.seen).await;
+        }
         if self.seen.needs_wrong_type(&self.prober.trials) {
             let good = self.prober.good.as_ref().and_then(Trial::value);
             self.seen.wrong_type = context

@@ -1,7 +1,7 @@
 //! The course of an outage: calm, disturbance, hold, undo, recovery.
 
 use fencepost_evidence::Ending;
-use fencepost_specs::Outage;
+use fencepost_specs::{Driver, Outage};
 use fencepost_verdicts::outage::{OutageTimes, SIGN_MS};
 use futures_util::{FutureExt, future::OptionFuture};
 use tokio_util::sync::CancellationToken;
@@ -57,7 +57,15 @@ impl Disturbance<'_> {
             .for_each(OutageWriter::note_disturbance);
         let mut times = OutageTimes::default();
         times.disturbed_ms = watch.now();
-        let disturbed = case.help(&outage.disturb).await;
+        // A `target` step has sent its signal by the time that it first waits.
+        let (disturbed, first_wait_ms) =
+            tokio::join!(biased; case.help(&outage.disturb), async { watch.now() });
+        let is_signal = outage
+            .disturb
+            .iter()
+            .next()
+            .is_some_and(|it| it.driver() == Driver::Target);
+        times.signalled_ms = is_signal.then_some(first_wait_ms);
         disturbed.map_err(|error| format!("the disturbance failed: {}", error.reason))?;
         let returned_ms = watch.now();
         tokio::time::sleep(outage.hold).await;

@@ -8,7 +8,8 @@ mod watch;
 mod witness;
 mod writes;
 
-use fencepost_specs::Outage;
+use fencepost_drivers::Process;
+use fencepost_specs::{Driver, OpenRequests, Outage};
 use fencepost_verdicts::{Judgement, outage::OutageObservations};
 
 use super::context::ProbeContext;
@@ -39,6 +40,14 @@ async fn measure(
     case: &CaseRun<'_>,
     outage: &Outage,
 ) -> Result<Judgement, String> {
+    let stops_the_target = outage
+        .disturb
+        .iter()
+        .any(|step| step.driver() == Driver::Target);
+    if outage.open_requests == OpenRequests::Drained && stops_the_target && !Process::STOPS_GENTLY {
+        let reason = "on this system a target can only be killed; stop it with a `run` step to test `drains`";
+        return Err(reason.to_owned());
+    }
     let during = outage.during.as_ref().map(|it| it.render(&case.scope));
     let during = during.transpose().map_err(|problem| problem.to_string())?;
     let mut witness = Witness::new(case, outage.witness.as_ref()).await?;
@@ -94,6 +103,7 @@ async fn measure(
             exchange,
             screenshot: FailureScreenshot::default(),
             replay: Trail::default(),
+            log: None,
         });
     }
     Ok(seen.judge(context.name))

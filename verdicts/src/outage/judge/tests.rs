@@ -63,6 +63,7 @@ fn observe<'o>(outage: &'o Outage, during: &str, cell: &str) -> OutageObservatio
         log.ending(now, hold.end, outage.patience)
     });
     let times = OutageTimes {
+        signalled_ms: None,
         disturbed_ms,
         hold,
         undone_ms: None,

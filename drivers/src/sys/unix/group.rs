@@ -1,0 +1,112 @@
+//! A child's process group, and the descendants that have left it.
+
+use std::{collections::HashSet, ffi::OsString, io, process::Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use tokio::process::{Child, Command as Spawner};
+
+/// Waits for its stdin to close, which happens even if fencepost is killed. Then it ends the group `$0`
+/// and, where there is a `/proc`, whatever has the mark `$1` in its environment.
+const WATCHDOG: &str = r#"read -r _
+kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"
+kill -s KILL $(grep -lsF "$1" /proc/[0-9]*/environ | cut -d / -f 3)"#;
+
+/// A child and all that it starts. Dropping it kills them.
+#[derive(Debug)]
+pub(crate) struct ProcessGroup {
+    /// None once it has been killed or released.
+    leader: Option<Pid>,
+    /// An entry of their environment, by which one is known that has lost its parent.
+    mark: OsString,
+    /// Those seen so far, each with the time at which it started, since ids are used again.
+    members: HashSet<(sysinfo::Pid, u64)>,
+    watchdog: Child,
+}
+
+impl ProcessGroup {
+    /// Whether [`Self::ask_to_end`] gives a program the chance to finish its work.
+    pub const ENDS_GENTLY: bool = true;
+
+    pub fn spawn(spawner: &mut Spawner) -> io::Result<(Child, Self)> {
+        let name = format!("FENCEPOST_GROUP_{:016X}", fastrand::u64(..));
+        let child = spawner.env(&name, "1").process_group(0).spawn()?;
+        let id = child.id().unwrap_or_default();
+        let watchdog = Spawner::new("/bin/sh")
+            .args(["-c", WATCHDOG, &id.to_string(), &name])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let group = Self {
+            leader: i32::try_from(id).ok().and_then(Pid::from_raw),
+            mark: format!("{name}=1").into(),
+            members: HashSet::new(),
+            watchdog,
+        };
+        Ok((child, group))
+    }
+
+    /// Those that have left the group are not asked: their parent may want to end them in its own order.
+    pub fn ask_to_end(&mut self) {
+        self.find_members();
+        self.signal(Signal::TERM);
+    }
+
+    pub fn has_ended(&self) -> bool {
+        (self.leader).is_none_or(|leader| test_kill_process_group(leader).is_err())
+    }
+
+    pub fn kill(&mut self) {
+        let system = self.find_members();
+        self.signal(Signal::KILL);
+        self.leader = None;
+        for (id, process) in system.iter().flat_map(System::processes) {
+            if self.members.remove(&(*id, process.start_time())) {
+                process.kill();
+            }
+        }
+    }
+
+    /// Lets them go on.
+    pub fn release(&mut self) {
+        self.leader = None;
+    }
+
+    fn signal(&self, signal: Signal) {
+        // The group may have ended already.
+        self.leader.map(|leader| kill_process_group(leader, signal));
+    }
+
+    /// Adds to `members` whatever has the mark, or stems from a process that has. A server that sets
+    /// its own title loses its environment, so the group counts as a mark too.
+    fn find_members(&mut self) -> Option<System> {
+        let mut system = self.leader.and_then(|_| System::new().ok())?;
+        let wanted = ProcessRefreshKind::nothing().without_tasks();
+        let wanted = wanted.with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
+        let is_marked = |process: &sysinfo::Process| {
+            let id = i32::try_from(process.pid().as_u32())
+                .ok()
+                .and_then(Pid::from_raw);
+            process.environ().contains(&self.mark)
+                || id.is_some_and(|id| rustix::process::getpgid(Some(id)).ok() == self.leader)
+        };
+        let processes = system.processes();
+        for (id, process) in processes {
+            let line = std::iter::successors(Some(process), |it| processes.get(&it.parent()?));
+            if line.take(processes.len()).any(is_marked) {
+                self.members.insert((*id, process.start_time()));
+            }
+        }
+        Some(system)
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        self.kill();
+        self.watchdog.start_kill().ok();
+    }
+}
