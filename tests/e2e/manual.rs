@@ -101,6 +101,9 @@ fn each_page_prints_what_it_shows() {
         ("reference/check", "notes-one-less"),
         ("reference/alike", "reset-status"),
         ("reference/budget", "logins-one-more"),
+        ("reference/access", "edit-any-owner"),
+        ("reference/lifetime", "logout-keeps-token"),
+        ("reference/log", "log-passwords"),
     ] {
         let name = format!("docs/{name}.md");
         let (run, text) = (
@@ -141,6 +144,10 @@ fn the_examples_of_the_reference_pages_pass() {
         "reference/check",
         "reference/alike",
         "reference/budget",
+        "reference/access",
+        "reference/lifetime",
+        "reference/log",
+        "reference/templates",
         "concepts/cleanup",
         "concepts/controls",
     ] {
@@ -151,26 +158,51 @@ fn the_examples_of_the_reference_pages_pass() {
 #[test]
 #[ignore = "needs sqlite3; run scripts/test"]
 fn the_security_page_passes_and_can_fail() {
-    run_page("docs/how-to/security.md", &signed_in(), &[]).exits(0);
-    let faults = [
-        "--fault",
-        "mass-assignment",
-        "--fault",
-        "log-passwords",
-        "--fault",
-        "nights-any-owner",
-        "--fault",
-        "delete-keeps-rows",
+    let run = |faults: &[&str]| {
+        let flags: String = faults
+            .iter()
+            .map(|it| format!(r#" "--fault", "{it}","#))
+            .collect();
+        let start = format!(
+            r#"[{:?}, "practice",{flags}"#,
+            env!("CARGO_BIN_EXE_fencepost")
+        );
+        let spec = blocks(&page("docs/how-to/security.md"), "toml").join("\n");
+        Project::with_spec(&spec.replace(r#"["fencepost", "practice","#, &start))
+            .run(&["run", "spec.toml"])
+    };
+    let rounds: [&[(&str, &str)]; 3] = [
+        &[],
+        &[
+            ("edit-any-owner", "nights"),
+            ("logout-keeps-token", "logout"),
+            ("password-change-keeps-tokens", "password change"),
+            ("code-race", "one-time code"),
+            ("logins-case-sensitive", "logins"),
+            ("address-trusts-forwarded", "address"),
+            ("mass-assignment", "mass assignment"),
+            ("delete-keeps-rows", "rows gone"),
+            ("log-passwords", "clean log"),
+        ],
+        &[
+            ("edit-refused-too-late", "nights"),
+            ("restart-forgets-logouts", "logout and restart"),
+            ("token-never-expires", "expired token"),
+            ("token-unsigned", "forged tokens"),
+            ("code-reusable", "one-time code"),
+            ("password-cut", "long passwords"),
+            ("files-traversal", "file names"),
+            ("delete-keeps-files", "files gone"),
+            ("log-tracebacks", "clean log"),
+        ],
     ];
-    let run = run_page("docs/how-to/security.md", &signed_in(), &faults);
-    for probe in [
-        "mass assignment",
-        "passwords in the log",
-        "another user's night",
-        "a deleted user's nights",
-    ] {
-        run.probe(probe).fails();
-    }
+    crate::claims::side_by_side(&rounds, |planted| {
+        let run = run(&Vec::from_iter(planted.iter().map(|(fault, _)| *fault)));
+        run.exits(i32::from(!planted.is_empty()));
+        for (_, probe) in *planted {
+            run.probe(probe).fails();
+        }
+    });
 }
 
 #[test]

@@ -6,3 +6,5 @@ mod lazy_apps;
 mod strictness;
 mod table;
 mod typos;
+
+pub use table::side_by_side;
