@@ -1,5 +1,5 @@
-//! A program that is run to its end for its exit status and its output: a build, a test suite, a
-//! student's script. Unlike a `run` step, it may leave nothing running.
+//! A program that is run to its end for its exit status and its output: a build or a test suite.
+//! Unlike a `run` step, it may leave nothing running.
 
 use std::{process::ExitStatus, time::Duration};
 

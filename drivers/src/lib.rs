@@ -15,6 +15,8 @@ mod finished_process;
 mod http;
 mod launched;
 mod process;
+mod reverse_proxy;
+mod script;
 mod started;
 #[doc(hidden)]
 pub mod sys;
@@ -44,6 +46,8 @@ pub use finished_process::FinishedProcess;
 pub use http::{Clients, Cookies, Gate, encoded_body};
 pub use launched::{Display, Launched};
 pub use process::Process;
+pub use reverse_proxy::{Interceptor, ReverseProxy, Upstream};
+pub use script::{FinishedScript, ScriptEnd};
 pub use started::StartedTarget;
 pub use target_log::{LogMark, LogText, TargetLog};
 

@@ -57,6 +57,9 @@ pub struct Report {
     pub lessons: Vec<String>,
     /// The files written, relative to the run's folder.
     pub files_added: Vec<String>,
+    /// The points and the feedback, if the run graded a script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<crate::Grade>,
 }
 
 /// How many probes had each result.

@@ -6,6 +6,7 @@
 mod cleanup;
 mod deprecated;
 
+mod grading;
 mod guards;
 
 mod kinds;
@@ -17,8 +18,9 @@ mod team;
 pub use cleanup::{Cleaned, Recovery, clean};
 pub use deprecated::*;
 pub use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Showing};
+pub use grading::{AssignmentError, AssignmentOptions, Coursework};
 pub use guards::{GuardOptions, GuardResult, Removal, remove_guards};
-pub use plan::{Plan, PlanError, Planned, Selection};
+pub use plan::{Hazard, Plan, PlanError, Planned, Selection};
 pub use running::RunOptions;
 pub use team::{Finished, Outcome, run};
 pub use tokio_util::sync::CancellationToken as Interrupt;

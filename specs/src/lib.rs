@@ -3,6 +3,7 @@
 //! Each part of a spec is read twice by the same code. At load it is checked, with whatever is
 //! constant filled in; when its turn comes it is read again with the captures made so far.
 
+mod assignment;
 mod deprecated;
 mod draft;
 mod expect;
@@ -18,6 +19,7 @@ mod target_config;
 mod template;
 mod value;
 
+pub use assignment::Assignment;
 pub use deprecated::*;
 pub use draft::{
     ApiDescription, Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft, draft_from,

@@ -42,7 +42,7 @@ pub enum Command {
     Guards(guards::Arguments),
     /// Read a test suite, and find the tests that cannot fail
     Audit(audit::Arguments),
-    /// Check a student's script against the practice app, or list the exercises
+    /// Grade students' test scripts on an assignment or a built-in exercise, or list the exercises
     Grade(grade::Arguments),
     /// Serve the practice app, a diary whose limits can be broken on purpose
     Practice(fencepost_practice::Options),

@@ -16,10 +16,9 @@ use crate::{
     terminal::{self, plain},
 };
 
-/// Why testers that run together cannot disturb each other.
+/// What keeps testers apart. The first two hold only if the plan has no warning.
 const ISOLATION: [&str; 4] = [
-    "Each tester has its own prefix for what it creates, its own cookies and its \
-         own evidence folder.",
+    "Each tester has its own cookies, its own evidence folder, and a prefix to name its data with.",
     "Only harmless probes run side by side: none of them uses up a budget, restarts \
          anything or moves the mouse.",
     "In each later phase one probe runs at a time, and a budget runs after whatever spends it.",
@@ -79,10 +78,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         .testers()
         .map(|spec| TesterPlan::of(&plan, spec, &arguments.out))
         .collect();
+    let warnings: Vec<_> = plan.hazards().iter().map(ToString::to_string).collect();
+    let isolation = ISOLATION
+        .iter()
+        .skip(if warnings.is_empty() { 0 } else { 2 })
+        .collect_vec();
     match arguments.format {
-        Format::Json => {
-            terminal::print_json(&serde_json::json!({ "testers": testers, "isolation": ISOLATION }))
-        }
+        Format::Json => terminal::print_json(
+            &serde_json::json!({ "testers": testers, "isolation": isolation, "warnings": warnings }),
+        ),
         Format::Human if testers.is_empty() => terminal::print(
             "There is no probe to run, so a run would test nothing and exit with 3.",
         ),
@@ -91,13 +95,23 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
                 .filter_map(|phase| describe_phase(&plan, phase))
                 .join("\n");
             let testers = testers.iter().map(TesterPlan::describe).join("\n\n");
-            let (first, why) = (
-                style("Order, after all set-ups and before clean-up").bold(),
-                style("Why testers cannot disturb each other").bold(),
-            );
+            let first = style("Order, after all set-ups and before clean-up").bold();
+            let (why, lines) = match warnings.as_slice() {
+                [] => (
+                    "What keeps the testers apart",
+                    isolation.iter().join("\n  "),
+                ),
+                warnings => (
+                    "Where testers could disturb each other",
+                    warnings
+                        .iter()
+                        .map(|it| format!("warning: {}.", plain(it)))
+                        .join("\n  "),
+                ),
+            };
+            let why = style(why).bold();
             terminal::print(&format!(
-                "{testers}\n\n{first}\n{order}\n\n{why}\n  {}\n\nNothing was sent.",
-                ISOLATION.join("\n  ")
+                "{testers}\n\n{first}\n{order}\n\n{why}\n  {lines}\n\nNothing was sent."
             ));
         }
     }

@@ -1,121 +1,109 @@
-//! Grades a student's script by running it against the practice app, healthy and with faults.
+//! Grades a student's script by running it against an app, healthy and with faults.
 
-mod criteria;
+mod class;
 mod evidence;
 mod exercise;
+mod script;
 
-use std::{
-    path::PathBuf,
-    time::{Duration, SystemTime},
-};
+use std::time::SystemTime;
 
-use anyhow::Context;
-use fencepost_drivers::FinishedProcess;
-use fencepost_practice::{App, Fault, Flaw, Options, Record};
-use fencepost_specs::Command;
-use fencepost_verdicts::grade::{ScriptRun, Transcript};
+use fencepost_evidence::{Grade, Masker, Tested};
+use fencepost_probes::Coursework;
+use fencepost_verdicts::grade::{AppRecord, GradeObservations, Rubric, ScriptRun};
 
-pub use criteria::Grade;
-pub use evidence::save;
+pub use class::{Class, Marked};
+pub use evidence::Gradebook;
 pub use exercise::{Exercise, Task};
+pub use script::{NotStarted, Script};
 
-/// A script, and how long one run of it may take.
-pub struct Script {
-    pub words: Vec<String>,
-    pub timeout: Duration,
+/// Where the apps that a script meets come from.
+pub enum Subject {
+    /// The practice app, which has its faults built in.
+    Exercise(Box<Task>),
+    /// A teacher's app, in which a proxy plants them.
+    Assignment(Box<Coursework>),
 }
 
-/// One run of the script, against an app of its own.
-pub struct Attempt {
-    run: ScriptRun,
-    record: Record,
-    process: FinishedProcess,
-}
-
-/// All the runs of a script.
-#[derive(Default)]
-pub struct Attempts {
-    /// When the first began (RFC 3339).
+/// A grade, and what it rests on.
+pub struct Examination {
+    /// When the first run began (RFC 3339).
     started: String,
-    /// Two, unless the first hung, and one more after the faulty ones.
-    healthy: Vec<Attempt>,
-    /// None, unless the healthy runs give something to compare with.
-    faulty: Vec<(Flaw, Attempt)>,
+    grade: Grade,
+    entries: Vec<Tested>,
+    /// The name, the outcome and the masked output of each run.
+    runs: Vec<(String, &'static str, String)>,
+    masker: Masker,
 }
 
-/// Runs `script` as often as it takes. An error means that it, or the app, could not start.
-pub async fn examine(task: &Task, script: &Script) -> anyhow::Result<Attempts> {
-    let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    let mut attempts = Attempts {
-        started,
-        ..Attempts::default()
-    };
-    for _ in 0..2 {
-        let attempt = attempts
+impl Subject {
+    pub fn rubric(&self) -> &Rubric {
+        match self {
+            Self::Exercise(task) => &task.rubric,
+            Self::Assignment(coursework) => coursework.rubric(),
+        }
+    }
+
+    /// Runs `script` as often as it takes. An error means that it, or the app, could not start.
+    pub async fn examine(&self, rubric: &Rubric, script: &Script) -> anyhow::Result<Examination> {
+        let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let mut seen = GradeObservations::new(rubric);
+        let (mut healthy_logs, mut faulty_logs) = (Vec::new(), Vec::new());
+        let mut run_healthy = async |seen: &mut GradeObservations<'_>| {
+            let (run, log) = self.run(rubric, script, None).await?;
+            healthy_logs.push((format!("healthy-{}", healthy_logs.len() + 1), log));
+            anyhow::Ok(seen.healthy.push_mut(run).transcript.has_ended())
+        };
+        if run_healthy(&mut seen).await? {
+            run_healthy(&mut seen).await?;
+        }
+        if let Some(healthy) = seen
             .healthy
-            .push_mut(attempt(task, script, None).await?);
-        if attempt.process.status.is_none() {
-            break;
+            .first()
+            .filter(|_| seen.can_try_faults())
+            .map(|run| run.app.clone())
+        {
+            for (at, fault) in rubric.faults.iter().enumerate() {
+                let (run, log) = self.run(rubric, script, Some((at, &healthy))).await?;
+                faulty_logs.push((fault.name.clone(), log));
+                seen.faulty.push((fault, run));
+            }
+            // A script that has merely stopped working would seem to notice every fault.
+            run_healthy(&mut seen).await?;
         }
-    }
-    if attempts.baseline().is_some() {
-        for flaw in task.flaws() {
-            attempts
-                .faulty
-                .push((flaw, attempt(task, script, Some(flaw)).await?));
-        }
-        // A script that has merely stopped working would seem to notice every fault.
-        attempts.healthy.push(attempt(task, script, None).await?);
-        if attempts.baseline().is_none() {
-            attempts.faulty.clear();
-        }
-    }
-    Ok(attempts)
-}
 
-impl Attempts {
-    /// What the script says to a healthy app, if that is success and the same each time.
-    fn baseline(&self) -> Option<&Transcript> {
-        ScriptRun::baseline(&self.healthy.iter().map(|it| &it.run).collect::<Vec<_>>())
+        let (logs, mut masker) = (healthy_logs.iter().chain(&faulty_logs), Masker::default());
+        masker.learn_from_text(&script.words.join(" "));
+        logs.clone()
+            .for_each(|(_, log)| masker.learn_from_text(log));
+        let (grade, entries) = seen.grade(&masker);
+        let runs = logs.zip(seen.outcomes());
+        Ok(Examination {
+            started,
+            grade,
+            entries,
+            runs: runs
+                .map(|((name, log), outcome)| (name.clone(), outcome, masker.mask(log)))
+                .collect(),
+            masker,
+        })
     }
-}
 
-async fn attempt(task: &Task, script: &Script, flaw: Option<Flaw>) -> anyhow::Result<Attempt> {
-    let faults = Vec::from_iter(flaw.map(|flaw| Fault::Limit(task.limit(), flaw)));
-    let app = App::start(Options {
-        faults,
-        ..task.options()
-    })
-    .await?;
-    let mut command =
-        Command::from_words(&script.words, Some(&app.url().parse()?), PathBuf::from("."));
-    // Many HTTP clients would send even a request for loopback to a configured proxy.
-    command
-        .env
-        .extend(["NO_PROXY", "no_proxy"].map(|name| (name.to_owned(), "127.0.0.1".into())));
-    let process = FinishedProcess::run(command, script.timeout).await;
-    let record = app.record();
-    app.shutdown().await;
-    let process = process
-        .map_err(anyhow::Error::msg)
-        .context("the script did not start")?;
-    let (record, output) = (record?, console::strip_ansi_codes(&process.output));
-    // A script that a signal has ended has no exit code, and has failed.
-    let transcript = Transcript::of(process.status.map(|it| it.code().unwrap_or(1)), &output);
-    let sent = record
-        .sent
-        .iter()
-        .filter(|(limit, _)| *limit == task.limit());
-    let sizes = sent.map(|(_, size)| *size).collect();
-    let run = ScriptRun::new(
-        transcript,
-        sizes,
-        record.signed_up.len(),
-        record.users_left.len(),
-    );
-    Ok(Attempt {
-        run,
-        record,
-        process,
-    })
+    /// One run against an app of its own, and the end of what the script printed.
+    async fn run(
+        &self,
+        rubric: &Rubric,
+        script: &Script,
+        fault: Option<(usize, &AppRecord)>,
+    ) -> anyhow::Result<(ScriptRun, String)> {
+        let client = async |url: &url::Url| script.run(url, rubric.timeout).await;
+        let (said, app) = match self {
+            Self::Exercise(task) => task.run(fault.map(|(at, _)| at), client).await?,
+            Self::Assignment(coursework) => coursework
+                .run(fault, client)
+                .await
+                .map_err(anyhow::Error::msg)?,
+        };
+        let (transcript, log) = said?;
+        Ok((ScriptRun::new(transcript, app), log))
+    }
 }

@@ -3,6 +3,7 @@
 mod audit;
 mod changes;
 mod entry;
+mod grade;
 mod grid;
 mod problems;
 mod progress;
@@ -19,6 +20,7 @@ use console::style;
 use crate::exit::Exit;
 pub use audit::{AuditProgress, audit};
 pub use changes::changes;
+pub use grade::{grade, submission_line};
 pub use problems::Problems;
 pub use progress::Progress;
 pub use summary::{report_line, summary, team};

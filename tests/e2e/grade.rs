@@ -1,8 +1,14 @@
 //! `fencepost grade`: sound work is accepted, and each bad habit is rejected for its own reason.
 
+use std::fs;
+
+use crate::manual::blocks;
 use crate::support::{Project, Run, eventually, is_alive, repository};
 
 const FENCEPOST: &str = env!("CARGO_BIN_EXE_fencepost");
+const CRITERIA: [&str; 6] = [
+    "healthy", "stable", "cases", "verdicts", "cleanup", "faults",
+];
 const EXERCISES: [(&str, &str); 4] = [
     ("notes", "5000"),
     ("events", "500"),
@@ -37,7 +43,7 @@ fn grade_script(arguments: &[&str]) -> Run {
 
 /// Asserts which criteria were not met.
 #[track_caller]
-fn misses<'r>(run: &'r Run, expected: &[&str]) -> &'r Run {
+pub fn misses<'r>(run: &'r Run, expected: &[&str]) -> &'r Run {
     let json = run.exits(i32::from(!expected.is_empty())).json();
     let criteria = json["grade"]["criteria"].as_array().unwrap().iter();
     let missed = criteria.filter(|criterion| criterion["result"] != "pass");
@@ -105,10 +111,12 @@ fn a_sound_script_is_accepted_for_each_exercise() {
 fn the_manuals_script_is_accepted_with_advice() {
     let script = repository("docs/examples/exercises/notes.py");
     let run = Project::new().run(&["grade", "notes", "--", &python(), &script]);
-    run.exits(0)
-        .prints("5 of 5")
-        .prints("counted bytes")
-        .prints("kept only the start");
+    run.exits(0).prints(shown_in_the_manual(0).trim_end());
+}
+
+fn shown_in_the_manual(block: usize) -> String {
+    let page = fs::read_to_string(repository("docs/teaching/exercises.md")).unwrap();
+    blocks(&page, "text")[block].to_owned()
 }
 
 #[test]
@@ -117,15 +125,19 @@ fn printing_pass_earns_nothing() {
         "notes",
         &["echo", "below pass, at pass, above pass, control pass"],
     );
-    misses(&run, &["healthy", "stable", "cases", "cleanup", "faults"])
-        .prints("the app accepted 5001 characters and your script still said pass");
+    misses(&run, &CRITERIA).prints("sent nothing to the app");
+    assert_eq!(run.json()["grade"]["score"], 0);
 }
 
 #[test]
 #[ignore = "needs httpx; run scripts/test"]
 fn each_bad_habit_is_rejected_for_its_own_reason() {
     for (habit, missed, feedback) in [
-        ("ignores-answers", &["faults"][..], "refused 500 events"),
+        (
+            "ignores-answers",
+            &["verdicts", "faults"][..],
+            "refused 500 events",
+        ),
         ("any-error", &["faults"], "answered 500"),
         (
             "far-above",
@@ -134,7 +146,7 @@ fn each_bad_habit_is_rejected_for_its_own_reason() {
         ),
         (
             "always-fails",
-            &["healthy", "faults"],
+            &["healthy", "verdicts", "faults"],
             "nothing was wrong with the app",
         ),
         ("leaves-user", &["cleanup"], "still has bo-"),
@@ -150,10 +162,10 @@ fn verdicts_that_change_between_healthy_runs_get_no_credit() {
         &[
             "sh",
             "-c",
-            "if mkdir once; then echo at pass; else echo at fail; fi",
+            "curl -s $BASE_URL >/dev/null; if mkdir once; then echo at pass; else echo at fail; fi",
         ],
     );
-    misses(&run, &["healthy", "stable", "cases", "cleanup", "faults"]).prints("unstable");
+    misses(&run, &CRITERIA).prints("unstable");
 }
 
 #[test]
@@ -202,10 +214,11 @@ fn a_script_that_hangs_is_stopped_with_its_children() {
 #[test]
 fn the_manuals_team_plans_the_lockout_after_the_harmless_probes() {
     let run = Project::new().run(&["plan", &repository("docs/examples/exercises/team")]);
-    let (harmless, security) = run.exits(0).stdout.rsplit_once("security").unwrap();
-    assert!(
-        harmless.contains("upload") && security.contains("logins"),
-        "{}",
-        run.transcript
-    );
+    run.exits(0).prints(&shown_in_the_manual(1));
+
+    let shared = ["account", "events", "logins", "notes", "upload"].into_iter().fold(Project::new(), |project, name| {
+        let spec = fs::read_to_string(repository(&format!("docs/examples/exercises/team/{name}.toml"))).unwrap();
+        project.file(&format!("team/{name}.toml"), spec.replace("{{ prefix }}", "me"))
+    });
+    shared.run(&["plan", "team"]).exits(0).prints(&shown_in_the_manual(2));
 }

@@ -9,6 +9,7 @@ mod support;
 
 mod access;
 mod alike;
+mod assignments;
 mod audit;
 mod blame;
 #[cfg(feature = "browser")]

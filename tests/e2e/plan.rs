@@ -108,3 +108,60 @@ fn a_phase_cannot_move_a_probe_earlier() {
         assert_eq!(lockout["phase"], "security");
     }
 }
+
+#[test]
+fn it_warns_where_two_testers_could_disturb_each_other() {
+    let warnings = |first: &str, second: &str| {
+        let spec =
+            |setup| format!("setup = [{setup}]\n{NOTES}\n[target]\nurl = 'http://127.0.0.1:1'");
+        let project = Project::new()
+            .file("team/a.toml", spec(first))
+            .file("team/b.toml", spec(second));
+        let warnings = project
+            .run(&["plan", "team", "--format", "json"])
+            .exits(0)
+            .json()["warnings"]
+            .to_string();
+        let vouches = project
+            .run(&["plan", "team"])
+            .stdout
+            .contains("What keeps the testers apart");
+        assert_eq!(vouches, warnings == "[]");
+        warnings
+    };
+    for (step, warning) in [
+        (
+            "{ post = '/users', json = { email = 'x@example.com', password = '{{ random(9) }}' } }",
+            "a and b each create the email `x@example.com`",
+        ),
+        (
+            "{ post = '/teams', form = { name = 'red' } }",
+            "the name `red` with POST /teams",
+        ),
+        (
+            "{ put = '/buckets/b1', undo = { delete = '/buckets/b1' } }",
+            "/buckets/b1 with PUT",
+        ),
+        (
+            "{ run = ['./reset'] }",
+            "b has a `run` step at team/b.toml:1",
+        ),
+        (
+            "{ post = '/users', json = { email = '{{ prefix }}@example.com', name = 'Tester' } }",
+            "[]",
+        ),
+        (
+            "{ post = '/login', json = { email = 'admin@example.com' } }",
+            "[]",
+        ),
+        (
+            "{ post = '/teams', capture = { id = '$.id' } }, { post = '/teams/{{ id }}/rooms', json = { name = 'r' } }",
+            "[]",
+        ),
+    ] {
+        let found = warnings(step, step);
+        assert!(found.contains(warning), "{step}: {found}");
+    }
+    let user = |name| format!("{{ post = '/users', json = {{ email = '{name}@example.com' }} }}");
+    assert_eq!(warnings(&user("a"), &user("b")), "[]");
+}

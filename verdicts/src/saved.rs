@@ -13,6 +13,8 @@ pub fn recheck(reports: &mut [Report]) {
             .filter(|it| it.result == Verdict::Pass);
         for entry in passes.filter(|entry| !has_proof(entry)) {
             entry.result = Verdict::NotTested;
+            // Its points would still count that pass.
+            report.grade = None;
             entry.note =
                 "it is saved as a pass, but with no proof that it could have failed; run it again"
                     .to_owned();

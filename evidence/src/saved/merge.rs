@@ -11,7 +11,8 @@ use jiff::Timestamp;
 use super::{Origin, SavedRun, Team};
 use crate::{Counts, Intent, Report, Selection, Shard, Tested};
 
-pub(super) fn merge(runs: Vec<SavedRun>) -> Team {
+pub(super) fn merge(mut runs: Vec<SavedRun>) -> Team {
+    name_grades_apart(&mut runs);
     let mut by_tester: BTreeMap<String, Vec<SavedRun>> = BTreeMap::new();
     for run in runs {
         let runs = by_tester.entry(run.report.tester.clone()).or_default();
@@ -38,6 +39,27 @@ pub(super) fn merge(runs: Vec<SavedRun>) -> Team {
     }
     team.reports.extend(never_run.into_values());
     team
+}
+
+/// Students who were graded one by one share a tester's name, and none of their runs replaces another.
+fn name_grades_apart(runs: &mut [SavedRun]) {
+    let is_nameless = |run: &&mut SavedRun| {
+        let Report { tested, grade, .. } = &run.report;
+        tested.iter().any(|it| it.kind == "criterion")
+            && grade.as_ref().is_none_or(|it| it.submission.is_none())
+    };
+    let nameless: Vec<_> = runs.iter_mut().filter(is_nameless).collect();
+    if nameless.len() < 2 {
+        return;
+    }
+    for SavedRun { report, folder } in nameless {
+        if !report.tester.ends_with(&report.run) {
+            report.tester = format!("{}-{}", report.tester, report.run);
+        }
+        if let Some(grade) = &mut report.grade {
+            grade.submission = Some(folder.display().to_string());
+        }
+    }
 }
 
 /// The report of a tester that the run of `teammate` left out, and no other run took on.

@@ -36,8 +36,22 @@ fn treatment(folder: &Path) -> Treatment {
     }
 }
 
-/// Copies the folders of `relocation` to below its root.
-pub(super) fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result<()> {
+/// Copies an app's source and its spec's folder, in which programs start and may write, to below `scratch`.
+pub(crate) async fn copy_app(
+    folders: [&Path; 2],
+    scratch: &Path,
+    interrupt: &Interrupt,
+) -> io::Result<Relocation> {
+    let folders = match folders {
+        [outer, inner] | [inner, outer] if inner.starts_with(outer) => vec![outer.to_owned()],
+        both => both.map(Path::to_owned).into(),
+    };
+    let (root, interrupt) = (scratch.canonicalize()?, interrupt.clone());
+    let relocation = Relocation { root, folders };
+    tokio::task::spawn_blocking(move || copy(&relocation, &interrupt).map(|()| relocation)).await?
+}
+
+fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result<()> {
     let (mut bytes, mut files) = (0, 0);
     for folder in &relocation.folders {
         let mut entries = WalkDir::new(folder).into_iter();
@@ -86,6 +100,28 @@ pub(super) fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result
         }
     }
     Ok(())
+}
+
+/// Copies all that is below the root of `from` to below `scratch`, with whatever a build has added.
+pub(crate) fn copy_again(from: &Relocation, scratch: &Path) -> io::Result<Relocation> {
+    let root = scratch.canonicalize()?;
+    let moved = |path: &Path| {
+        path.strip_prefix(&from.root)
+            .map_or(path.to_owned(), |rest| root.join(rest))
+    };
+    for entry in WalkDir::new(&from.root).min_depth(1) {
+        let entry = entry?;
+        let (kind, to) = (entry.file_type(), moved(entry.path()));
+        if kind.is_dir() {
+            fs::create_dir(to)?;
+        } else if kind.is_symlink() {
+            symlink(moved(&entry.path().read_link()?), to)?;
+        } else if kind.is_file() {
+            copy_file(entry.path(), &to)?;
+        }
+    }
+    let folders = from.folders.clone();
+    Ok(Relocation { root, folders })
 }
 
 /// Its time is kept, so that a build sees only the edited file as new.

@@ -12,7 +12,7 @@ const LARGEST_FILE: u64 = 64 << 20;
 const MOST_LISTED: usize = 10;
 
 /// A guard that was found in exactly one place.
-pub(super) struct Edit {
+pub(crate) struct Edit {
     /// The file as the spec names it.
     pub name: String,
     pub line: usize,

@@ -10,8 +10,12 @@ use fencepost_specs::{Driver, LoadOptions, Problem, Spec, load};
 use serde::Serialize;
 
 use crate::{Interrupt, Plan, PlanError, Selection};
-use edit::Edit;
-use trial::{GuardSandbox, Tried};
+use trial::GuardSandbox;
+pub(crate) use {
+    copy::{copy_again, copy_app},
+    edit::Edit,
+    trial::Tried,
+};
 
 /// What to check, and how.
 #[derive(Debug)]

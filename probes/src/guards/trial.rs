@@ -11,14 +11,14 @@ use fencepost_specs::{Command, LoadOptions, Problem, Relocation, Spec, load, ran
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{GuardOptions, copy::copy, edit::Edit};
+use super::{GuardOptions, copy::copy_app, edit::Edit};
 use crate::{
     Interrupt, Plan, RunOptions, Selection,
     running::{Ledger, RunState, Runner, Targets},
 };
 
 /// How a trial went.
-pub(super) enum Tried {
+pub(crate) enum Tried {
     Passed,
     Failed(String),
     Unproved(String),
@@ -61,8 +61,7 @@ impl<'b> GuardSandbox<'b> {
         let trial = async {
             let scratch = TempDir::with_prefix("fencepost-guards-")
                 .map_err(|error| format!("there is no scratch folder: {error}"))?;
-            let relocation = self
-                .copy_to(scratch.path())
+            let relocation = copy_app([&self.source, &self.folder], scratch.path(), self.interrupt)
                 .await
                 .map_err(|error| format!("the app cannot be copied: {error}"))?;
             if let Some(edit) = edit {
@@ -72,21 +71,6 @@ impl<'b> GuardSandbox<'b> {
             self.run(probe, &relocation).await
         };
         trial.await.unwrap_or_else(Tried::Unproved)
-    }
-
-    /// The spec's folder is copied too, since programs start there and may write there.
-    async fn copy_to(&self, scratch: &Path) -> std::io::Result<Relocation> {
-        let folders = match (&self.source, &self.folder) {
-            (outer, inner) | (inner, outer) if inner.starts_with(outer) => vec![outer.clone()],
-            (source, folder) => vec![source.clone(), folder.clone()],
-        };
-        let relocation = Relocation {
-            root: scratch.canonicalize()?,
-            folders,
-        };
-        let interrupt = self.interrupt.clone();
-        tokio::task::spawn_blocking(move || copy(&relocation, &interrupt).map(|()| relocation))
-            .await?
     }
 
     async fn run(&self, probe: &str, relocation: &Relocation) -> Result<Tried, String> {
@@ -133,7 +117,7 @@ impl<'b> GuardSandbox<'b> {
                 .iter()
                 .flat_map(|tester| &tester.report.tested)
                 .collect();
-            Ok(probe_result(probe, &entries))
+            Ok(Tried::of_probe(probe, &entries))
         } else {
             self.run_command(spec, relocation, &shared).await
         }
@@ -208,13 +192,15 @@ fn describe(finished: &FinishedProcess, shared: &RunState<'_>) -> String {
     }
 }
 
-/// A probe may have further entries, such as the reset of a budget. A fail of any is its fail.
-fn probe_result(probe: &str, entries: &[&Tested]) -> Tried {
-    let failed = entries.iter().find(|entry| entry.result == Verdict::Fail);
-    match (failed, entries.iter().find(|entry| entry.what == probe)) {
-        (Some(entry), _) => Tried::Failed(entry.note.clone()),
-        (None, Some(entry)) if entry.result == Verdict::Pass => Tried::Passed,
-        (None, Some(entry)) => Tried::Unproved(entry.note.clone()),
-        (None, None) => Tried::Unproved("the probe only measures, so it cannot fail".to_owned()),
+impl Tried {
+    /// A probe may have further entries, such as the reset of a budget. A fail of any is its fail.
+    pub fn of_probe(probe: &str, entries: &[&Tested]) -> Self {
+        let failed = entries.iter().find(|entry| entry.result == Verdict::Fail);
+        match (failed, entries.iter().find(|entry| entry.what == probe)) {
+            (Some(entry), _) => Self::Failed(entry.note.clone()),
+            (None, Some(entry)) if entry.result == Verdict::Pass => Self::Passed,
+            (None, Some(entry)) => Self::Unproved(entry.note.clone()),
+            (None, None) => Self::Unproved("the probe only measures, so it cannot fail".to_owned()),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! A plan: which probes run, and when. Making one sends nothing.
 
 mod claims;
+mod hazards;
 mod sharding;
 mod spending;
 
@@ -12,6 +13,7 @@ use fencepost_verdicts::ClaimId;
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::running::Ledger;
+pub use hazards::Hazard;
 use spending::Spending;
 
 /// Which probes to run. An empty list leaves none out.

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use url::Url;
 
 use crate::{
-    Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Steps, Strictness,
-    TargetConfig, Uses, Value, Vars,
+    Assignment, Commands, Hosts, Location, Names, Probe, Problem, Relocation, Scope, Steps,
+    Strictness, TargetConfig, Uses, Value, Vars,
     probe::KINDS,
     read::{Content, KeySet, Node, Read, Reader, Table, keys},
 };
@@ -44,6 +44,8 @@ pub(crate) const SPEC_KEYS: KeySet = keys! { "spec":
     strict: Flag,
     /// Notes that the report passes on.
     lessons: OneOrMany(&Text),
+    /// Makes the spec an assignment, for `fencepost grade`.
+    assignment: Table(&crate::assignment::KEYS),
     /// A promise that is left out, and why.
     untested: OneOrMany(&Table(&UNTESTED_KEYS)),
 };
@@ -97,6 +99,8 @@ pub struct Spec {
     pub secrets: Vec<String>,
     /// What its author wants the report to pass on.
     pub lessons: Vec<String>,
+    /// How it is graded, if it is an assignment.
+    pub assignment: Option<Assignment>,
     /// The variables from the command line that it makes no use of.
     pub unused_vars: Names,
     /// What is probably a mistake, and does not stop it from running.
@@ -227,6 +231,11 @@ impl Spec {
         let named_steps = layers.merged("steps", &mut reader.problems);
         target::read(&target, named_steps, folder, options, reader);
         let scope = reader.scope.clone();
+        // Read before the set-up, whose captures do not exist when `clean` runs.
+        let assignment = layers
+            .all("assignment")
+            .last()
+            .and_then(|it| Assignment::read(it, reader));
 
         reader.uses = Uses::default();
         let setup: Vec<_> = layers
@@ -272,6 +281,7 @@ impl Spec {
             untested,
             secrets,
             lessons,
+            assignment,
             unused_vars: std::mem::take(&mut reader.unused),
             warnings: std::mem::take(&mut reader.warnings),
         })

@@ -13,6 +13,7 @@ mod gesture;
 mod http;
 mod lookup;
 mod names;
+mod outline;
 mod page;
 mod repeat;
 mod reuse;

@@ -1,121 +1,106 @@
 //! Gives each criterion its verdict.
 
-use std::collections::BTreeSet;
-
 use fencepost_evidence::{Control as ReportedControl, Tested, Verdict};
 
-use super::transcript::{Reaction, ScriptEnding, Transcript};
+use super::{
+    AppRecord, Leftovers, PlannedFault, Rubric, ScriptRun, Transcript, Weight, transcript::Reaction,
+};
 use crate::{
     judgement::{reported, result_of},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
 };
 
 /// Something that a script must do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum CriterionKind {
-    /// It succeeds on the healthy app.
+    /// It succeeds on the healthy app, and reports no fail.
     Healthy,
-    /// It gives the same verdicts twice.
+    /// It gives the same verdicts each time.
     Stable,
     /// It sends below, at and above.
     Cases,
-    /// It removes its users.
+    /// It prints its results, and they change under a fault.
+    Verdicts,
+    /// It removes what it made.
     Cleanup,
-    /// It notices every fault at the limit.
+    /// It notices every fault.
     Faults,
-}
-
-/// One run of a script, against an app of its own.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct ScriptRun {
-    /// What it said.
-    pub transcript: Transcript,
-    /// What the app recorded.
-    app: AppRecord,
-}
-
-#[derive(Debug, Default)]
-struct AppRecord {
-    sizes: BTreeSet<u64>,
-    users_made: usize,
-    users_left: usize,
 }
 
 /// All the runs of a script.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct GradeObservations<'g> {
-    sizes: [u64; 3],
-    healthy: Vec<&'g ScriptRun>,
-    faulty: Vec<&'g ScriptRun>,
+    /// What they are held against.
+    pub rubric: &'g Rubric,
+    /// The runs on the healthy app.
+    pub healthy: Vec<ScriptRun>,
+    /// The runs on an app with a fault.
+    pub faulty: Vec<(&'g PlannedFault, ScriptRun)>,
 }
 
 impl CriterionKind {
+    /// Every criterion, in the order in which they are shown.
+    pub const ALL: [Self; 6] = [
+        Self::Healthy,
+        Self::Stable,
+        Self::Cases,
+        Self::Verdicts,
+        Self::Cleanup,
+        Self::Faults,
+    ];
+
     /// A name that stays the same between versions, and the criterion in words.
     pub fn id_and_statement(self) -> (&'static str, &'static str) {
         match self {
             Self::Healthy => ("healthy", "succeeds on the healthy app"),
             Self::Stable => ("stable", "gives the same verdicts twice"),
             Self::Cases => ("cases", "sends below, at and above"),
-            Self::Cleanup => ("cleanup", "removes its users"),
+            Self::Verdicts => ("verdicts", "prints its results"),
+            Self::Cleanup => ("cleanup", "removes its users and their data"),
             Self::Faults => ("faults", "notices every fault at the limit"),
         }
     }
 }
 
-impl ScriptRun {
-    /// A run that sent these `sizes`, signed up `users_made` users, and left `users_left` of them.
-    pub fn new(
-        transcript: Transcript,
-        sizes: BTreeSet<u64>,
-        users_made: usize,
-        users_left: usize,
-    ) -> Self {
-        Self {
-            transcript,
-            app: AppRecord {
-                sizes,
-                users_made,
-                users_left,
-            },
-        }
-    }
-
-    /// What a script says to a healthy app, if in all of `runs` that is success and the same.
-    pub fn baseline<'r>(runs: &[&'r Self]) -> Option<&'r Transcript> {
-        let (first, others) = runs
-            .split_first()
-            .filter(|(_, others)| !others.is_empty())?;
-        let is_steady = others
-            .iter()
-            .all(|other| other.transcript == first.transcript);
-        (is_steady && first.transcript.ending == ScriptEnding::Success).then_some(&first.transcript)
-    }
-}
-
 impl<'g> GradeObservations<'g> {
-    /// The runs on the `healthy` app and on each `faulty` one, for a limit that these `sizes` lie around.
-    pub fn new(sizes: [u64; 3], healthy: Vec<&'g ScriptRun>, faulty: Vec<&'g ScriptRun>) -> Self {
+    /// No runs yet.
+    pub fn new(rubric: &'g Rubric) -> Self {
         Self {
-            sizes,
-            healthy,
-            faulty,
+            rubric,
+            healthy: Vec::new(),
+            faulty: Vec::new(),
         }
+    }
+
+    /// Whether the healthy runs so far give a run with a fault something to be compared with.
+    pub fn can_try_faults(&self) -> bool {
+        let has_results = |it: &Transcript| it.is_success() || it.has_ended() && it.has_verdicts();
+        self.reaches_the_app().is_proved()
+            && (self.transcripts().first()).is_some_and(|first| {
+                has_results(first) && self.transcripts().iter().all(|it| it.agrees_with(first))
+            })
+    }
+
+    pub(super) fn transcripts(&self) -> Vec<&Transcript> {
+        self.healthy.iter().map(|run| &run.transcript).collect()
+    }
+
+    /// What the script says to a healthy app, if that is success and the same each time.
+    pub(super) fn baseline(&self) -> Option<&Transcript> {
+        let first = &self.healthy.first()?.transcript;
+        (self.can_try_faults() && first.is_success()).then_some(first)
     }
 
     /// The report's entry for `criterion`.
-    pub fn judge(&self, criterion: CriterionKind) -> Tested {
+    pub(super) fn judge(&self, criterion: CriterionKind) -> Tested {
         let (id, statement) = criterion.id_and_statement();
-        let claims = vec![reported(id.to_owned(), statement, &self.verdict(criterion))];
-        let note = claims
-            .iter()
-            .map(|claim| claim.note.as_str())
-            .collect::<String>();
+        let claim = reported(id.to_owned(), statement, &self.verdict(criterion));
+        let (note, claims) = (claim.note.clone(), vec![claim]);
         let result = result_of(&claims);
-        let said_no = result == Verdict::Pass;
         let control = ReportedControl {
-            said_no,
+            said_no: result == Verdict::Pass,
             note: note.clone(),
             clauses: Vec::new(),
         };
@@ -131,108 +116,152 @@ impl<'g> GradeObservations<'g> {
     }
 
     fn verdict(&self, criterion: CriterionKind) -> ClaimVerdict {
-        let (runs, untouched) = (self.healthy.iter().copied(), AppRecord::default());
-        let apps = runs.clone().map(|run| &run.app);
-        let breach = |seen: String| Breach {
-            summary: seen,
-            ..Breach::default()
-        };
+        let reach = self.reaches_the_app();
         match criterion {
             CriterionKind::Healthy => {
-                let succeeds = |run: &ScriptRun| {
-                    TestResult::of(run.transcript.ending == ScriptEnding::Success, || {
-                        "it did not succeed".to_owned()
-                    })
-                };
-                decide(succeeds, runs, Control::RestsOn(&self.reaches_the_app()))
-                    .or_broken(|_, seen| breach(seen))
+                let succeeds =
+                    |run: &ScriptRun| holds(run.transcript.is_success(), "it did not succeed");
+                settle(decide(succeeds, &self.healthy, Control::RestsOn(&reach)))
             }
-            CriterionKind::Stable => {
-                let first = self.healthy.first().map(|run| &run.transcript);
-                let agrees = |run: &ScriptRun| {
-                    TestResult::of(Some(&run.transcript) == first, || {
-                        "two runs differed".to_owned()
-                    })
-                };
-                match self.healthy.len() {
-                    ..2 => ClaimVerdict::NotTested("it was not run a second time".to_owned()),
-                    _ => decide(agrees, runs, Control::RestsOn(&self.reaches_the_app()))
-                        .or_broken(|_, seen| breach(seen)),
+            CriterionKind::Stable => match self.healthy.as_slice() {
+                [first, _, ..] => {
+                    let agrees = |run: &ScriptRun| {
+                        holds(
+                            run.transcript.agrees_with(&first.transcript),
+                            "two runs differed",
+                        )
+                    };
+                    settle(decide(agrees, &self.healthy, Control::RestsOn(&reach)))
                 }
-            }
+                _ => not_tested("your script did not run to its end, so it was not run again"),
+            },
             CriterionKind::Cases => {
                 let has_all = |app: &AppRecord| {
-                    TestResult::of(
-                        self.sizes.iter().all(|size| app.sizes.contains(size)),
-                        || "the app had not got those sizes".to_owned(),
+                    holds(
+                        self.rubric.unsent(app).is_empty(),
+                        "the app had not got those sizes",
                     )
                 };
-                decide(has_all, apps, Control::Observed(&untouched))
-                    .or_broken(|_, seen| breach(seen))
+                settle(decide(
+                    has_all,
+                    self.apps(),
+                    Control::Observed(&AppRecord::default()),
+                ))
             }
-            CriterionKind::Cleanup => {
-                let is_empty = |app: &AppRecord| {
-                    TestResult::of(app.users_left == 0, || {
-                        "the app had a user of the script's".to_owned()
-                    })
-                };
-                let made = apps
-                    .clone()
-                    .map(|app| app.users_made)
-                    .min()
-                    .filter(|made| *made > 0);
-                let meanwhile = made.map(|made| AppRecord {
-                    users_left: made,
-                    ..AppRecord::default()
-                });
-                let control = Control::or_missing(
-                    meanwhile.as_ref(),
-                    "your script made no user, so it had none to remove. Sign up \
-                         with POST /auth/register",
-                );
-                decide(is_empty, apps, control).or_broken(|_, seen| breach(seen))
-            }
-            CriterionKind::Faults => {
-                let Some(baseline) = ScriptRun::baseline(&self.healthy) else {
-                    return ClaimVerdict::NotTested(
-                        "a verdict on a faulty app counts only once the healthy one always passes"
-                            .to_owned(),
-                    );
-                };
-                let notices = |run: &ScriptRun| {
-                    TestResult::of(
-                        run.transcript.reaction(baseline) == Reaction::Noticed,
-                        || "it reported no fail".to_owned(),
-                    )
-                };
-                decide(
-                    notices,
-                    self.faulty.iter().copied(),
-                    Control::or_missing(self.healthy.first().copied(), ""),
-                )
-                .or_broken(|_, seen| breach(seen))
-            }
+            _ if !reach.is_proved() => reach,
+            CriterionKind::Verdicts => self.prints_results(),
+            CriterionKind::Cleanup => self.cleans_up(),
+            CriterionKind::Faults => self.notices_faults(),
         }
     }
 
+    pub(super) fn apps(&self) -> impl Iterator<Item = &AppRecord> {
+        self.healthy.iter().map(|run| &run.app)
+    }
+
     fn reaches_the_app(&self) -> ClaimVerdict {
-        let untouched = AppRecord::default();
-        let has_got_requests = |app: &AppRecord| {
-            TestResult::of(app.users_made > 0 || !app.sizes.is_empty(), || {
-                "the app had got no request".to_owned()
-            })
-        };
+        let has_requests =
+            |app: &AppRecord| holds(!app.requests.is_empty(), "the app had got no request");
         match decide(
-            has_got_requests,
-            self.healthy.iter().map(|run| &run.app),
-            Control::Observed(&untouched),
+            has_requests,
+            self.apps(),
+            Control::Observed(&AppRecord::default()),
         )
         .or_not_tested()
         {
-            ClaimVerdict::NotTested(_) => ClaimVerdict::NotTested(
-                "your script sent nothing to the app, so its result shows nothing".to_owned(),
-            ),
+            ClaimVerdict::NotTested(_) => {
+                not_tested("your script sent nothing to the app, so its result shows nothing")
+            }
             verdict => verdict,
         }
     }
+
+    fn prints_results(&self) -> ClaimVerdict {
+        if !self.can_try_faults() {
+            return not_tested(
+                "your script must first run to its end on the healthy app, with the same results each time",
+            );
+        }
+        let healthy = self.transcripts();
+        let faulty = self.faulty.iter().map(|(_, run)| &run.transcript).collect();
+        let one_differs = |runs: &Vec<&Transcript>| {
+            let differs = runs.iter().any(|run| run.changes_a_result_of(&healthy));
+            holds(differs, "it printed the same results")
+        };
+        settle(decide(one_differs, [&faulty], Control::Observed(&healthy)))
+    }
+
+    fn cleans_up(&self) -> ClaimVerdict {
+        let is_clean = |leftovers: &Leftovers| match leftovers {
+            Leftovers::None => TestResult::Yes,
+            Leftovers::Found(what) => TestResult::No(what.clone()),
+            Leftovers::Unknown(reason) => TestResult::Unknown(reason.clone()),
+        };
+        let weakest = self
+            .apps()
+            .map(|app| &app.in_use)
+            .min_by_key(|it| matches!(it, Leftovers::Found(_)));
+        let left = self.apps().map(|app| &app.leftovers);
+        settle(decide(is_clean, left, Control::or_missing(weakest, "")))
+    }
+
+    fn notices_faults(&self) -> ClaimVerdict {
+        let Some(baseline) = self.baseline() else {
+            return not_tested(
+                "a verdict on a faulty app counts only once the healthy one always passes",
+            );
+        };
+        let notices = |run: &Transcript| {
+            holds(
+                run.reaction(baseline) == Reaction::Noticed,
+                "it reported no fail",
+            )
+        };
+        let graded = self
+            .faulty
+            .iter()
+            .filter(|(fault, _)| fault.weight == Weight::Graded);
+        settle(decide(
+            notices,
+            graded.map(|(_, run)| &run.transcript),
+            Control::Observed(baseline),
+        ))
+    }
+}
+
+impl Rubric {
+    /// The cases that the app of `record` never answered, in words.
+    pub fn unsent(&self, record: &AppRecord) -> Vec<String> {
+        let unsent = self.edges.iter().flat_map(|edge| {
+            let sent = record.sizes.get(&edge.probe);
+            let cases = edge.cases().into_iter();
+            cases
+                .filter(move |(_, size)| !sent.is_some_and(|sent| sent.contains(size)))
+                .map(move |(case, size)| match self.edges.len() {
+                    1 => format!("{case} ({})", edge.amount(size)),
+                    _ => format!(
+                        "{case} the {} of {} ({})",
+                        edge.bound,
+                        edge.probe,
+                        edge.amount(size)
+                    ),
+                })
+        });
+        unsent.collect()
+    }
+}
+
+fn holds(is_so: bool, otherwise: &str) -> TestResult {
+    TestResult::of(is_so, || otherwise.to_owned())
+}
+
+fn settle<E>(decision: Decision<'_, E>) -> ClaimVerdict {
+    decision.or_broken(|_, summary| Breach {
+        summary,
+        ..Breach::default()
+    })
+}
+
+fn not_tested(reason: &str) -> ClaimVerdict {
+    ClaimVerdict::NotTested(reason.to_owned())
 }

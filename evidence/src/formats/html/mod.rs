@@ -1,6 +1,7 @@
 //! `report.html`: one file, with no script and nothing to fetch.
 
 mod attachments;
+mod grades;
 mod number_line;
 mod timeline;
 
@@ -98,6 +99,9 @@ struct Entry<'a> {
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
     let reports = findings.reports;
+    if let Some(page) = grades::render(reports) {
+        return page;
+    }
     let entries = |result| overview::entries(reports, result).into_iter();
     let mut failed: Vec<_> = entries(Verdict::Fail).map(Entry::of).collect();
     let mut attachments = Attachments::within(findings.folder);
