@@ -1,5 +1,10 @@
 //! Which browser a run drives, and how.
 
+use std::{
+    env,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -46,4 +51,22 @@ pub enum Showing {
     Headless,
     /// It has one on the user's display.
     Headed,
+}
+
+/// Whether a sandbox works is a fact about the machine, so it holds for the whole process.
+static IS_SANDBOX_DISABLED: AtomicBool = AtomicBool::new(false);
+
+/// Makes every Chromium that is started from now on run without its sandbox.
+pub fn disable_browser_sandbox() {
+    IS_SANDBOX_DISABLED.store(true, Ordering::Relaxed);
+}
+
+#[cfg_attr(
+    not(feature = "browser"),
+    expect(dead_code, reason = "only a browser asks")
+)]
+pub(crate) fn is_sandbox_disabled() -> bool {
+    IS_SANDBOX_DISABLED.load(Ordering::Relaxed)
+        || env::var_os("FENCEPOST_NO_BROWSER_SANDBOX")
+            .is_some_and(|value| !value.is_empty() && value != "0")
 }

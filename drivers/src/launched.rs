@@ -20,6 +20,7 @@ pub enum Display {
 pub struct Launched {
     programs: usize,
     surface: Surface,
+    viewports: usize,
 }
 
 impl Drivers {
@@ -34,11 +35,13 @@ impl Drivers {
         Launched {
             programs: self.desktop.launched(),
             surface: self.surface.get(),
+            viewports: self.browsers.viewports_chosen(),
         }
     }
 
-    /// Closes the programs launched since then. Gestures go back to where they went before.
+    /// Closes the programs launched since then. Gestures go back to where they went before, and pages to their size.
     pub async fn close_programs_since(&self, earlier: Launched) {
+        self.browsers.keep_viewports(earlier.viewports);
         if self.surface.get() == Surface::Window {
             self.surface.set(earlier.surface);
         }

@@ -3,6 +3,7 @@
 #[cfg_attr(not(feature = "browser"), path = "browser/absent.rs")]
 mod browser;
 mod browser_choice;
+mod browser_profiles;
 mod capture;
 mod case;
 mod change;
@@ -18,6 +19,7 @@ mod process;
 mod reverse_proxy;
 mod script;
 mod started;
+mod sweep_step;
 #[doc(hidden)]
 pub mod sys;
 mod target;
@@ -33,9 +35,10 @@ use std::{
 };
 
 use fencepost_evidence::{Answer, Attachment, Class, Observation, Outcome, Sent};
-use fencepost_specs::{Action, DesktopAction, Gesture, TargetConfig, Variant};
+use fencepost_specs::{Action, DesktopAction, Gesture, PageStep, Site, TargetConfig, Variant};
 
-pub use browser_choice::{BrowserChoice, BrowserKind, Showing};
+pub use browser_choice::{BrowserChoice, BrowserKind, Showing, disable_browser_sandbox};
+pub use browser_profiles::remove_abandoned_profiles;
 pub use capture::hash;
 pub use case::DriverCase;
 pub use change::Change;
@@ -49,6 +52,7 @@ pub use process::Process;
 pub use reverse_proxy::{Interceptor, ReverseProxy, Upstream};
 pub use script::{FinishedScript, ScriptEnd};
 pub use started::StartedTarget;
+pub use sweep_step::SweepStep;
 pub use target_log::{LogMark, LogText, TargetLog};
 
 /// How to perform a step, beyond what the spec says.
@@ -231,21 +235,37 @@ impl Drivers {
                 self.http.close_connections();
                 target::perform(*operation, self.target().as_deref(), &self.changes).await
             }
+            Action::Browser(step) => {
+                Box::pin(self.pages().perform(step, self.cookies(), options)).await
+            }
             Action::Page(action) => {
-                self.note_tool(self.browsers.choice.kind.name());
-                self.surface.set(Surface::Page);
-                Box::pin(self.browsers.perform(action, self.cookies(), options)).await
+                Box::pin(
+                    self.pages()
+                        .perform(&action.into(), self.cookies(), options),
+                )
+                .await
             }
             Action::Wait(duration) => wait(*duration).await,
         }
     }
 
+    /// Performs a step of a sweep of `site`, in the tester's own browser.
+    pub async fn sweep(&self, site: &Site, step: &SweepStep, options: &SendOptions) -> Observation {
+        Box::pin(self.pages().sweep(site, step, self.cookies(), options)).await
+    }
+
+    /// The browsers, which take the keys and the mouse from now on.
+    fn pages(&self) -> &browser::Browsers {
+        self.note_tool(self.browsers.choice.kind.name());
+        self.surface.set(Surface::Page);
+        &self.browsers
+    }
+
     async fn gesture(&self, gesture: &Gesture, options: &SendOptions) -> Observation {
         match self.surface.get() {
             Surface::Page => {
-                self.browsers
-                    .gesture(gesture, self.cookies(), options)
-                    .await
+                let step = PageStep::new(gesture.clone().into());
+                self.browsers.perform(&step, self.cookies(), options).await
             }
             Surface::Window => self.desktop.gesture(gesture, options).await,
             Surface::None => Observation::not_sent(

@@ -12,6 +12,7 @@ mod grid;
 mod json;
 mod mask;
 mod observation;
+mod page;
 mod report;
 mod route;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use grid::{Grid, GridCell, GridRow, Promised};
 pub use json::{NotJson, surrogate_stand_in};
 pub use mask::{Masker, blank_secrets};
 pub use observation::{Answer, Attachment, Extent, Observation, Outcome, Silence};
+pub use page::{PageDefect, PageFacts, PageLink, PageSurvey};
 pub use report::*;
 pub use route::Route;
 pub use saved::{Origin, ReadError, Team, Unreadable, parse_reports};

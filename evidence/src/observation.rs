@@ -5,7 +5,7 @@ use std::{fmt, sync::OnceLock, time::Duration};
 use serde_json::Value as Json;
 use url::Url;
 
-use crate::{Class, NotJson, ResponseClass, Route, Sent, json};
+use crate::{Class, NotJson, PageFacts, ResponseClass, Route, Sent, json};
 
 /// One step, carried out.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Observation {
 pub enum Attachment {
     /// A PNG of a page or a window.
     Screenshot(Vec<u8>),
+    /// The same, under a name that the spec gives.
+    NamedScreenshot(String, Vec<u8>),
     /// Text such as a log, which is masked before it is written.
     Text {
         /// The end of the file's name, as in `console.log`.
@@ -108,6 +110,8 @@ pub struct Answer {
     pub redirects: usize,
     /// How many of those only had the same request sent elsewhere, as a 307 does.
     pub resends: usize,
+    /// The state of the page afterwards, if it is a browser's answer.
+    pub page: Option<Box<PageFacts>>,
     json: OnceLock<Result<Json, NotJson>>,
 }
 
@@ -131,6 +135,7 @@ impl Answer {
             missing: None,
             redirects: 0,
             resends: 0,
+            page: None,
             text,
             json: OnceLock::new(),
         }

@@ -127,6 +127,9 @@ pub struct Claim {
     /// What said no, what is wrong, what is assumed, or what to change in the spec.
     #[serde(default)]
     pub note: String,
+    /// Files that show why it is not tested, such as a screenshot, relative to the run's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
 }
 
 /// How a claim went.

@@ -17,7 +17,10 @@ mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
 pub use deprecated::*;
-pub use fencepost_drivers::{BrowserChoice, BrowserKind, Display, Showing};
+pub use fencepost_drivers::{
+    BrowserChoice, BrowserKind, Display, Showing, disable_browser_sandbox,
+    remove_abandoned_profiles,
+};
 pub use grading::{AssignmentError, AssignmentOptions, Coursework};
 pub use guards::{GuardOptions, GuardResult, Removal, remove_guards};
 pub use plan::{Hazard, Plan, PlanError, Planned, Selection};

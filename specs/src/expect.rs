@@ -27,6 +27,10 @@ pub(crate) const CLAUSE_KEYS: KeySet = keys! { "clauses":
     json: Named(&Either(&[Table(&MATCHER_KEYS), Any])),
     /// What each header must be: a value, or a table of tests.
     headers: Named(&Either(&[Table(&MATCHER_KEYS), Any])),
+    /// The page's errors and failed requests during the step: [] for none, or a table of tests.
+    console: Either(&[Table(&MATCHER_KEYS), Any]),
+    /// The page's address afterwards: a path, a URL or a table of tests.
+    url: Either(&[Table(&MATCHER_KEYS), Text]),
     /// The answer comes in this time.
     within: Duration,
 };
@@ -87,6 +91,10 @@ pub enum Subject {
     Json(Path),
     /// A header.
     Header(String),
+    /// The list of a page's errors and failed requests during the step.
+    Console,
+    /// A page's address.
+    Url,
 }
 
 /// What is asked of a value.
@@ -174,6 +182,8 @@ impl Clause {
         match self {
             Self::Content(_, Test::Lacks(_) | Test::Absent) => true,
             Self::Content(Subject::Text, Test::Equals(text)) => text.to_text().is_empty(),
+            Self::Content(Subject::Console, Test::Equals(Value::List(lines))) => lines.is_empty(),
+            Self::Content(Subject::Console, Test::Length(length)) => *length == 0,
             _ => false,
         }
     }
@@ -264,6 +274,13 @@ fn alternative(node: &Node, reader: &mut Reader) -> Option<Vec<Clause>> {
             clauses.extend(text_tests.map(|test| Clause::Content(Subject::Text, test)));
             clauses.extend(content(table.node("json"), Subject::Json, reader));
             clauses.extend(content(table.node("headers"), Subject::Header, reader));
+            for (key, subject) in [("console", Subject::Console), ("url", Subject::Url)] {
+                let tests = table
+                    .optional(key, reader)
+                    .into_iter()
+                    .flat_map(|Matcher(tests)| tests);
+                clauses.extend(tests.map(|test| Clause::Content(subject.clone(), test)));
+            }
             clauses.extend(table.optional("within", reader).map(Clause::Within));
             Some(clauses)
         },
@@ -483,6 +500,8 @@ impl fmt::Display for Clause {
             Self::Content(Subject::Text, test) => write!(f, "text {test}"),
             Self::Content(Subject::Json(path), test) => write!(f, "{path} {test}"),
             Self::Content(Subject::Header(name), test) => write!(f, "header {name} {test}"),
+            Self::Content(Subject::Console, test) => write!(f, "console {test}"),
+            Self::Content(Subject::Url, test) => write!(f, "url {test}"),
         }
     }
 }

@@ -17,6 +17,9 @@ pub struct BrowserArguments {
     /// Show the browser's window
     #[arg(long)]
     headed: bool,
+    /// Run Chromium without its sandbox, which most containers cannot give it
+    #[arg(long)]
+    no_browser_sandbox: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,6 +48,9 @@ impl BrowserArguments {
                 server.scheme() == "http",
                 "--webdriver takes an http:// address; reach any other through a tunnel"
             );
+        }
+        if self.no_browser_sandbox {
+            fencepost_probes::disable_browser_sandbox();
         }
         Ok(BrowserChoice {
             kind,

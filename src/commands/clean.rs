@@ -35,6 +35,11 @@ pub async fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
             dir.display()
         )));
     }
+    if let profiles @ 1.. = fencepost_probes::remove_abandoned_profiles() {
+        terminal::print(&format!(
+            "Browser profiles that killed runs had left, now removed: {profiles}"
+        ));
+    }
     let mut exit = Exit::Passed;
     for Cleaned { folder, recovery } in cleaned {
         let lines = match recovery {

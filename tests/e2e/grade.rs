@@ -216,9 +216,20 @@ fn the_manuals_team_plans_the_lockout_after_the_harmless_probes() {
     let run = Project::new().run(&["plan", &repository("docs/examples/exercises/team")]);
     run.exits(0).prints(&shown_in_the_manual(1));
 
-    let shared = ["account", "events", "logins", "notes", "upload"].into_iter().fold(Project::new(), |project, name| {
-        let spec = fs::read_to_string(repository(&format!("docs/examples/exercises/team/{name}.toml"))).unwrap();
-        project.file(&format!("team/{name}.toml"), spec.replace("{{ prefix }}", "me"))
-    });
-    shared.run(&["plan", "team"]).exits(0).prints(&shown_in_the_manual(2));
+    let shared = ["account", "events", "logins", "notes", "upload"]
+        .into_iter()
+        .fold(Project::new(), |project, name| {
+            let spec = fs::read_to_string(repository(&format!(
+                "docs/examples/exercises/team/{name}.toml"
+            )))
+            .unwrap();
+            project.file(
+                &format!("team/{name}.toml"),
+                spec.replace("{{ prefix }}", "me"),
+            )
+        });
+    shared
+        .run(&["plan", "team"])
+        .exits(0)
+        .prints(&shown_in_the_manual(2));
 }

@@ -5,7 +5,10 @@ use fencepost_specs::{Answers, Clause, Expectation, Problem, Scope, Value};
 use serde_json::Value as Json;
 
 use crate::{
-    expect::{Evaluation, PAST_LIMIT, Truth, equal, is_asked_for, objections, trusts_the_status},
+    expect::{
+        Evaluation, PAST_LIMIT, Truth, equal, is_asked_for, matched_line, meets, objections,
+        trusts_the_status,
+    },
     proof::Breach,
     reply::{PageWords, ReplyShape},
     step::{Cause, StepError, StepResult},
@@ -206,7 +209,13 @@ impl Attempt {
             exchange,
             ..
         } = step;
-        let (answer, reply) = (observation.answer(), exchange.reply.to_string());
+        let answer = observation.answer();
+        let met = criteria.refused.iter().chain([&criteria.accepted]);
+        let met = met.filter(|it| {
+            answer.is_some_and(|it| it.page.is_some()) && meets(Some(it), observation)
+        });
+        let reply =
+            matched_line(met, observation, masker).unwrap_or_else(|| exchange.reply.to_string());
         let shape = answer.map(ReplyShape::of).unwrap_or_default();
         let outcome = match &observation.outcome {
             Outcome::Answer(answer) => criteria.read(observation, answer, &shape),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fencepost_specs::{
     Access, Budget, Check, Clause, Limit, Log, LoggedSecrets, OpenRequests, Outage, Over,
-    Permission, Prelude, Promise, Step, Steps, Test,
+    Permission, Prelude, Promise, SiteCheck, Step, Steps, Test,
 };
 
 use crate::expect::says_only_what_is_absent;
@@ -70,6 +70,12 @@ claim_kinds! {
     Marker = "marker": "the log shows what fencepost makes the app write",
     Lacks = "lacks": "the log lacks this text",
     Secrets = "secrets": "the log has no tester's secret in it",
+    Links = "links": "links and their fragments lead somewhere",
+    Anchors = "anchors": "no header covers the target of a fragment",
+    Console = "console": "nothing throws, and no script, style or image fails to load",
+    Overflow = "overflow": "each page fits the width of its device",
+    Clipped = "clipped": "no button, label or heading has its text cut off",
+    NotFound = "not-found": "a made-up path answers 404",
     SignedIn = "signed_in": "each actor is signed in, first and last",
     Allowed = "allowed": "each allowed actor succeeds",
     Denied = "denied": "every other actor is denied",
@@ -88,6 +94,17 @@ impl ClaimKind {
             self,
             Reads | Clamp | Absent | Page | Spelling | Bystander | Locked | Differ | MaxDown | Undo
         )
+    }
+
+    pub(crate) fn of_site(check: SiteCheck) -> Self {
+        match check {
+            SiteCheck::Links => Self::Links,
+            SiteCheck::Anchors => Self::Anchors,
+            SiteCheck::Console => Self::Console,
+            SiteCheck::Overflow => Self::Overflow,
+            SiteCheck::Clipped => Self::Clipped,
+            SiteCheck::NotFound => Self::NotFound,
+        }
     }
 
     /// The claim of this sort that is about the step called `name`.
@@ -140,6 +157,11 @@ pub fn claims_of(prelude: &Prelude, promise: &Promise) -> Vec<ClaimId> {
         Promise::Alike(_) => [Answers, Timing, Differ].map(ClaimId::from).into(),
         Promise::Outage(outage) => of_outage(outage),
         Promise::Log(log) => of_log(log),
+        Promise::Site(site) => site
+            .checks
+            .iter()
+            .map(|it| ClaimKind::of_site(*it).into())
+            .collect(),
         Promise::Access(access) => of_access(access),
         Promise::Lifetime(lifetime) => those([
             (Fresh, true),
@@ -289,6 +311,7 @@ pub(crate) fn unchecked_undos<'p>(
         // The watch shows that the undo of `disturb` worked.
         Promise::Outage(outage) => outage.durability.iter().map(|it| &it.write).collect(),
         Promise::Log(log) => vec![&log.marker],
+        Promise::Site(_) => Vec::new(),
         Promise::Access(access) => {
             let requests = access.routes.iter().filter_map(|it| it.requests.first());
             requests.map(|(_, steps)| steps).collect()

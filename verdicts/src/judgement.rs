@@ -20,6 +20,8 @@ pub struct Judgement {
     pub(crate) verdicts: Vec<(ClaimId, ClaimVerdict)>,
     /// What a pass says.
     pub(crate) summary: String,
+    /// How much was tried, which any other result says too.
+    pub(crate) coverage: Option<String>,
     /// Why the claims without a verdict have none.
     pub(crate) stopped: Option<String>,
     /// The bugs to file if a claim is broken. With none, the broken claims are filed together as one.
@@ -92,6 +94,13 @@ impl Judgement {
                     breach.summary
                 ));
             }
+        }
+    }
+
+    /// Takes its proofs back, as they may be of something else than was meant, which `reason` says.
+    pub fn withdraw(&mut self, reason: &str) {
+        for (_, verdict) in self.verdicts.iter_mut().filter(|(_, it)| it.is_proved()) {
+            *verdict = ClaimVerdict::NotTested(reason.to_owned());
         }
     }
 
@@ -190,6 +199,10 @@ impl Judgement {
                     gap.unwrap_or("no claim was proved".to_owned()),
                 )
             }
+        };
+        let note = match self.coverage.filter(|_| result != Verdict::Pass) {
+            Some(coverage) => format!("{note}; {coverage}"),
+            None => note,
         };
         let proof = with(ClaimResult::Proved);
         let control = Control {

@@ -28,6 +28,7 @@ mod reply;
 mod routes;
 mod saved;
 pub mod signed_out;
+pub mod site;
 mod snapshot;
 mod step;
 #[cfg(test)]

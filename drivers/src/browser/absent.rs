@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use fencepost_evidence::{Observation, Sent};
-use fencepost_specs::{Gesture, PageAction, TargetConfig};
+use fencepost_specs::{PageStep, Site, TargetConfig};
 
-use crate::{BrowserChoice, Cookies, SendOptions};
+use crate::{BrowserChoice, Cookies, SendOptions, SweepStep};
 
 const REASON: &str = "this fencepost was built without its `browser` feature";
 
@@ -20,13 +20,25 @@ impl Browsers {
         }
     }
 
-    pub async fn perform(&self, action: &PageAction, _: &Cookies, _: &SendOptions) -> Observation {
-        Observation::not_sent(Sent::action(action.verb.to_string()), REASON)
+    pub async fn perform(&self, step: &PageStep, _: &Cookies, _: &SendOptions) -> Observation {
+        Observation::not_sent(Sent::action(step.to_string()), REASON)
     }
 
-    pub async fn gesture(&self, gesture: &Gesture, _: &Cookies, _: &SendOptions) -> Observation {
-        Observation::not_sent(Sent::action(gesture.to_string()), REASON)
+    pub async fn sweep(
+        &self,
+        _: &Site,
+        step: &SweepStep,
+        _: &Cookies,
+        _: &SendOptions,
+    ) -> Observation {
+        Observation::not_sent(Sent::action(step.to_string()), REASON)
     }
+
+    pub fn viewports_chosen(&self) -> usize {
+        0
+    }
+
+    pub fn keep_viewports(&self, _: usize) {}
 
     pub async fn screenshot(&self) -> Option<Vec<u8>> {
         None

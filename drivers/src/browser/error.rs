@@ -12,6 +12,11 @@ pub(super) enum BrowserError {
     Refused(String),
     #[error("the browser is gone: {0}")]
     Lost(String),
+    #[error("the page closed its tab")]
+    TabClosed,
+    /// This browser has no way to, for this reason.
+    #[error("{0}")]
+    Unsupported(&'static str),
 }
 
 /// Why a page step ended without its result.
@@ -63,6 +68,10 @@ pub(super) enum NoBrowser {
     BadPort(String),
     #[error("the WebDriver server at {server} gave no browser: {cause}")]
     NoSession { server: String, cause: String },
+    #[error(
+        "{0}; if Chromium cannot set up its sandbox here, as in most containers, pass --no-browser-sandbox"
+    )]
+    PerhapsSandbox(Box<Self>),
     #[error("the browser could not be set up: {0}")]
     NotSetUp(#[from] PageError),
     #[error("the browser did not start in {}", humantime::format_duration(*.0))]
@@ -73,10 +82,37 @@ pub(super) enum NoBrowser {
     Unresponsive,
 }
 
+impl PageError {
+    pub fn too_long(what: &str, most_bytes: u64) -> Self {
+        Self::Impossible(format!(
+            "this step takes {what} of up to {most_bytes} bytes"
+        ))
+    }
+
+    /// An element that never became ready was not acted on, so the target was asked nothing.
+    pub fn before_acting(self) -> Self {
+        match self {
+            Self::Waiting(reason) => Self::Impossible(reason),
+            other => other,
+        }
+    }
+
+    /// The page is there, so a wait in vain is no sign of a target that hangs or has died.
+    pub fn while_looking(self) -> Self {
+        match self {
+            Self::Waiting(reason) => Self::Inconclusive(reason),
+            other => other,
+        }
+    }
+}
+
 impl From<PageError> for Outcome {
     fn from(error: PageError) -> Self {
         let silence = match error {
             PageError::Impossible(reason) => return Self::NotSent(reason),
+            PageError::Browser(BrowserError::Unsupported(reason)) => {
+                return Self::NotSent(reason.to_owned());
+            }
             PageError::Waiting(_) => Silence::TimedOut,
             PageError::Inconclusive(_) | PageError::Browser(_) => Silence::Disturbed,
             PageError::NoPage(silence, _) => silence,

@@ -1,6 +1,6 @@
 //! Starts a browser with the settings that make its answers the target's own.
 
-use std::{env, path::Path, time::Duration};
+use std::{env, path::PathBuf, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_specs::{TargetConfig, Trust};
@@ -12,9 +12,9 @@ use super::{
     executable::{CHROMEDRIVER, CHROMIUM, FIREFOX, GECKODRIVER},
     host_filter::HostFilter,
     process::BrowserProcess,
-    protocol::{BrowserProtocol, Cdp, ChromeDriver, Firefox, WebDriver},
+    protocol::{BrowserProtocol, Cdp, ChromeDriver, Chromium, Firefox, WebDriver},
 };
-use crate::{BrowserChoice, BrowserKind, Showing};
+use crate::{BrowserChoice, BrowserKind, Showing, browser_choice::is_sandbox_disabled};
 
 /// Steps keep their own time, so WebDriver's limits are put out of the way.
 const A_DAY_IN_MS: u32 = 24 * 60 * 60 * 1000;
@@ -44,7 +44,9 @@ const CHROMIUM_ARGUMENTS: &[&str] = &[
     // These cost time, or show the user something, and change nothing that a page can see.
     "--disable-features=Translate,MediaRouter,OptimizationHints,PasswordLeakDetection,BackForwardCache,\
         AutofillServerCommunication,RenderDocument,SpareRendererForSitePerProcess,\
-        WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+        WebUIOmniboxPopup,WebUIOmniboxAimPopup,IsolateSandboxedIframes",
+    // A frame in a process of its own is out of its tab's reach.
+    "--disable-site-isolation-trials",
     "--window-size=1280,960",
 ];
 
@@ -59,6 +61,11 @@ pub(super) struct BrowserResources {
 }
 
 impl BrowserResources {
+    /// Where the browser saves files, if it runs on this machine.
+    pub fn downloads(&self) -> Option<PathBuf> {
+        self.process.as_ref().map(BrowserProcess::downloads)
+    }
+
     /// Ends the browser that `protocol` drives.
     pub async fn close(self, protocol: &mut dyn BrowserProtocol) {
         match self.process {
@@ -80,12 +87,20 @@ pub(super) async fn launch(
         return Err(NoBrowser::NoDisplay);
     }
     let filter = HostFilter::new(&target.hosts).map_err(NoBrowser::NoPort)?;
-    let (protocol, process) = match choice.kind {
-        BrowserKind::Cdp => over_cdp(chromium_arguments(choice, target, &filter)).await?,
+    let started = match choice.kind {
+        BrowserKind::Cdp => over_cdp(chromium_arguments(choice, target, &filter)).await,
         BrowserKind::WebDriver | BrowserKind::Firefox => {
-            over_webdriver(choice, target, &filter).await?
+            over_webdriver(choice, target, &filter).await
         }
     };
+    let (protocol, process) = started.map_err(|error| match error {
+        NoBrowser::Ended { .. } | NoBrowser::NoSession { .. }
+            if choice.kind != BrowserKind::Firefox && has_sandbox() =>
+        {
+            NoBrowser::PerhapsSandbox(Box::new(error))
+        }
+        other => other,
+    })?;
     Ok((
         protocol,
         BrowserResources {
@@ -104,8 +119,11 @@ async fn over_cdp(
         arguments
     })?;
     let address = process.wait_for_line("DevTools listening on ").await?;
-    let cdp = Cdp::connect(&address).await.map_err(PageError::from)?;
-    Ok((Box::new(cdp), Some(process)))
+    let cdp = Cdp::connect(address).await.map_err(PageError::from)?;
+    Ok((
+        Box::new(Chromium::new(cdp, Some(process.downloads()))),
+        Some(process),
+    ))
 }
 
 async fn over_webdriver(
@@ -130,6 +148,10 @@ async fn over_webdriver(
             let browser = if is_firefox { FIREFOX } else { CHROMIUM };
             options["binary"] = json!(browser.find()?.to_string_lossy());
             let (server, process) = start_driver(choice.kind).await?;
+            if is_firefox {
+                options["prefs"]["browser.download.dir"] =
+                    json!(process.downloads().to_string_lossy());
+            }
             (server, Some(process))
         }
     };
@@ -150,7 +172,11 @@ async fn over_webdriver(
     if is_firefox {
         Ok((Box::new(Firefox::connect(webdriver).await), process))
     } else {
-        Ok((Box::new(ChromeDriver::new(webdriver)), process))
+        let downloads = process.as_ref().map(BrowserProcess::downloads);
+        Ok((
+            Box::new(Chromium::new(ChromeDriver(webdriver), downloads)),
+            process,
+        ))
     }
 }
 
@@ -190,7 +216,7 @@ fn chromium_arguments(
         ("--headless", choice.showing == Showing::Headless),
         ("--disable-gpu", choice.showing == Showing::Headless),
         ("--ignore-certificate-errors", target.trust == Trust::Anyone),
-        ("--no-sandbox", cannot_sandbox()),
+        ("--no-sandbox", !has_sandbox()),
     ];
     let mut arguments = owned(CHROMIUM_ARGUMENTS);
     arguments.extend(filter.chromium_arguments());
@@ -199,13 +225,9 @@ fn chromium_arguments(
     arguments
 }
 
-/// Chromium's sandbox refuses root, and needs namespaces that containers withhold.
-fn cannot_sandbox() -> bool {
-    rustix::process::geteuid().is_root()
-        || env::var_os("KUBERNETES_SERVICE_HOST").is_some()
-        || ["/.dockerenv", "/run/.containerenv"]
-            .iter()
-            .any(|marker| Path::new(marker).exists())
+/// Chromium's sandbox refuses root.
+fn has_sandbox() -> bool {
+    !is_sandbox_disabled() && !rustix::process::geteuid().is_root()
 }
 
 fn firefox_options(choice: &BrowserChoice, filter: &HostFilter) -> Json {
@@ -231,6 +253,8 @@ fn firefox_options(choice: &BrowserChoice, filter: &HostFilter) -> Json {
             "browser.cache.memory.enable": false,
             "browser.sessionhistory.max_total_viewers": 0,
             "browser.http.blank_page_with_error_response.enabled": true,
+            "browser.download.folderList": 2,
+            "browser.download.alwaysOpenPanel": false,
             "devtools.jsonview.enabled": false,
             // As in Chromium, and as for typing, maxlength cuts what is pasted.
             "editor.truncate_user_pastes": true,

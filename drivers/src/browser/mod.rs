@@ -1,30 +1,39 @@
 //! The browser driver: the same steps over the DevTools protocol and over WebDriver.
 //!
-//! Finding, waiting and reading are done by one script inside the page (`page.js`), so that all
+//! Finding, waiting and reading are done by one script inside the page (`script/`), so that all
 //! browsers agree. A protocol only has to navigate, run that script and deliver keys and clicks.
 
 mod cookie_sync;
+mod downloads;
 mod error;
+mod evaluation;
 mod executable;
+mod fields;
 mod host_filter;
+mod job;
 mod launch;
+mod navigation;
+mod page_state;
 mod process;
 mod protocol;
 mod relay;
+mod script;
 mod session;
 mod steps;
+mod sweep;
 mod tab;
 
-use std::{sync::Arc, time::Instant};
+use std::{cell::RefCell, sync::Arc};
 
-use fencepost_evidence::{Attachment, Observation, Sent};
-use fencepost_specs::{Gesture, PageAction, PageVerb, Session, TargetConfig};
+use fencepost_evidence::Observation;
+use fencepost_specs::{Device, PageStep, Session, Site, TargetConfig};
 use tokio::sync::Mutex;
 
-use crate::{BrowserChoice, Cookies, SendOptions, capture};
+use crate::{BrowserChoice, Cookies, SendOptions, SweepStep};
 use error::NoBrowser;
+use job::Job;
+use protocol::Viewport;
 use session::{BrowserSession, SessionState};
-use steps::PageStep;
 
 /// How many sessions keep their browser. One that loses it still has its cookies.
 const MOST_BROWSERS: usize = 6;
@@ -35,6 +44,8 @@ pub(crate) struct Browsers {
     pub choice: BrowserChoice,
     /// The one used last comes last. A page does one thing at a time, so steps queue here.
     browsers: Mutex<Vec<BrowserSession>>,
+    /// The viewports that steps have chosen, the latest last. A case takes its own back when it ends.
+    viewports: RefCell<Vec<(Session, Viewport)>>,
 }
 
 impl Browsers {
@@ -43,69 +54,67 @@ impl Browsers {
             target: Arc::clone(target),
             choice: BrowserChoice::default(),
             browsers: Mutex::default(),
+            viewports: RefCell::default(),
         }
     }
 
     pub async fn perform(
         &self,
-        action: &PageAction,
+        step: &PageStep,
         jars: &Cookies,
         options: &SendOptions,
     ) -> Observation {
-        let sent = Sent::action(action.verb.to_string());
-        self.step(
-            PageStep::Page(&action.verb),
-            action.session.as_ref(),
-            sent,
-            jars,
-            options,
-        )
-        .await
+        self.run(Job::Step(step), jars, options).await
     }
 
-    pub async fn gesture(
+    pub async fn sweep(
         &self,
-        gesture: &Gesture,
+        site: &Site,
+        step: &SweepStep,
         jars: &Cookies,
         options: &SendOptions,
     ) -> Observation {
-        let sent = Sent::action(gesture.to_string());
-        self.step(PageStep::Gesture(gesture), None, sent, jars, options)
-            .await
+        self.run(Job::Sweep(site, step), jars, options).await
     }
 
-    async fn step(
-        &self,
-        verb: PageStep<'_>,
-        session: Option<&Session>,
-        mut sent: Sent,
-        jars: &Cookies,
-        options: &SendOptions,
-    ) -> Observation {
-        sent.body = verb.text().map(capture::excerpt);
+    async fn run(&self, job: Job<'_>, jars: &Cookies, options: &SendOptions) -> Observation {
         let mut browsers = self.browsers.lock().await;
-        let chosen = match verb {
-            PageStep::Page(PageVerb::Open(_)) => {
-                self.browser_for_open(&mut browsers, session.cloned().unwrap_or_default())
+        let chosen = match job.destination() {
+            Some(_) => {
+                self.browser_for_open(&mut browsers, job.session().cloned().unwrap_or_default())
                     .await
             }
-            _ => browser_with_page(&mut browsers, session),
+            None => browser_with_page(&mut browsers, job.session()),
         };
         let browser = match chosen {
             Ok(browser) => browser,
-            Err(error) => return Observation::not_sent(sent, error.to_string()),
+            Err(error) => return Observation::not_sent(job.sent(), error.to_string()),
         };
-        let started = Instant::now();
-        let outcome = browser.perform(verb, jars, options.timeout).await;
-        let mut observation = Observation::new(sent, outcome, started.elapsed());
-        let log = browser.log().await;
-        if !log.is_empty() {
-            observation.attachments.push(Attachment::Text {
-                name: "console.log".to_owned(),
-                text: log.join("\n") + "\n",
-            });
+        let earlier = self.viewport_of(&browser.session);
+        let viewport = job.device().map_or(earlier, Viewport::of);
+        let observation = browser.observe(job, viewport, jars, options.timeout).await;
+        if browser.viewport() != earlier && observation.answer().is_some() {
+            self.viewports
+                .borrow_mut()
+                .push((browser.session.clone(), browser.viewport()));
         }
         observation
+    }
+
+    fn viewport_of(&self, session: &Session) -> Viewport {
+        let viewports = self.viewports.borrow();
+        let latest = viewports.iter().rfind(|(owner, _)| owner == session);
+        latest.map_or(Viewport::of(Device::Desktop), |(_, viewport)| *viewport)
+    }
+
+    /// How many viewports have been chosen so far.
+    pub fn viewports_chosen(&self) -> usize {
+        self.viewports.borrow().len()
+    }
+
+    /// Takes back all choices of a viewport but the first so many.
+    pub fn keep_viewports(&self, kept: usize) {
+        self.viewports.borrow_mut().truncate(kept);
     }
 
     /// The session's browser, which is started if it has none that is fit for a new page.

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::error::NoBrowser;
-use crate::Process;
+use crate::{Process, browser_profiles};
 
 const POLL: Duration = Duration::from_millis(20);
 /// How much of a program's output is read at a time.
@@ -24,6 +24,8 @@ pub(super) struct BrowserProcess {
     process: Process,
     output: File,
     folder: TempDir,
+    /// Shows that the folder is in use.
+    _lock: File,
 }
 
 impl BrowserProcess {
@@ -34,7 +36,7 @@ impl BrowserProcess {
     ) -> Result<Self, NoBrowser> {
         let name = program.display().to_string();
         let start = || -> io::Result<Self> {
-            let folder = TempDir::with_prefix("fencepost-")?;
+            let (folder, lock) = browser_profiles::create()?;
             let log = folder.path().join("output");
             let writer = File::options().create(true).append(true).open(&log)?;
             let process = Process::spawn(
@@ -50,9 +52,15 @@ impl BrowserProcess {
                 process,
                 output: File::open(log)?,
                 folder,
+                _lock: lock,
             })
         };
         start().map_err(|error| NoBrowser::CannotRun(name, error))
+    }
+
+    /// Where the browser is to save files.
+    pub fn downloads(&self) -> PathBuf {
+        self.folder.path().join("downloads")
     }
 
     /// What it has printed since the last call.

@@ -1,258 +1,204 @@
 //! What each verb does to a page, and what it checks afterwards.
 
 use fencepost_evidence::Answer;
-use fencepost_specs::{Address, Gesture, PageVerb, Spot, Text};
-use serde::Deserialize;
+use fencepost_specs::{DialogReply, Gesture, Locator, PageCommand, PageStep, Sampling, Spot};
 use serde_json::{Value as Json, json};
-use url::{Position, Url};
 
 use super::{
-    error::{BrowserError, PageError},
-    protocol::typing,
+    error::PageError,
+    evaluation::evaluate,
+    fields::{attach, fill, type_keys},
+    navigation::exact_url,
+    protocol::{Pointer, Viewport},
+    script::STATE,
     tab::Tab,
 };
 
-/// Browsers take minutes to lay out more than this in a field.
-const LONGEST_FILL: u64 = 8 << 20;
-/// At a few milliseconds a key, more would outlast any timeout.
-const LONGEST_TYPING: u64 = 100_000;
-/// Firefox takes no longer URL.
-const LONGEST_URL: u64 = 1 << 20;
-
-/// A step for a page.
-#[derive(Clone, Copy)]
-pub(super) enum PageStep<'a> {
-    Page(&'a PageVerb),
-    Gesture(&'a Gesture),
-}
-
-/// A field's content.
-#[derive(Deserialize)]
-struct FieldContent {
-    text: String,
-    /// In UTF-16 units.
-    maxlength: Option<usize>,
-    #[serde(default, rename = "hasSelection")]
-    has_selection: bool,
-}
-
-/// How far the page script got with a `fill`.
-#[derive(Deserialize)]
-struct FillProgress {
-    /// The value of a list's option, which may have been asked for by its label.
-    option: Option<String>,
-    /// What is still to be inserted at the caret.
-    rest: Option<String>,
-}
-
-impl<'a> PageStep<'a> {
-    /// The text that it enters.
-    pub fn text(self) -> Option<&'a Text> {
-        match self {
-            Self::Page(PageVerb::Fill(_, text)) | Self::Gesture(Gesture::Type(text)) => Some(text),
-            _ => None,
+/// Performs `step` in its frame, with its reply to dialogs.
+pub(super) async fn perform(tab: &mut Tab, step: &PageStep) -> Result<Answer, PageError> {
+    let reply = step.dialog.as_ref().map(|reply| match reply {
+        DialogReply::Accept => json!([true]),
+        DialogReply::Dismiss => json!([false]),
+        DialogReply::Answer(text) => json!([text]),
+    });
+    let earlier_dialogs = tab.dialogs;
+    if let Some(reply) = &reply {
+        tab.call_in_new_pages("reply", reply).await?;
+        tab.call::<()>("reply", reply.clone()).await?;
+    }
+    let answer = in_frames(tab, step, reply.as_ref()).await;
+    if reply.is_some() {
+        tab.end_step_script().await;
+        // A page that has gone needs no telling.
+        tab.call_once::<()>("reply", "[true]").await.ok();
+        if tab.dialogs == earlier_dialogs {
+            tab.notes
+                .push("the step has a `dialog`, and the page opened none".to_owned());
         }
     }
-
-    pub async fn perform(self, tab: &mut Tab) -> Result<Answer, PageError> {
-        match self {
-            Self::Page(PageVerb::Open(address)) => open(tab, &exact_url(address)?).await,
-            Self::Page(PageVerb::Fill(selector, text)) => fill(tab, selector, text).await,
-            Self::Page(PageVerb::Read(selector)) => observe(tab, "read", selector).await,
-            Self::Page(PageVerb::Box(selector)) => observe(tab, "box", selector).await,
-            Self::Page(PageVerb::Js(script)) => evaluate(tab, script).await,
-            Self::Gesture(Gesture::Click(spot)) => click(tab, spot).await,
-            Self::Gesture(Gesture::Type(text)) => type_keys(tab, text).await,
-            Self::Gesture(Gesture::Press(chord)) => {
-                tab.call_until_done::<()>("arm", json!(null)).await?;
-                tab.protocol.press(std::slice::from_ref(chord)).await?;
-                tab.settled_answer().await
-            }
-            Self::Gesture(Gesture::Resize { width, height }) => {
-                resize(tab, [*width, *height]).await
-            }
-        }
+    if !step.frames.is_empty() {
+        tab.leave_frames().await?;
+        tab.call::<()>("reply", json!([true])).await?;
+        tab.refresh_state().await?;
     }
+    answer
 }
 
-/// The URL of `address`, if a browser would ask for it as it is written.
-pub(super) fn exact_url(address: &Address) -> Result<Url, PageError> {
-    if address.path.len() > LONGEST_URL {
-        return Err(too_long("an address", LONGEST_URL));
+async fn in_frames(
+    tab: &mut Tab,
+    step: &PageStep,
+    reply: Option<&Json>,
+) -> Result<Answer, PageError> {
+    let is_of_the_page = matches!(
+        step.command,
+        PageCommand::Gesture(Gesture::Resize { .. } | Gesture::Screenshot(_))
+    );
+    if step.frames.is_empty() || is_of_the_page {
+        return command(tab, step).await;
     }
-    let url = address.to_url();
-    let decoded = |bytes: &[u8]| percent_encoding::percent_decode(bytes).collect::<Vec<_>>();
-    let asked = &url[Position::BeforePath..Position::AfterQuery];
-    if decoded(asked.as_bytes()) != decoded(&address.path.to_bytes()) {
-        let reason = "a browser would rewrite this address; `get` sends it as it is";
-        return Err(PageError::Impossible(reason.to_owned()));
-    }
-    Ok(url)
-}
-
-async fn open(tab: &mut Tab, url: &Url) -> Result<Answer, PageError> {
-    // Otherwise a change of fragment alone would load nothing.
-    if url.fragment().is_some() {
-        tab.protocol.navigate("about:blank").await?;
-        tab.settled_answer().await?;
-    }
-    tab.protocol.navigate(url.as_str()).await?;
-    let answer = tab.settled_answer().await?;
-    if answer.status.is_none() {
-        let reason = "the browser showed no page, as for a download or a 204; use `get` for those";
-        return Err(PageError::Impossible(reason.to_owned()));
-    }
-    Ok(answer)
-}
-
-async fn observe(tab: &mut Tab, verb: &str, selector: &str) -> Result<Answer, PageError> {
-    match tab.call_until_done(verb, selector).await {
-        // The page is there, so this is no sign of a target that hangs or has died.
-        Err(PageError::Waiting(reason)) => Err(PageError::Inconclusive(reason)),
-        value => value.map(Answer::of_value),
-    }
-}
-
-async fn fill(tab: &mut Tab, selector: &str, text: &Text) -> Result<Answer, PageError> {
-    let text = enterable(text, LONGEST_FILL)?;
-    tab.call_until_done::<Json>("findField", selector)
+    let opened = match &step.command {
+        PageCommand::Open(..) => Some(command(tab, step).await?),
+        _ => None,
+    };
+    tab.frames.clone_from(&step.frames);
+    let in_the_frame = tab
+        .settled_answer()
         .await
-        .map_err(timeout_as_impossible)?;
-    let FillProgress { option, rest } = tab.call_once("enter", &json!(text).to_string()).await?;
-    if let Some(rest) = rest {
-        tab.protocol.insert_text(&rest).await?;
+        .map_err(PageError::before_acting)?;
+    if let Some(reply) = reply {
+        tab.call::<()>("reply", reply.clone()).await?;
     }
-    let wanted = option.unwrap_or(text);
-    let page = tab.settled_answer().await?;
-    if page.status.is_some() {
-        return Ok(page);
+    match opened {
+        Some(page) if page.response_class.is_success() => Ok(in_the_frame),
+        Some(error_page) => Ok(error_page),
+        None => command(tab, step).await,
     }
-    let field: Option<FieldContent> = tab.call_until_done("field", selector).await?;
-    let field = field
-        .ok_or_else(|| PageError::Impossible(format!("{selector} went away as it was filled")))?;
-    if field.text != wanted {
-        if field
-            .maxlength
-            .is_none_or(|units| field.text != head(&wanted, units))
-        {
-            return Err(PageError::Impossible(did_not_land(
-                selector,
-                &wanted,
-                &field.text,
+}
+
+async fn command(tab: &mut Tab, step: &PageStep) -> Result<Answer, PageError> {
+    let look = async |tab: &mut Tab, verb, locator| {
+        let value = tab
+            .call_on(
+                verb,
+                locator,
+                (step.sampling == Sampling::EveryFrame).into(),
+            )
+            .await;
+        value
+            .map(Answer::of_value)
+            .map_err(PageError::while_looking)
+    };
+    match &step.command {
+        PageCommand::Open(address, _) => tab.open(&exact_url(address)?).await,
+        PageCommand::Fill(field, text, validation) => fill(tab, field, text, *validation).await,
+        PageCommand::Attach(field, files) => attach(tab, field, files).await,
+        PageCommand::Click(element) => point_at(tab, element, Pointer::Click).await,
+        PageCommand::Hover(element) => point_at(tab, element, Pointer::Hover).await,
+        PageCommand::Check(element) => set_checked(tab, element, true).await,
+        PageCommand::Uncheck(element) => set_checked(tab, element, false).await,
+        PageCommand::Read(element) => look(tab, "read", element).await,
+        PageCommand::Box(element) => look(tab, "box", element).await,
+        PageCommand::Count(elements) => look(tab, "count", elements).await,
+        PageCommand::Js(script) => evaluate(tab, script).await,
+        PageCommand::Gesture(Gesture::Click(Spot::Element(css))) => {
+            point_at(tab, &Locator::Css(css.clone()), Pointer::Click).await
+        }
+        PageCommand::Gesture(Gesture::Click(Spot::Point { x, y })) => {
+            click_point(tab, [*x, *y]).await
+        }
+        PageCommand::Gesture(Gesture::Type(text)) => type_keys(tab, text).await,
+        PageCommand::Gesture(Gesture::Press(chord)) => {
+            tab.call::<()>("arm", json!([])).await?;
+            tab.act(async |tab| Ok(tab.protocol.press(std::slice::from_ref(chord)).await?))
+                .await
+        }
+        PageCommand::Gesture(Gesture::Resize { width, height }) => {
+            resize(tab, [*width, *height]).await
+        }
+        // The picture is taken once the page is at rest.
+        PageCommand::Gesture(Gesture::Screenshot(_)) => tab
+            .settled_answer()
+            .await
+            .map(|_| Answer::of_value("".into())),
+    }
+}
+
+async fn point_at(tab: &mut Tab, element: &Locator, pointer: Pointer) -> Result<Answer, PageError> {
+    let point = tab
+        .call_on("aim", element, (pointer == Pointer::Click).into())
+        .await;
+    move_mouse(tab, point.map_err(PageError::before_acting)?, pointer).await
+}
+
+async fn click_point(tab: &mut Tab, [x, y]: [u16; 2]) -> Result<Answer, PageError> {
+    let [width, height]: [u16; 2] = tab.call("viewport", json!([])).await?;
+    if x >= width || y >= height {
+        return Err(PageError::Impossible(format!(
+            "the viewport is only {width} by {height}"
+        )));
+    }
+    tab.call::<()>("arm", json!([])).await?;
+    move_mouse(tab, [x, y], Pointer::Click).await
+}
+
+/// Brings the mouse to a point of the present frame.
+async fn move_mouse(tab: &mut Tab, point: [u16; 2], pointer: Pointer) -> Result<Answer, PageError> {
+    let origins = tab.retry(Tab::enter_frames).await?;
+    let seen_from = |depth| {
+        let inner = origins.iter().skip(depth);
+        inner.fold(point.map(f64::from), |[x, y], [left, top]| {
+            [x + left, y + top]
+        })
+    };
+    if !origins.is_empty() {
+        tab.protocol.leave_frames().await?;
+        for depth in 0..origins.len() {
+            tab.call_once::<()>("entersFrame", json!(seen_from(depth)))
+                .await?;
+            tab.protocol.enter_frame(&format!("{STATE}.frame")).await?;
+        }
+        tab.protocol.leave_frames().await?;
+    }
+    tab.act(async |tab| {
+        Ok(tab
+            .protocol
+            .point(seen_from(0).map(|it| it as u16), pointer)
+            .await?)
+    })
+    .await
+}
+
+async fn set_checked(
+    tab: &mut Tab,
+    element: &Locator,
+    is_wanted: bool,
+) -> Result<Answer, PageError> {
+    let found = tab
+        .call_on::<bool>("findCheckbox", element, Json::Null)
+        .await;
+    if found.map_err(PageError::before_acting)? != is_wanted {
+        let page = point_at(tab, element, Pointer::Click).await?;
+        if page.status.is_some() {
+            return Ok(page);
+        }
+        if tab.call::<Option<bool>>("isChecked", json!([])).await? == Some(!is_wanted) {
+            return Err(PageError::Impossible(format!(
+                "a click left {element} as it was"
             )));
         }
-        let kept = field.text.encode_utf16().count();
-        tab.notes.push(format!(
-            "the maxlength of {selector} cut the text to {kept} UTF-16 units"
-        ));
     }
-    Ok(Answer::of_value(field.text.into()))
+    Ok(Answer::of_value(is_wanted.into()))
 }
 
-/// The whole characters at the start of `text` that fit into so many UTF-16 units.
-fn head(text: &str, units: usize) -> String {
-    let fitting = text.chars().scan(units, |room, character| {
-        *room = room.checked_sub(character.len_utf16())?;
-        Some(character)
-    });
-    fitting.collect()
-}
-
-fn did_not_land(selector: &str, wanted: &str, found: &str) -> String {
-    let held = match (found.chars().count(), wanted.chars().count()) {
-        (0, _) => "is empty".to_owned(),
-        (found, wanted) if found == wanted => "holds other text of the same length".to_owned(),
-        (found, wanted) => format!("holds {found} characters, not these {wanted}"),
-    };
-    format!("the text did not land: {selector} {held}")
-}
-
-async fn type_keys(tab: &mut Tab, text: &Text) -> Result<Answer, PageError> {
-    let text = enterable(text, LONGEST_TYPING)?;
-    let chords = typing(&text)?;
-    let before: Option<FieldContent> = tab.call_until_done("focus", json!(null)).await?;
-    tab.protocol.press(&chords).await?;
-    let page = tab.settled_answer().await?;
-    // Enter and Tab may send the text off, or move on to another field.
-    let Some(before) = before.filter(|_| page.status.is_none() && !text.contains('\t')) else {
-        return Ok(page);
-    };
-    let after: Option<FieldContent> = tab.call_until_done("field", json!(null)).await?;
-    let after = after.map(|field| field.text).unwrap_or_default();
-    let needed =
-        text.chars().take(1).map(char::len_utf16).sum::<usize>() + after.encode_utf16().count();
-    let is_full = before.maxlength.is_some_and(|units| needed > units);
-    let may_stay = is_full
-        || before.has_selection && !after.is_empty()
-        || text.is_empty()
-        || text.contains('\n');
-    if after == before.text && !may_stay {
-        return Err(PageError::Impossible(
-            "the typing did not land: the field is as it was".to_owned(),
-        ));
-    }
-    // A field may reformat what it is given. One that just stops taking keys has not got the value.
-    let landed = after
-        .strip_prefix(&before.text)
-        .filter(|landed| text.starts_with(landed));
-    let has_room = before
-        .maxlength
-        .is_none_or(|units| after.encode_utf16().count() + 2 <= units);
-    if has_room && !may_stay && landed.is_some_and(|landed| landed.trim_end() != text.trim_end()) {
-        return Err(PageError::Impossible(
-            "the typing did not land: the field took only its start".to_owned(),
-        ));
-    }
-    Ok(Answer::of_value(after.into()))
-}
-
-fn enterable(text: &Text, most_bytes: u64) -> Result<String, PageError> {
-    if text.len() > most_bytes {
-        return Err(too_long("text", most_bytes));
-    }
-    text.to_unicode()
-        .ok_or_else(|| PageError::Impossible("a lone surrogate cannot be entered".to_owned()))
-}
-
-fn too_long(what: &str, most_bytes: u64) -> PageError {
-    PageError::Impossible(format!(
-        "this step takes {what} of up to {most_bytes} bytes"
-    ))
-}
-
-async fn click(tab: &mut Tab, spot: &Spot) -> Result<Answer, PageError> {
-    let [x, y] = match spot {
-        Spot::Element(selector) => tab
-            .call_until_done("aim", selector.as_str())
-            .await
-            .map_err(timeout_as_impossible)?,
-        Spot::Point { x, y } => {
-            let [width, height]: [u16; 2] = tab.call_until_done("viewport", json!(null)).await?;
-            if *x >= width || *y >= height {
-                return Err(PageError::Impossible(format!(
-                    "the viewport is only {width} by {height}"
-                )));
-            }
-            tab.call_until_done::<()>("arm", json!(null)).await?;
-            [*x, *y]
-        }
-    };
-    tab.protocol.click(x, y).await?;
-    tab.settled_answer().await
-}
-
-/// An element that never became ready was not acted on, so the target was asked nothing.
-fn timeout_as_impossible(error: PageError) -> PageError {
-    match error {
-        PageError::Waiting(reason) => PageError::Impossible(reason),
-        other => other,
-    }
-}
-
-async fn resize(tab: &mut Tab, wanted: [u16; 2]) -> Result<Answer, PageError> {
-    tab.call_until_done::<()>("arm", json!(null)).await?;
-    let [width, height] = tab.resize(wanted).await?;
-    if [width, height] != wanted {
+async fn resize(tab: &mut Tab, size: [u16; 2]) -> Result<Answer, PageError> {
+    tab.call::<()>("arm", json!([])).await?;
+    let [width, height] = tab
+        .resize(Viewport {
+            size,
+            ..tab.viewport
+        })
+        .await?;
+    if [width, height] != size {
         return Err(PageError::Impossible(format!(
             "this browser's viewport only went to {width} by {height}"
         )));
@@ -261,44 +207,4 @@ async fn resize(tab: &mut Tab, wanted: [u16; 2]) -> Result<Answer, PageError> {
     Ok(Answer::of_value(
         json!({ "width": width, "height": height }),
     ))
-}
-
-async fn evaluate(tab: &mut Tab, script: &str) -> Result<Answer, PageError> {
-    // Written out, an expression runs whatever the page's content security policy says of `eval`.
-    let expression = format!(
-        "async () => (\n{}\n)",
-        script.trim_end().trim_end_matches(';')
-    );
-    let value = match tab.call_once("evaluate", &expression).await {
-        Err(PageError::Browser(BrowserError::Refused(reason))) if is_syntax_error(&reason) => {
-            let statements = format!("() => (0, eval)({})", json!(script));
-            tab.call_once("evaluate", &statements).await
-        }
-        value => value,
-    };
-    let value = value.map_err(|error| match error {
-        PageError::Browser(BrowserError::Refused(reason)) => {
-            PageError::Inconclusive(format!("the script gave no value: {reason}"))
-        }
-        other => other,
-    })?;
-    let page = tab.settled_answer().await?;
-    let mut answer = Answer::of_value(value);
-    answer.status = page.status;
-    if page.response_class.is_failure() {
-        answer = answer.with_class(page.response_class);
-    }
-    Ok(answer)
-}
-
-/// Whether a script failed before any of it ran. chromedriver leaves out the error's name.
-fn is_syntax_error(reason: &str) -> bool {
-    [
-        "SyntaxError",
-        "Unexpected ",
-        "missing ) ",
-        "Invalid or unexpected token",
-    ]
-    .iter()
-    .any(|sign| reason.contains(sign))
 }

@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fencepost_evidence::{Answer, Attachment, Observation, Outcome, Sent, Silence};
+use fencepost_evidence::{Answer, Attachment, Observation, Outcome, ResponseClass, Sent, Silence};
 use fencepost_specs::{Command, DesktopAction, Gesture};
 use serde_json::Value as Json;
 
@@ -69,6 +69,10 @@ impl Desktop {
                 self.step(None, options.timeout, move |step| step.read(text))
                     .await
             }
+            DesktopAction::ReadAtOnce(text) => {
+                self.step(None, options.timeout, move |step| step.read_at_once(text))
+                    .await
+            }
             DesktopAction::Count(pixels) => {
                 self.step(None, options.timeout, move |step| step.count(pixels))
                     .await
@@ -82,24 +86,39 @@ impl Desktop {
         if let Gesture::Type(text) = gesture {
             sent.body = Some(capture::excerpt(text));
         }
-        let gesture = gesture.clone();
+        let job = gesture.clone();
         let (outcome, elapsed) = self
-            .step(None, options.timeout, move |step| step.gesture(&gesture))
+            .step(None, options.timeout, move |step| step.gesture(&job))
             .await;
-        Observation::new(sent, outcome, elapsed)
+        let mut observation = Observation::new(sent, outcome, elapsed);
+        if let (Gesture::Screenshot(name), Some(ResponseClass::Succeeded)) =
+            (gesture, observation.response_class())
+        {
+            match self.screenshot().await {
+                Ok(png) => observation
+                    .attachments
+                    .push(Attachment::NamedScreenshot(name.clone(), png)),
+                Err(error) => observation.outcome = error.into(),
+            }
+        }
+        observation
+    }
+
+    async fn screenshot(&self) -> Result<Vec<u8>, DesktopError> {
+        let handle = self.worker.borrow().as_ref().map(DisplayWorker::handle);
+        let (handle, program) = handle.zip(self.latest()).ok_or(DesktopError::Closed)?;
+        let png = on_display(&handle, &program, |step| Ok(step.screenshot()?.to_png()));
+        let png = tokio::time::timeout(LONGEST_SCREENSHOT, png).await;
+        png.unwrap_or(Err(DesktopError::Abandoned))?
+            .or_else(|error| DesktopError::disturbed(error.to_string()))
     }
 
     /// The window as it is now and the program's output, as far as they can be had.
     pub async fn evidence(&self) -> Vec<Attachment> {
-        let handle = self.worker.borrow().as_ref().map(DisplayWorker::handle);
-        let (Some(handle), Some(program)) = (handle, self.latest()) else {
+        let Some(program) = self.latest() else {
             return Vec::new();
         };
-        let png = on_display(&handle, &program, |step| Ok(step.screenshot()?.to_png()));
-        let mut evidence = Vec::new();
-        if let Ok(Ok(Ok(png))) = tokio::time::timeout(LONGEST_SCREENSHOT, png).await {
-            evidence.push(Attachment::Screenshot(png));
-        }
+        let mut evidence = Vec::from_iter(self.screenshot().await.map(Attachment::Screenshot));
         let (name, text) = ("program.log".to_owned(), program.output());
         evidence.extend((!text.is_empty()).then_some(Attachment::Text { name, text }));
         evidence
@@ -220,6 +239,7 @@ async fn run_in_window(
         // The program's end says nothing about it if the display went first.
         (_, Ok(WindowWait::Unknown(error))) => error.into(),
         (_, Ok(WindowWait::Ended(status))) if !status.success() => program.ending(status).await,
+        (Ok(value), Ok(WindowWait::Ended(_))) if value == "" => program.last_output().await,
         (Ok(value), _) => Outcome::Answer(Answer::of_value(value)),
         (Err(error), _) => error.into(),
     }

@@ -67,11 +67,24 @@ impl LaunchedProgram {
         status.filter(|status| !status.success() || ProcessTree::of(self.id).is_empty())
     }
 
+    /// Its output once it has ended, when the last of that may still be in the pipe.
+    async fn final_output(&self) -> String {
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        self.output()
+    }
+
+    /// The answer to input that made it end well, as a dialog does that hands over a value.
+    pub async fn last_output(&self) -> Outcome {
+        Outcome::Answer(Answer::new(
+            ResponseClass::Succeeded,
+            Some(0),
+            self.final_output().await,
+        ))
+    }
+
     /// What it means for a step that the program has ended with `status`.
     pub async fn ending(&self, status: ExitStatus) -> Outcome {
-        // Its last words may still be in the pipe.
-        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
-        let output = self.output();
+        let output = self.final_output().await;
         let class = match (self.state.replace(ProgramState::Ended), status.success()) {
             (ProgramState::Starting, false) => command::class(status, "", &output),
             (ProgramState::Shown, false) => ResponseClass::Crashed,

@@ -53,6 +53,8 @@ impl<'a> DesktopStep<'a> {
             Gesture::Click(Spot::Element(_)) => {
                 return DesktopError::impossible("a window has no selectors; click at [x, y]");
             }
+            // The picture is taken once the window is in front and drawn.
+            Gesture::Screenshot(_) => {}
             Gesture::Type(text) => window.press(&chords(text)?)?,
             Gesture::Press(chord) => window.press(std::slice::from_ref(chord))?,
             Gesture::Resize { width, height } => {
@@ -75,6 +77,10 @@ impl<'a> DesktopStep<'a> {
             })?;
             Ok(latest.into())
         })
+    }
+
+    pub fn read_at_once(&self, text: WindowText) -> Result<Json, DesktopError> {
+        self.look(|| Ok(self.window()?.read(text)?.into()))
     }
 
     pub fn count(&self, pixels: Pixels) -> Result<Json, DesktopError> {

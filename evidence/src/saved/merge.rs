@@ -235,14 +235,24 @@ impl Team {
         let SavedRun { mut report, folder } = run;
         let prefix = format!("evidence/{}-{}-", report.tester, report.run);
         report.files_added.clear();
-        for bug in &mut report.bugs {
-            for name in &mut bug.evidence {
-                let copy = format!("{prefix}{name}");
-                let source = (folder.clone(), std::mem::replace(name, copy.clone()));
-                if self.files.insert(copy.clone(), source).is_none() {
-                    report.files_added.push(copy);
-                }
+        let of_claims = report
+            .tested
+            .iter_mut()
+            .flat_map(|it| &mut it.claims)
+            .flat_map(|it| &mut it.evidence);
+        for name in report
+            .bugs
+            .iter_mut()
+            .flat_map(|bug| &mut bug.evidence)
+            .chain(of_claims)
+        {
+            let copy = format!("{prefix}{name}");
+            let source = (folder.clone(), std::mem::replace(name, copy.clone()));
+            if self.files.insert(copy.clone(), source).is_none() {
+                report.files_added.push(copy);
             }
+        }
+        for bug in &mut report.bugs {
             let attached = bug.exchange.iter_mut().flat_map(|it| &mut it.files);
             attached.for_each(|name| name.insert_str(0, &prefix));
         }

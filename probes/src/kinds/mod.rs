@@ -13,6 +13,7 @@ mod lifetime;
 mod limit;
 mod log;
 mod outage;
+mod site;
 mod unchanged;
 
 use fencepost_specs::{Probe, Promise, Scope};
@@ -63,6 +64,7 @@ pub(crate) async fn run(
         Promise::Alike(alike) => alike::run(context, alike).await,
         Promise::Outage(outage) => outage::run(context, outage).await,
         Promise::Log(promise) => log::run(context, promise).await,
+        Promise::Site(site) => site::run(context, site).await,
         Promise::Access(access) => access::run(context, access).await,
         Promise::Lifetime(lifetime) => lifetime::run(context, lifetime).await,
     };

@@ -4,6 +4,7 @@ mod captures;
 mod case;
 mod ledger;
 mod options;
+mod pages;
 mod ready;
 mod runner;
 mod screenshot;

@@ -10,7 +10,7 @@ use fencepost_drivers::{Drivers, LogMark, TargetLog};
 use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation, visible};
 use fencepost_specs::{Names, Scope, TargetConfig};
 
-use super::{services::DownService, sign_ins::SignIns, state::RunState};
+use super::{pages::PageNotes, services::DownService, sign_ins::SignIns, state::RunState};
 
 pub(crate) struct Runner<'a> {
     pub shared: &'a RunState<'a>,
@@ -32,6 +32,7 @@ pub(crate) struct Runner<'a> {
     pub failures: Cell<u64>,
     /// How many of the drivers' changes to services have been waited for.
     pub(super) awaited_changes: Cell<usize>,
+    pub(super) pages: RefCell<PageNotes>,
     cases: Cell<u64>,
 }
 
@@ -56,6 +57,7 @@ impl<'a> Runner<'a> {
             sign_ins: RefCell::default(),
             failures: Cell::new(0),
             awaited_changes: Cell::new(0),
+            pages: RefCell::default(),
             cases: Cell::new(0),
         }
     }
@@ -123,6 +125,20 @@ impl<'a> Runner<'a> {
         let masked;
         let (name, content) = match attachment {
             Attachment::Screenshot(png) => (format!("{stem}screenshot.png"), png.as_slice()),
+            Attachment::NamedScreenshot(name, png) => {
+                let name = self.shared.mask(name.strip_suffix(".png").unwrap_or(name));
+                let safe = name.chars().take(50).map(|c| {
+                    if c.is_alphanumeric() || c == '_' {
+                        c
+                    } else {
+                        '-'
+                    }
+                });
+                (
+                    format!("{stem}{}.png", String::from_iter(safe)),
+                    png.as_slice(),
+                )
+            }
             Attachment::Text { name, text } => {
                 self.shared.masker.borrow_mut().learn_from_text(text);
                 masked = visible(&self.shared.mask(text)).into_owned();

@@ -4,7 +4,6 @@ use std::{cell::OnceCell, rc::Rc};
 
 use fencepost_drivers::Drivers;
 use fencepost_evidence::Attachment;
-use fencepost_specs::Driver;
 
 /// A case shares this with the evidence that it gives out, and fills it in at its end.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +17,8 @@ struct ScreenshotState {
 }
 
 impl FailureScreenshot {
-    pub(super) fn note_step(&self, driver: Driver) {
-        if driver.is_visual() {
-            self.0.used.get_or_init(|| ());
-        }
+    pub(super) fn note_use(&self) {
+        self.0.used.get_or_init(|| ());
     }
 
     /// Takes the screenshot, unless there is nothing to see or no evidence is left to want it.

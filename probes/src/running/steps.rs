@@ -24,6 +24,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// Under `throughout`, a lapse between two looks is missed, so they stay close together.
 const STEADY_PAUSE: Duration = Duration::from_millis(50);
+/// A page or a window can change with every frame that it draws.
+const FRAME_PAUSE: Duration = Duration::from_millis(10);
 
 /// Servers often write a traceback just after the reply that it explains.
 const TIME_TO_LOG: Duration = Duration::from_millis(40);
@@ -306,7 +308,12 @@ impl CaseRun<'_> {
                     None
                 }
                 // The last look starts after the time is up, so that it vouches for all of it.
-                Repetition::Throughout(time) => (waited < time).then_some(STEADY_PAUSE),
+                Repetition::Throughout(time) => {
+                    (waited < time).then_some(match step.driver().is_visual() {
+                        true => FRAME_PAUSE,
+                        false => STEADY_PAUSE,
+                    })
+                }
             };
             let Some(next_pause) = next_pause else {
                 let scopes = Scopes {
@@ -409,7 +416,7 @@ impl CaseRun<'_> {
             exchange.reply.to_string()
         );
         self.leave_trail(&exchange);
-        self.screenshot.note_step(step.driver());
+        self.note_step(step.driver(), &observation).await;
 
         let mut result = StepResult::new(observation, exchange);
         result.expected = expected;

@@ -116,6 +116,9 @@ impl<'a> Tester<'a> {
                 .iter()
                 .for_each(|reason| judgement.excuse(reason));
             let mut result = judgement.result(&blank(probe), &self.plan.assumptions(probe));
+            runner
+                .describe_pages(index, result.entries.first_mut())
+                .await;
             let took = started.elapsed();
             let mut bugs = Vec::new();
             for breach in std::mem::take(&mut result.breaches) {

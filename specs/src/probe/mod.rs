@@ -11,6 +11,7 @@ mod lifetime;
 mod limit;
 mod log;
 mod outage;
+mod site;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
@@ -32,6 +33,7 @@ pub use lifetime::Lifetime;
 pub use limit::{Filler, Limit, Over, Unit};
 pub use log::{Log, LoggedSecrets};
 pub use outage::{Durability, OpenRequests, Outage, WRITE_NAMES};
+pub use site::{Site, SiteCheck, UrlPattern};
 
 /// The most attempts, samples or levels of nesting that a spec may ask for.
 pub const MOST_ATTEMPTS: u64 = 100_000;
@@ -75,6 +77,7 @@ pub(crate) const KINDS: &[&Kind] = &[
     &alike::KIND,
     &outage::KIND,
     &log::KIND,
+    &site::KIND,
     &access::KIND,
     &lifetime::KIND,
 ];
@@ -96,6 +99,8 @@ pub enum Promise {
     Outage(Box<Outage>),
     /// What the app wrote.
     Log(Box<Log>),
+    /// Every page of a website is whole.
+    Site(Box<Site>),
     /// Who may do what.
     Access(Box<Access>),
     /// Something that works, and then does not.

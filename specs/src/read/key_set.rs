@@ -113,6 +113,7 @@ macro_rules! keys {
                 name: stringify!($name),
                 about: &[$($about),+],
                 value: {
+                    #[allow(unused_imports, reason = "the value may be a constant")]
                     use $crate::read::ValueType::*;
                     $value
                 },

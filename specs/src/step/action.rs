@@ -26,7 +26,9 @@ pub enum Action {
     /// Do something to the target that fencepost started.
     Target(super::Operation),
     /// Open a page in a browser, or work on it.
-    Page(super::PageAction),
+    Browser(Box<super::PageStep>),
+    /// The same, as a release had it.
+    Page(crate::PageAction),
     /// Let time pass.
     Wait(Duration),
     /// Send a WebSocket message, or wait for one.
@@ -132,12 +134,25 @@ impl Driver {
 }
 
 impl Action {
+    /// The same look at a page or a window, which no longer waits for a change to pass.
+    pub(super) fn unsettled(mut self) -> Self {
+        match &mut self {
+            Self::Browser(step) => step.sampling = super::Sampling::EveryFrame,
+            Self::Desktop(DesktopAction::Read(text)) => {
+                return Self::Desktop(DesktopAction::ReadAtOnce(*text));
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// Calls `visit` with each named field that is sent, so that secrets can be told by their name.
     pub fn visit_fields(&self, visit: &mut dyn FnMut(&str, &Text)) {
         match self {
             Self::Http(request) => request.visit_fields(visit),
             Self::WebSocket(step) => step.visit_fields(visit),
-            Self::Page(action) => action.visit_fields(visit),
+            Self::Browser(step) => step.visit_fields(visit),
+            Self::Page(action) => super::PageStep::from(action).visit_fields(visit),
             Self::Command(command) | Self::Desktop(DesktopAction::Launch(command)) => command
                 .env
                 .iter()

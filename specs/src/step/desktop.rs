@@ -15,6 +15,8 @@ pub enum DesktopAction {
     Launch(Command),
     /// Read a text from its window.
     Read(WindowText),
+    /// The same, without waiting for the text to stop changing.
+    ReadAtOnce(WindowText),
     /// Count the pixels of one colour.
     Count(Pixels),
 }
@@ -157,7 +159,7 @@ impl fmt::Display for DesktopAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Launch(_) => f.write_str("launch"),
-            Self::Read(text) => write!(f, "window {}", text.word()),
+            Self::Read(text) | Self::ReadAtOnce(text) => write!(f, "window {}", text.word()),
             Self::Count(pixels) => write!(f, "pixels {pixels}"),
         }
     }

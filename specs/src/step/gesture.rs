@@ -1,11 +1,15 @@
-//! The verbs that act on the page or window opened last: `click`, `type`, `press` and `resize`.
+//! The verbs that act on the page or window opened last: `click`, `type`, `press`, `resize` and `screenshot`.
 
 use std::fmt;
 
-use super::{Action, Chord, Conventions, Driver, Reach, VerbSet};
+use super::{
+    Action, Chord, Conventions, Driver, PageCommand, PageStep, Reach, VerbSet,
+    locator::LOCATOR,
+    page::{DIALOG, FRAME},
+};
 use crate::{
     Phase, Text, Value,
-    read::{Content, KeySet, Node, Read, Reader, keys},
+    read::{Content, Node, Read, Reader, Table, keys},
 };
 
 /// No screen is larger, and X11 counts pixels in 16 bits.
@@ -27,6 +31,8 @@ pub enum Gesture {
         /// In pixels, at least 1.
         height: u16,
     },
+    /// Save a picture under this name.
+    Screenshot(String),
 }
 
 /// Where a click lands.
@@ -47,32 +53,58 @@ pub(super) const VERBS: VerbSet = VerbSet {
     driver: Driver::Gesture,
     name: "keys and mouse",
     verbs: &keys! { "gesture verbs":
-        /// Clicks a CSS selector's element, or the point [x, y].
-        click: Either(&[Text, Numbers(2)]),
+        /// Clicks this element, or the point [x, y].
+        click: Either(&[LOCATOR, Numbers(2)]),
         /// Types this text into the page or window opened last.
         type: Text,
         /// Presses these keys together, as in ctrl+a.
         press: Text,
         /// Gives the page or window the size [width, height].
         resize: Numbers(2),
+        /// Saves a picture of the page or window under this name.
+        screenshot: Text,
     },
-    options: &KeySet::NONE,
+    options: &keys! { "gesture options":
+        /// The frame to work in, or a list that leads into nested ones.
+        frame: FRAME,
+        /// What to say to a dialog that the step opens. The default is to accept it.
+        dialog: DIALOG,
+    },
     phase: Phase::Harmless,
     reach: Reach::TargetOnly,
     conventions: &Conventions::NONE,
-    read: |verb, table, reader| {
-        let gesture = match verb {
-            "click" => table.required(verb, reader).map(Gesture::Click),
-            "type" => table.required(verb, reader).map(Gesture::Type),
-            "press" => table.required(verb, reader).map(Gesture::Press),
-            _ => {
-                let size = pixel_pair(table.required_node(verb)?, "[width, height]", 1, reader);
-                size.map(|[width, height]| Gesture::Resize { width, height })
-            }
-        };
-        gesture.map(Action::Gesture)
-    },
+    read,
 };
+
+fn read(verb: &'static str, table: &mut Table<'_>, reader: &mut Reader) -> Option<Action> {
+    let on_a_page = |command, table: &mut Table<'_>, reader: &mut Reader| {
+        PageStep::read(command, table, reader).map(|step| Action::Browser(Box::new(step)))
+    };
+    table.allow(VERBS.options.names());
+    let node = table
+        .required_node(verb)
+        .and_then(|node| reader.expanded(node));
+    let gesture = match (verb, &node) {
+        (_, None) => None,
+        ("click", Some(node)) if matches!(node.content, Content::Table(_)) => {
+            return on_a_page(
+                Read::read(node, reader).map(PageCommand::Click),
+                table,
+                reader,
+            );
+        }
+        ("click", Some(node)) => Read::read(node, reader).map(Gesture::Click),
+        ("type", Some(node)) => Read::read(node, reader).map(Gesture::Type),
+        ("press", Some(node)) => Read::read(node, reader).map(Gesture::Press),
+        ("screenshot", Some(node)) => Read::read(node, reader).map(Gesture::Screenshot),
+        (_, Some(node)) => pixel_pair(node, "[width, height]", 1, reader)
+            .map(|[width, height]| Gesture::Resize { width, height }),
+    };
+    if VERBS.options.names().any(|key| table.has(key)) {
+        return on_a_page(gesture.map(PageCommand::from), table, reader);
+    }
+    gesture.map(Action::Gesture)
+}
 
 impl Read for Spot {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
@@ -113,6 +145,7 @@ impl fmt::Display for Gesture {
             Self::Type(_) => f.write_str("type"),
             Self::Press(chord) => write!(f, "press {chord}"),
             Self::Resize { width, height } => write!(f, "resize [{width}, {height}]"),
+            Self::Screenshot(name) => write!(f, "screenshot {name}"),
         }
     }
 }

@@ -329,7 +329,7 @@ fn body(table: &mut Table<'_>, reader: &mut Reader) -> Option<Body> {
     Some(Body::Multipart(form.unwrap_or_default(), files.collect()))
 }
 
-const FILE_KEYS: KeySet = keys! { "file":
+pub(super) const FILE_KEYS: KeySet = keys! { "file":
     /// The file's name. The default is upload.bin.
     name: Text,
     /// What is in it.

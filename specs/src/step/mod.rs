@@ -11,6 +11,7 @@ mod credentials;
 mod desktop;
 mod gesture;
 mod http;
+mod locator;
 mod lookup;
 mod names;
 mod outline;
@@ -42,8 +43,9 @@ pub use conventions::Variant;
 pub use desktop::{Area, Colour, DesktopAction, Pixels, WindowText};
 pub use gesture::{Gesture, Spot};
 pub use http::{Body, DropAfter, Fields, File, Redirects, Request, Session, url_encoded};
+pub use locator::Locator;
 pub use lookup::Lookup;
-pub use page::{PageAction, PageVerb};
+pub use page::{Device, DialogReply, PageCommand, PageStep, Sampling, Validation};
 use repeat::Repeat;
 pub(crate) use service::{ComposeFiles, DockerName};
 pub use service::{ContainerAction, ContainerVerb, Containers, Docker, Operation, Stack};
@@ -171,7 +173,10 @@ impl Step {
             |table, reader| {
                 let action = (self.verb_set.read)(self.verb, table, reader);
                 table.allow(COMMON_KEYS.names());
-                action
+                match self.throughout {
+                    Some(_) => action.map(Action::unsettled),
+                    None => action,
+                }
             },
         )
     }

@@ -5,8 +5,8 @@ use fencepost_specs::{Clause, Expectation, Statuses, Subject, Test};
 
 use crate::{
     expect::{
-        ClauseResult, Evaluation, PAST_LIMIT, Truth, is_about_presence, is_asked_for,
-        is_unasked_denial, meets, says_only_what_is_absent,
+        ClauseResult, Evaluation, Truth, is_about_presence, is_asked_for, is_unasked_denial, meets,
+        says_only_what_is_absent,
     },
     proof::TestResult,
     reply::ReplyShape,
@@ -72,7 +72,9 @@ impl CheckAnswer {
             return TestResult::Unknown(format!("it got {}", self.reply()));
         };
         match evaluation.truth() {
-            Truth::Unknown => TestResult::Unknown(PAST_LIMIT.to_owned()),
+            Truth::Unknown => {
+                TestResult::Unknown(evaluation.why_unknown(&self.step.observation).to_owned())
+            }
             Truth::No => TestResult::No(evaluation.objections(masker).join(", ")),
             // A crash has the same exit code as a plain no.
             Truth::Yes

@@ -11,7 +11,10 @@ use super::{
 use crate::{
     assumption::Assumption,
     claim::{ClaimKind, is_search, of_check},
-    expect::{ClauseResult, Evaluation, is_about_presence, objections, says_only_what_is_absent},
+    expect::{
+        ClauseResult, Evaluation, is_about_presence, matched_line, objections,
+        says_only_what_is_absent,
+    },
     judgement::{Judgement, case},
     proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
     reply::ReplyShape,
@@ -176,7 +179,8 @@ impl<'c> CheckObservations<'c> {
         let breach = |expect: &dyn ToString, seen: String| Breach {
             summary: self.about(label, &format!("expected {seen}")),
             expected: masker.quote(&expect.to_string()),
-            actual: answer.reply(),
+            actual: matched_line([&answer.expect], &answer.step.observation, masker)
+                .unwrap_or_else(|| answer.reply()),
             exchange: Some(answer.step.exchange.line),
         };
         let test = |asked: &CheckAnswer| match asked.test(masker) {

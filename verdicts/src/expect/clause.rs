@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use super::{
     digits::Digits,
+    page::{ask_of_console, ask_of_url},
     query::pick,
     values::{as_parsed, as_text, equal},
 };
@@ -48,6 +49,9 @@ pub(super) fn ask(clause: &Clause, answer: &Answer, elapsed: Duration) -> Clause
         Clause::Content(Subject::Text, test) => {
             ask_of_text(test, answer.text.trim(), answer.extent)
         }
+        Clause::Content(Subject::Console, test) => ask_of_console(test, answer.page.as_deref()),
+        Clause::Content(Subject::Url, test) => ask_of_url(test, answer.page.as_deref()),
+        Clause::Content(Subject::Header(_), _) if answer.page.is_some() => ClauseResult::CannotTell,
         Clause::Content(Subject::Header(name), test) => match answer.header(name) {
             Some(value) => ask_of_text(test, &value, Extent::Whole),
             None => ask_of_nothing(test),
@@ -156,7 +160,7 @@ fn ask_of_text(test: &Test, text: &str, extent: Extent) -> ClauseResult {
     }
 }
 
-fn holds(test: &Test, found: &Json) -> bool {
+pub(super) fn holds(test: &Test, found: &Json) -> bool {
     let against = |bound: &dyn ToString| {
         Some(Digits::parse(&as_text(found))?.compare(&Digits::parse(&bound.to_string())?))
     };

@@ -2,6 +2,7 @@
 
 mod clause;
 mod digits;
+mod page;
 mod query;
 mod values;
 
@@ -9,6 +10,7 @@ use fencepost_evidence::{Masker, Observation, ResponseClass};
 use fencepost_specs::{Clause, Expectation};
 
 pub(crate) use clause::{ClauseResult, length_of};
+pub(crate) use page::matched_line;
 pub use query::{matches, pick};
 pub use values::as_text;
 pub(crate) use values::{decimal, equal};
@@ -62,12 +64,30 @@ impl<'e> Evaluation<'e> {
     pub fn objections(&self, masker: &Masker) -> Vec<String> {
         let objection = |(clause, says): &(&Clause, ClauseResult)| match says {
             ClauseResult::No(found) if found.is_empty() => Some(format!("{clause} (it is empty)")),
-            ClauseResult::No(found) => Some(format!("{clause} (found {})", masker.quote(found))),
+            ClauseResult::No(found) => Some(format!(
+                "{clause} (found {})",
+                spelled_out(&masker.quote(found))
+            )),
             ClauseResult::NothingFound => Some(format!("{clause} (found nothing)")),
             ClauseResult::Yes | ClauseResult::CannotTell => None,
         };
         self.0.iter().flatten().filter_map(objection).collect()
     }
+}
+
+/// `text` with an escape for each character that looks like a plain space, or like nothing.
+fn spelled_out(text: &str) -> String {
+    let is_unseen = |c: char| {
+        !c.is_ascii() && c.is_whitespace() || "\u{ad}\u{200b}\u{2060}\u{feff}".contains(c)
+    };
+    let spelled = |c: char| {
+        if is_unseen(c) {
+            c.escape_unicode().to_string()
+        } else {
+            c.to_string()
+        }
+    };
+    text.chars().map(spelled).collect()
 }
 
 fn truth_of(alternative: &[(&Clause, ClauseResult)]) -> Truth {

@@ -1,5 +1,5 @@
 //! WebDriver BiDi, for what Firefox does not offer over classic WebDriver: its console, failed
-//! requests, a viewport of any size and a script that runs before the page's own.
+//! requests, its accessibility tree, a viewport of any size and a script that runs before the page's own.
 
 use serde_json::{Value as Json, json};
 use url::Url;
@@ -18,29 +18,27 @@ const EVENTS: &[&str] = &[
 
 pub(super) struct Bidi {
     socket: CommandSocket,
-    /// The tab.
-    context: Json,
+    pub address: String,
     console: Vec<String>,
 }
 
 impl Bidi {
-    /// Connects to `address` for the tab `context`.
-    pub async fn connect(address: &Url, context: Json) -> Result<Self, BrowserError> {
+    pub async fn connect(address: &Url) -> Result<Self, BrowserError> {
         let mut bidi = Self {
             socket: CommandSocket::connect(address.as_str()).await?,
-            context,
+            address: address.to_string(),
             console: Vec::new(),
         };
-        let subscription = json!({ "events": EVENTS, "contexts": [bidi.context] });
-        bidi.call("session.subscribe", subscription).await?;
+        bidi.call("session.subscribe", json!({ "events": EVENTS }))
+            .await?;
         Ok(bidi)
     }
 
-    async fn call(&mut self, method: &str, params: Json) -> Result<(), BrowserError> {
+    pub async fn call(&mut self, method: &str, params: Json) -> Result<Json, BrowserError> {
         let awaited = self.socket.send(method, params, None).await?;
         loop {
             match self.socket.receive().await? {
-                Incoming::Reply { id, result } if id == awaited => return result.map(drop),
+                Incoming::Reply { id, result } if id == awaited => return result,
                 Incoming::Reply { .. } => {}
                 Incoming::Event { method, params } => {
                     let line = line_of(&method, &params);
@@ -49,17 +47,6 @@ impl Bidi {
                 }
             }
         }
-    }
-
-    pub async fn run_in_every_page(&mut self, script: &str) -> Result<(), BrowserError> {
-        let function = json!({ "functionDeclaration": format!("() => {{ {script} }}") });
-        self.call("script.addPreloadScript", function).await
-    }
-
-    pub async fn resize(&mut self, [width, height]: [u16; 2]) -> Result<(), BrowserError> {
-        let viewport =
-            json!({ "context": self.context, "viewport": { "width": width, "height": height } });
-        self.call("browsingContext.setViewport", viewport).await
     }
 
     pub async fn take_console(&mut self) -> Option<Vec<String>> {
@@ -76,7 +63,10 @@ fn line_of(event: &str, params: &Json) -> Option<String> {
     );
     match event {
         "log.entryAdded" if params["level"] == "error" => Some(text(&params["text"]).to_owned()),
-        "network.fetchError" => Some(format!("{url} - {}", text(&params["errorText"]))),
+        // A request is called off when its page goes, or when it turns into a download.
+        "network.fetchError" => Some(text(&params["errorText"]))
+            .filter(|error| *error != "NS_BINDING_ABORTED")
+            .map(|error| format!("{url} - {error}")),
         "network.responseCompleted" => status
             .filter(|status| *status >= 400)
             .map(|status| format!("{url} - status {status}")),

@@ -2,11 +2,12 @@
 
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use fencepost_specs::Chord;
+use fencepost_specs::{Chord, Device, Site};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use url::Url;
 
+use super::interception::Interception;
 use crate::{browser::error::BrowserError, http::BrowserCookie};
 
 /// How many lines of the console are kept from one step.
@@ -15,27 +16,57 @@ pub(super) const MOST_CONSOLE_LINES: usize = 200;
 /// A connection to a running browser.
 #[async_trait(?Send)]
 pub(in crate::browser) trait BrowserProtocol {
-    /// Makes the settings that have no argument, and has `script` run in every page before the
-    /// page's own scripts.
-    async fn prepare(&mut self, script: &str) -> Result<(), BrowserError>;
+    /// Makes the settings of the present tab that have no argument.
+    async fn prepare(&mut self) -> Result<(), BrowserError>;
 
-    /// The value of `expression` in the page, awaited.
+    /// Has `script` run in every page before the page's own scripts. Gives the id that removes it.
+    async fn add_script(&mut self, script: &str) -> Result<Json, BrowserError>;
+
+    async fn remove_script(&mut self, id: Json) -> Result<(), BrowserError>;
+
+    /// The value of `expression` in the present frame, awaited.
     async fn evaluate(&mut self, expression: &str) -> Result<Json, BrowserError>;
+
+    /// Goes into the frame whose element `expression` gives.
+    async fn enter_frame(&mut self, expression: &str) -> Result<(), BrowserError>;
+
+    async fn leave_frames(&mut self) -> Result<(), BrowserError>;
+
+    /// Looks elements up in the accessibility tree, and assigns the list of them to `variable`.
+    async fn find_accessible(
+        &mut self,
+        role: Option<&str>,
+        name: Option<&str>,
+        variable: &str,
+    ) -> Result<(), BrowserError>;
+
+    /// The ids of the open tabs.
+    async fn tabs(&mut self) -> Result<Vec<String>, BrowserError>;
+
+    async fn switch_to(&mut self, tab: &str) -> Result<(), BrowserError>;
+
+    /// Closes `tab`. A switch must follow.
+    async fn close_tab(&mut self, tab: &str) -> Result<(), BrowserError>;
+
+    /// Stops the requests that a sweep of `site` must not make.
+    async fn intercept(&mut self, site: &Site) -> Result<Interception, BrowserError>;
+
+    async fn end_interception(&mut self, interception: Interception) -> Result<(), BrowserError>;
 
     /// Goes to `url`. What came of that, an error page included, is for the page to say.
     async fn navigate(&mut self, url: &str) -> Result<(), BrowserError>;
 
     async fn bring_to_front(&mut self) -> Result<(), BrowserError>;
 
-    async fn click(&mut self, x: u16, y: u16) -> Result<(), BrowserError>;
+    async fn point(&mut self, at: [u16; 2], pointer: Pointer) -> Result<(), BrowserError>;
 
     /// Inserts `text` at the caret, as the user's own input.
     async fn insert_text(&mut self, text: &str) -> Result<(), BrowserError>;
 
     async fn press(&mut self, chords: &[Chord]) -> Result<(), BrowserError>;
 
-    /// Asks for a viewport of the `wanted` size, in place of the `present` one.
-    async fn resize(&mut self, wanted: [u16; 2], present: [u16; 2]) -> Result<(), BrowserError>;
+    /// Asks for the `wanted` viewport, in place of one of the `present` size.
+    async fn resize(&mut self, wanted: Viewport, present: [u16; 2]) -> Result<(), BrowserError>;
 
     /// The viewport, as a PNG.
     async fn screenshot(&mut self) -> Result<Vec<u8>, BrowserError>;
@@ -57,6 +88,30 @@ pub(in crate::browser) trait BrowserProtocol {
 
     /// Gives the browser back to the server that provided it.
     async fn end_session(&mut self);
+}
+
+/// What the mouse does where it arrives.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::browser) enum Pointer {
+    Hover,
+    Click,
+}
+
+/// What a page is shown in.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::browser) struct Viewport {
+    pub size: [u16; 2],
+    pub device: Device,
+}
+
+impl Viewport {
+    pub fn of(device: Device) -> Self {
+        let size = match device {
+            Device::Desktop => [1280, 800],
+            Device::Phone => [375, 667],
+        };
+        Self { size, device }
+    }
 }
 
 /// Which cookies a protocol can read and set.
@@ -99,4 +154,17 @@ pub(super) fn from_base64(encoded: &Json) -> Result<Vec<u8>, BrowserError> {
 
 pub(super) fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
+}
+
+pub(super) fn members(list: &Json) -> impl Iterator<Item = &Json> {
+    list.as_array().into_iter().flatten()
+}
+
+/// The name of a role in the accessibility tree. ARIA has two for some.
+pub(super) fn canonical_role(role: &str) -> &str {
+    match role {
+        "img" => "image",
+        "presentation" => "none",
+        other => other,
+    }
 }

@@ -3,8 +3,9 @@
 mod bidi;
 mod cdp;
 mod chromedriver;
-mod devtools;
+mod chromium;
 mod firefox;
+mod interception;
 mod interface;
 mod keys;
 mod socket;
@@ -12,7 +13,9 @@ mod webdriver;
 
 pub(super) use cdp::Cdp;
 pub(super) use chromedriver::ChromeDriver;
+pub(super) use chromium::Chromium;
 pub(super) use firefox::Firefox;
-pub(super) use interface::{BrowserProtocol, CookieScope};
+pub(super) use interception::Interception;
+pub(super) use interface::{BrowserProtocol, CookieScope, Pointer, Viewport};
 pub(super) use keys::typing;
 pub(super) use webdriver::WebDriver;

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use bytes::Bytes;
 use fencepost_specs::{Chord, Hosts};
 use http::{
     Method, Request, StatusCode,
@@ -16,7 +17,7 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{
-    interface::{from_base64, navigated, text},
+    interface::{Pointer, from_base64, members, navigated, text},
     keys,
 };
 use crate::{
@@ -30,6 +31,8 @@ pub(in crate::browser) struct WebDriver {
     session: String,
     /// Where the session takes BiDi commands, if it does.
     pub(super) bidi_address: Option<Url>,
+    /// Where Chromium takes DevTools commands, or says where it does.
+    devtools: Option<Url>,
 }
 
 impl WebDriver {
@@ -37,7 +40,10 @@ impl WebDriver {
         Self::new_session(server, capabilities)
             .await
             .map_err(|error| {
-                let (BrowserError::Refused(cause) | BrowserError::Lost(cause)) = error;
+                let cause = match error {
+                    BrowserError::Refused(cause) | BrowserError::Lost(cause) => cause,
+                    other => other.to_string(),
+                };
                 let server = server.origin().ascii_serialization();
                 NoBrowser::NoSession { server, cause }
             })
@@ -48,15 +54,60 @@ impl WebDriver {
         let server = Server::new(address);
         let wanted = json!({ "capabilities": { "alwaysMatch": capabilities } });
         let session = server.send(Method::POST, &sessions, Some(wanted)).await?;
-        let bidi_address = Url::parse(text(&session["capabilities"]["webSocketUrl"])).ok();
+        // The user named the server, and no other host.
+        let at_the_server = |written: &str| {
+            let url = Url::parse(written).ok()?;
+            (url.host() == address.host() || [&url, address].into_iter().all(Hosts::is_loopback))
+                .then_some(url)
+        };
+        let granted = &session["capabilities"];
+        let debugger = text(&granted["goog:chromeOptions"]["debuggerAddress"]);
         Ok(Self {
             server,
             session: format!("{sessions}/{}", text(&session["sessionId"])),
-            // The user named the server, and no other host.
-            bidi_address: bidi_address.filter(|bidi| {
-                bidi.host() == address.host() || [bidi, address].into_iter().all(Hosts::is_loopback)
-            }),
+            bidi_address: at_the_server(text(&granted["webSocketUrl"])),
+            devtools: match granted["se:cdp"].as_str() {
+                Some(of_a_grid) => at_the_server(of_a_grid),
+                None => at_the_server(&format!("http://{debugger}/json/version")),
+            },
         })
+    }
+
+    pub async fn devtools_address(&self) -> Result<String, BrowserError> {
+        let missing = || {
+            BrowserError::Unsupported(
+                "this WebDriver server gives no way to hold a page's requests back",
+            )
+        };
+        let address = self.devtools.as_ref().ok_or_else(missing)?;
+        if address.scheme() != "http" {
+            return Ok(address.to_string());
+        }
+        let (_, version) = Server::new(address)
+            .exchange(Method::GET, address.as_str(), None)
+            .await?;
+        let version: Json = serde_json::from_slice(&version).map_err(|_| missing())?;
+        Ok(text(&version["webSocketDebuggerUrl"]).to_owned())
+    }
+
+    pub async fn tabs(&self) -> Result<Vec<String>, BrowserError> {
+        Ok(members(&self.get("window/handles").await?)
+            .map(|tab| text(tab).to_owned())
+            .collect())
+    }
+
+    pub async fn switch_to(&self, tab: &str) -> Result<(), BrowserError> {
+        self.post("window", json!({ "handle": tab }))
+            .await
+            .map(drop)
+    }
+
+    pub async fn close_tab(&self, tab: &str) -> Result<(), BrowserError> {
+        self.switch_to(tab).await?;
+        self.server
+            .send(Method::DELETE, &format!("{}/window", self.session), None)
+            .await
+            .map(drop)
     }
 
     pub async fn get(&self, path: &str) -> Result<Json, BrowserError> {
@@ -78,13 +129,14 @@ impl WebDriver {
         self.post("execute/sync", script).await
     }
 
-    pub async fn click(&self, x: u16, y: u16) -> Result<(), BrowserError> {
-        let actions = json!([
-            { "type": "pointerMove", "x": x, "y": y, "duration": 0 },
-            { "type": "pointerDown", "button": 0 },
-            { "type": "pointerUp", "button": 0 },
-        ]);
-        self.act("pointer", actions).await
+    pub async fn point(&self, [x, y]: [u16; 2], pointer: Pointer) -> Result<(), BrowserError> {
+        let mut actions = vec![json!({ "type": "pointerMove", "x": x, "y": y, "duration": 0 })];
+        if pointer == Pointer::Click {
+            actions.extend(
+                ["pointerDown", "pointerUp"].map(|kind| json!({ "type": kind, "button": 0 })),
+            );
+        }
+        self.act("pointer", actions.into()).await
     }
 
     pub async fn press(&self, chords: &[Chord]) -> Result<(), BrowserError> {
@@ -132,6 +184,16 @@ impl Server {
         address: &str,
         body: Option<Json>,
     ) -> Result<Json, BrowserError> {
+        let (status, reply) = self.exchange(method, address, body).await?;
+        value_of(status, &reply)
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        address: &str,
+        body: Option<Json>,
+    ) -> Result<(StatusCode, Bytes), BrowserError> {
         let mut request = Request::builder().method(method).uri(address);
         if let Some(authorization) = &self.authorization {
             request = request.header(AUTHORIZATION, authorization);
@@ -141,7 +203,7 @@ impl Server {
             .body(body.map(|body| body.to_string()).unwrap_or_default());
         let response = self.client.request(request.map_err(lost)?).await;
         let (head, body) = response.map_err(lost)?.into_parts();
-        value_of(head.status, &body.collect().await.map_err(lost)?.to_bytes())
+        Ok((head.status, body.collect().await.map_err(lost)?.to_bytes()))
     }
 }
 
@@ -159,15 +221,13 @@ fn value_of(status: StatusCode, reply: &[u8]) -> Result<Json, BrowserError> {
         return Ok(value);
     }
     let message = one_line(text(&value["message"]));
-    let is_gone = matches!(
-        text(&value["error"]),
-        "invalid session id" | "no such window"
-    );
-    if is_gone || message.contains("tab crashed") {
-        Err(BrowserError::Lost(message))
-    } else {
-        Err(BrowserError::Refused(message))
-    }
+    Err(match text(&value["error"]) {
+        "no such window" => BrowserError::TabClosed,
+        code if code == "invalid session id" || message.contains("tab crashed") => {
+            BrowserError::Lost(message)
+        }
+        _ => BrowserError::Refused(message),
+    })
 }
 
 /// Only the root cause is shown, since the address may hold a password.

@@ -25,6 +25,8 @@ use crate::desktop::error::DesktopError;
 
 /// Small enough that a batch of the longest chords fits the connection's write buffer.
 const BATCH: usize = 32;
+/// The symbol of a character is this plus its code point.
+const UNICODE_SYMBOLS: Keysym = 0x0100_0000;
 
 pub(super) fn press(window: &X11Window<'_>, chords: &[Chord]) -> Result<(), DesktopError> {
     if let Some(chord) = chords.iter().find(|chord| symbol(chord.key) == NO_SYMBOL) {
@@ -96,6 +98,8 @@ fn modifier_symbol(modifier: Modifier) -> Keysym {
 
 fn symbol(key: Key) -> Keysym {
     match key {
+        // Past Latin-1, toolkits read some of the older symbols as other characters, or as none.
+        Key::Char(character @ '\u{100}'..) => UNICODE_SYMBOLS + Keysym::from(character),
         Key::Char(character) => xkeysym::Keysym::from_char(character).raw(),
         Key::Function(number) => key::F1 + Keysym::from(number.saturating_sub(1)),
         Key::Enter => key::Return,

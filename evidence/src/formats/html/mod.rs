@@ -95,6 +95,7 @@ struct Entry<'a> {
     cases: &'a [Case],
     control: &'a Control,
     claims: &'a [Claim],
+    attachments: Vec<Attachment<'a>>,
 }
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
@@ -117,6 +118,11 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         }
     });
     let bugs: Vec<_> = bugs.collect();
+    let mut not_tested: Vec<_> = entries(Verdict::NotTested).map(Entry::of).collect();
+    for entry in &mut not_tested {
+        let files = entry.claims.iter().flat_map(|claim| &claim.evidence);
+        entry.attachments = files.map(|it| attachments.get(it)).collect();
+    }
     let mut passes = entries(Verdict::Pass);
     let page = Page {
         overview: Overview::of(reports),
@@ -126,7 +132,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         bugs,
         failed,
         assumptions: overview::assumptions(reports),
-        not_tested: entries(Verdict::NotTested).map(Entry::of).collect(),
+        not_tested,
         passed: (passes.by_ref().take(MOST_DRAWN_PASSES).map(Entry::of)).collect(),
         more_passed: (passes.map(|(tester, it)| [tester, &it.what, &it.note])).collect(),
         outages: by_tester(reports, |report| &report.outages)
@@ -202,6 +208,7 @@ impl<'a> Entry<'a> {
             cases: &entry.cases,
             control: &entry.control,
             claims: &entry.claims,
+            attachments: Vec::new(),
         }
     }
 }

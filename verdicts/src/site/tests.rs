@@ -1,0 +1,224 @@
+use fencepost_evidence::{PageSurvey, ResponseClass, Tested};
+use fencepost_specs::{Assumptions, Device, Promise, Site};
+use serde_json::{Value as Json, json};
+use url::Url;
+
+use super::*;
+
+fn url(path: &str) -> Url {
+    Url::parse("http://127.0.0.1:1")
+        .unwrap()
+        .join(path)
+        .unwrap()
+}
+
+fn visit(path: &str, survey: Json) -> Visit {
+    Visit {
+        url: url(path),
+        device: Device::Desktop,
+        arrival: Arrival::Page,
+        survey: Ok(serde_json::from_value::<PageSurvey>(survey).unwrap()),
+    }
+}
+
+fn links(paths: &[&str]) -> Json {
+    paths
+        .iter()
+        .map(|path| json!({ "url": url(path), "element": "0" }))
+        .collect()
+}
+
+fn defect(claim: &str, detail: &str, element: Option<&str>, excuses: &[&str]) -> Json {
+    json!({ "claim": claim, "cause": detail, "detail": detail, "element": element, "excuses": excuses })
+}
+
+fn answer(seen: &mut SiteObservations<'_>, path: &str, status: i32) {
+    let class = match status {
+        200 => ResponseClass::Succeeded,
+        403 => ResponseClass::Forbidden,
+        404 => ResponseClass::NotFound,
+        429 => ResponseClass::Throttled,
+        _ => ResponseClass::Crashed,
+    };
+    let source = Some(PageSource::default());
+    seen.destinations.insert(
+        url(path),
+        Destination::Reply {
+            url: url(path),
+            class,
+            status,
+            source,
+        },
+    );
+}
+
+/// Two whole pages, and a control in which every planted fault was found.
+fn healthy(site: &Site) -> SiteObservations<'_> {
+    let mut seen = SiteObservations::new(site, url("/made-up"));
+    for (path, status) in [
+        ("/", 200),
+        ("/a", 200),
+        ("/made-up", 404),
+        ("/fencepost-planted", 404),
+    ] {
+        answer(&mut seen, path, status);
+    }
+    seen.visits = vec![
+        visit(
+            "/",
+            json!({ "links": links(&["/a#caf%C3%A9", "/#top", "/#/route"]) }),
+        ),
+        visit("/a", json!({ "fragments": ["café"] })),
+    ];
+    let planted = ["anchors", "console", "overflow", "clipped"]
+        .map(|it| defect(it, PageSurvey::PLANTED, Some("0"), &[]));
+    let defects = [
+        &planted[..],
+        &[defect("console", PageSurvey::PLANTED, None, &[])],
+    ]
+    .concat();
+    let links = links(&["/fencepost-planted", "/#fencepost-planted-nowhere"]);
+    seen.controls = vec![visit("/", json!({ "links": links, "defects": defects }))];
+    seen
+}
+
+/// The claims that are not proved after `change`, and the number of bugs.
+fn outcome(change: impl FnOnce(&mut SiteObservations<'_>)) -> (String, usize) {
+    let (_, Promise::Site(site)) =
+        crate::testing::probe("[[site]]\nname = 'it'\ndevices = 'desktop'")
+    else {
+        panic!("no site")
+    };
+    let mut seen = healthy(&site);
+    change(&mut seen);
+    let result = seen
+        .judge(&seen.bugs())
+        .result(&Tested::default(), &Assumptions::default());
+    let claims = result.entries[0]
+        .claims
+        .iter()
+        .map(|it| format!("{} {}", it.id, it.result));
+    (
+        itertools::join(claims.filter(|it| !it.ends_with("proved")), ", "),
+        result.breaches.len(),
+    )
+}
+
+#[test]
+fn a_whole_site_is_proved_only_by_the_faults_that_were_planted() {
+    assert_eq!(outcome(|_| ()), (String::new(), 0));
+    for (index, claim) in ["anchors", "console", "overflow", "clipped", "console"]
+        .into_iter()
+        .enumerate()
+    {
+        let unfound = outcome(|seen| {
+            drop(
+                seen.controls[0]
+                    .survey
+                    .as_mut()
+                    .unwrap()
+                    .defects
+                    .remove(index),
+            )
+        });
+        assert_eq!(unfound, (format!("{claim} not tested"), 0));
+    }
+    for index in 0..2 {
+        let unfound = outcome(|seen| {
+            drop(
+                seen.controls[0]
+                    .survey
+                    .as_mut()
+                    .unwrap()
+                    .links
+                    .remove(index),
+            )
+        });
+        assert_eq!(unfound, ("links not tested".to_owned(), 0));
+    }
+}
+
+#[test]
+fn a_link_is_judged_by_its_status() {
+    for (status, claims, bugs) in [
+        (404, "links broken", 1),
+        (500, "links broken", 1),
+        (403, "", 0),
+        (429, "links not tested", 0),
+    ] {
+        let found = outcome(|seen| {
+            seen.visits[1] = visit(
+                "/a",
+                json!({ "fragments": ["café"], "links": links(&["/b", "/b#x"]) }),
+            );
+            answer(seen, "/b", status);
+        });
+        assert_eq!(found, (claims.to_owned(), bugs), "{status}");
+    }
+    assert_eq!(
+        outcome(|seen| seen.visits[1] = visit("/a", json!({}))),
+        ("links broken".to_owned(), 1)
+    );
+}
+
+#[test]
+fn where_every_path_has_a_page_links_are_judged_by_what_it_shows() {
+    for ([first, linked, made_up, planted], links, bugs) in [
+        (
+            ["Home", "About", "No /made-up", "No /fencepost-planted"],
+            "",
+            1,
+        ),
+        (
+            ["Home", "No /a", "No /made-up", "No /fencepost-planted"],
+            "links broken, ",
+            2,
+        ),
+        (
+            ["Home", "About", "Error 1", "Error 2"],
+            "links not tested, ",
+            1,
+        ),
+        (["Home", "Home", "Home", "Home"], "links not tested, ", 1),
+    ] {
+        let found = outcome(|seen| {
+            for (path, text) in [
+                ("/", first),
+                ("/a", linked),
+                ("/made-up", made_up),
+                ("/fencepost-planted", planted),
+            ] {
+                answer(seen, path, 200);
+                seen.texts.insert(url(path), text.to_owned());
+            }
+        });
+        assert_eq!(
+            found,
+            (format!("{links}not-found broken"), bugs),
+            "{linked} {made_up}"
+        );
+    }
+}
+
+#[test]
+fn one_cause_is_one_bug_and_a_withheld_script_is_none() {
+    let everywhere = |excuses: &[&str]| {
+        let defect =
+            serde_json::from_value(defect("console", "$ is not defined", None, excuses)).unwrap();
+        outcome(|seen| {
+            let surveys = seen.visits.iter_mut().flat_map(|it| &mut it.survey);
+            surveys.for_each(|it| it.defects = vec![Clone::clone(&defect)]);
+        })
+    };
+    assert_eq!(everywhere(&[]), ("console broken".to_owned(), 1));
+    assert_eq!(
+        everywhere(&["not allowed"]),
+        ("console not tested".to_owned(), 0)
+    );
+}
+
+#[test]
+fn a_page_that_could_not_be_looked_at_is_no_pass() {
+    let (claims, _) = outcome(|seen| seen.visits[1].survey = Err("timed out".to_owned()));
+    assert_eq!(claims.matches("not tested").count(), 5, "{claims}");
+}
