@@ -57,6 +57,17 @@ impl Folder {
         })
     }
 
+    /// Opens the folder of a finished run, whose files are those of `report`.
+    pub fn reopen(path: &Path, report: &Report) -> Result<Self, FolderError> {
+        let log = File::options().append(true).open(path.join(LOG));
+        Ok(Self {
+            path: path.to_owned(),
+            log: log.map_err(FolderError::at(path))?,
+            lines: 0,
+            files: report.files_added.iter().cloned().collect(),
+        })
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
@@ -93,7 +104,7 @@ impl Folder {
     /// Fills in `files_added` and writes `report`, which the caller has masked.
     pub fn write_report(&mut self, report: &mut Report) -> Result<(), FolderError> {
         report.files_added = self.files.iter().cloned().collect();
-        let json = serde_json::to_vec_pretty(report)
+        let json = serde_json::to_vec_pretty(&report.written())
             .map_err(io::Error::from)
             .map_err(FolderError::at(&self.path))?;
         self.write(REPORT, &json)

@@ -3,6 +3,7 @@
 mod class;
 mod compare;
 mod deprecated;
+mod discovered;
 mod event;
 mod exchange;
 mod folder;
@@ -23,6 +24,7 @@ mod selection;
 pub use class::{Class, ResponseClass};
 pub use compare::{Change, Comparison, Direction, Topic};
 pub use deprecated::*;
+pub use discovered::{Discovered, PastLimit};
 pub use event::Event;
 pub use exchange::{Excerpt, Exchange, Reply, Sent};
 pub use folder::{Folder, FolderError};

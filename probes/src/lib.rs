@@ -5,6 +5,7 @@
 
 mod cleanup;
 mod deprecated;
+mod discovery;
 
 mod grading;
 mod guards;
@@ -17,6 +18,7 @@ mod team;
 
 pub use cleanup::{Cleaned, Recovery, clean};
 pub use deprecated::*;
+pub use discovery::{DiscoveryError, DiscoveryOutcome, discover};
 pub use fencepost_drivers::{
     BrowserChoice, BrowserKind, Display, Showing, disable_browser_sandbox,
     remove_abandoned_profiles,

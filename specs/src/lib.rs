@@ -24,6 +24,14 @@ pub use deprecated::*;
 pub use draft::{
     ApiDescription, Draft, DraftError, DraftOptions, LARGEST_DOCUMENT, draft, draft_from,
 };
+pub use draft::{
+    ApiReply, Discovery, DiscoveryOptions, Exploration, LARGEST_RECORDING, Preview, ProbeFinding,
+    RecordingError, Transport,
+};
+pub use draft::{
+    BrokenReference, DocumentedApi, DocumentedOperation, DocumentedResponse, MissingExample,
+    is_json,
+};
 pub use expect::{Clause, Expectation, Path, Statuses, Subject, Test};
 pub use hosts::{ForbiddenHost, Hosts};
 pub use load::{LoadOptions, Spec, Untested, load};

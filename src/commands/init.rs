@@ -72,7 +72,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     Ok(Exit::Passed)
 }
 
-fn create(path: &Path, text: &str) -> anyhow::Result<()> {
+pub fn create(path: &Path, text: &str) -> anyhow::Result<()> {
     fs::create_dir_all(path.with_file_name(""))
         .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))

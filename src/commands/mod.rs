@@ -6,6 +6,7 @@ mod clean;
 mod compare;
 mod completions;
 mod demo;
+mod discover;
 mod grade;
 mod guards;
 mod init;
@@ -38,6 +39,8 @@ pub enum Command {
     Completions(completions::Arguments),
     /// Write a first spec, or draft one from an OpenAPI document
     Init(init::Arguments),
+    /// Find an API's limits and crashes from its address, and write a spec that guards them
+    Discover(discover::Arguments),
     /// Remove each guard from a copy of the app, and require a fail
     Guards(guards::Arguments),
     /// Read a test suite, and find the tests that cannot fail
@@ -62,6 +65,7 @@ impl Command {
             Self::Schema(arguments) => Ok(schema::run(&arguments)),
             Self::Completions(arguments) => Ok(completions::run(&arguments)),
             Self::Init(arguments) => init::run(arguments).await,
+            Self::Discover(arguments) => discover::run(arguments).await,
             Self::Guards(arguments) => guards::run(arguments).await,
             Self::Audit(arguments) => audit::run(&arguments),
             Self::Grade(arguments) => grade::run(arguments).await,

@@ -2,6 +2,7 @@
 
 mod audit;
 mod changes;
+mod discovery;
 mod entry;
 mod grade;
 mod grid;
@@ -20,6 +21,7 @@ use console::style;
 use crate::exit::Exit;
 pub use audit::{AuditProgress, audit};
 pub use changes::changes;
+pub use discovery::{DiscoveryProgress, discovery, preview};
 pub use grade::{grade, submission_line};
 pub use problems::Problems;
 pub use progress::Progress;

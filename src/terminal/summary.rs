@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use console::{Style, style};
-use fencepost_evidence::{Counts, Findings, Report};
+use fencepost_evidence::{Bug, Counts, Findings, Report};
 use fencepost_probes::Finished;
 use itertools::Itertools;
 
@@ -64,26 +64,7 @@ fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) ->
     for (bug, folder) in
         testers.flat_map(|(report, folder)| report.bugs.iter().map(move |bug| (bug, folder)))
     {
-        lines.push(format!(
-            "\n{} {}",
-            style(format!("Bug ({}):", bug.severity)).red().bold(),
-            style(plain(&bug.title)).bold()
-        ));
-        let evidence = bug
-            .evidence
-            .iter()
-            .map(|file| folder.join(file).display().to_string())
-            .join(", ");
-        lines.extend(
-            [
-                ("expected", &bug.expected),
-                ("actual", &bug.actual),
-                ("evidence", &evidence),
-            ]
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(name, text)| format!("{name:>10}  {}", plain(text))),
-        );
+        lines.extend(bug_lines(bug, folder));
     }
     let left_behind = reports.clone().flat_map(|report| &report.left_behind);
     let lessons = reports.clone().flat_map(|report| &report.lessons);
@@ -107,6 +88,30 @@ fn outcome<'a>(testers: impl Iterator<Item = (&'a Report, &'a Path)> + Clone) ->
     if reports.clone().any(|report| !report.complete) {
         lines.push(style("The run did not finish.").yellow().to_string());
     }
+    lines
+}
+
+pub(super) fn bug_lines(bug: &Bug, folder: &Path) -> Vec<String> {
+    let mut lines = vec![format!(
+        "\n{} {}",
+        style(format!("Bug ({}):", bug.severity)).red().bold(),
+        style(plain(&bug.title)).bold()
+    )];
+    let evidence = bug
+        .evidence
+        .iter()
+        .map(|file| folder.join(file).display().to_string())
+        .join(", ");
+    lines.extend(
+        [
+            ("expected", &bug.expected),
+            ("actual", &bug.actual),
+            ("evidence", &evidence),
+        ]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| format!("{name:>10}  {}", plain(text))),
+    );
     lines
 }
 

@@ -61,6 +61,9 @@ claim_kinds! {
     Answers = "answers": "the answers to `a` and `b` agree",
     Timing = "timing": "`a` and `b` take the same time",
     Differ = "differ": "`a` and `b` ask about different things",
+    Statuses = "statuses": "each status seen is documented",
+    Bodies = "bodies": "each JSON reply fits its schema",
+    Examples = "examples": "each example request is accepted",
     Arrives = "arrives": "the disturbance arrives",
     Recovers = "recovers": "the service comes back",
     MaxDown = "max_down": "the downtime is within `max_down`",
@@ -155,6 +158,7 @@ pub fn claims_of(prelude: &Prelude, promise: &Promise) -> Vec<ClaimId> {
         Promise::Check(check) => of_check(check),
         Promise::Budget(budget) => of_budget(budget),
         Promise::Alike(_) => [Answers, Timing, Differ].map(ClaimId::from).into(),
+        Promise::Contract(_) => [Statuses, Bodies, Examples].map(ClaimId::from).into(),
         Promise::Outage(outage) => of_outage(outage),
         Promise::Log(log) => of_log(log),
         Promise::Site(site) => site
@@ -308,6 +312,7 @@ pub(crate) fn unchecked_undos<'p>(
                 .collect()
         }
         Promise::Alike(alike) => vec![&alike.a, &alike.b, &alike.control],
+        Promise::Contract(_) => Vec::new(),
         // The watch shows that the undo of `disturb` worked.
         Promise::Outage(outage) => outage.durability.iter().map(|it| &it.write).collect(),
         Promise::Log(log) => vec![&log.marker],

@@ -34,6 +34,8 @@ pub struct Judgement {
     pub(crate) grid: Option<Grid>,
     /// A claim that was not tested for want of time, and is listed as an entry of its own.
     pub(crate) postponed: Option<ClaimKind>,
+    /// A claim that turned out to be about nothing, and is left out.
+    pub(crate) moot: Option<ClaimKind>,
     pub(crate) measurements: Vec<Measurement>,
     pub(crate) outages: Vec<Outage>,
     pub(crate) lessons: Vec<String>,
@@ -83,6 +85,13 @@ impl Judgement {
         let has_held =
             |(_, it): &(_, _)| matches!(it, &ClaimVerdict::Proved(_) | &ClaimVerdict::Assumed(_));
         self.stopped.is_none() && self.verdicts.iter().all(has_held)
+    }
+
+    /// The lines of the exchanges that show its bugs.
+    pub fn exchanges(&self) -> impl Iterator<Item = u64> {
+        self.breaches()
+            .chain(&self.bugs)
+            .filter_map(|breach| breach.exchange)
     }
 
     /// Takes its fails back, as they may be due to something else, which `reason` names.
@@ -149,7 +158,8 @@ impl Judgement {
             );
         }
         let made = claims_of(prelude, promise);
-        for claim in &made {
+        let moot = self.moot;
+        for claim in made.iter().filter(|claim| Some(claim.kind()) != moot) {
             if self.verdicts.iter().all(|(judged, _)| judged != claim) {
                 let reason = self
                     .stopped

@@ -14,6 +14,7 @@ pub mod budget;
 pub mod check;
 mod claim;
 pub mod cleanup;
+pub mod contract;
 pub mod expect;
 pub mod grade;
 pub mod input;

@@ -7,6 +7,7 @@ mod attempt;
 mod budget;
 mod check;
 mod context;
+mod contract;
 mod each;
 mod input;
 mod lifetime;
@@ -62,6 +63,7 @@ pub(crate) async fn run(
         Promise::Check(check) => check::run(context, check).await,
         Promise::Budget(budget) => budget::run(context, budget).await,
         Promise::Alike(alike) => alike::run(context, alike).await,
+        Promise::Contract(contract) => contract::run(context, contract).await,
         Promise::Outage(outage) => outage::run(context, outage).await,
         Promise::Log(promise) => log::run(context, promise).await,
         Promise::Site(site) => site::run(context, site).await,

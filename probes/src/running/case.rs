@@ -163,6 +163,15 @@ impl<'r> CaseRun<'r> {
         case
     }
 
+    /// Whether it sends a probe's first or last good value.
+    pub(super) fn is_control(&self) -> bool {
+        self.duty == Duty::Test
+            && self
+                .label
+                .trim_start_matches("last ")
+                .starts_with("control")
+    }
+
     pub fn set_unique(&mut self, id: u64) {
         if let Some(prefix) = self.scope.get("prefix") {
             let unique = format!("{}-{id}", prefix.to_text());

@@ -2,8 +2,10 @@
 
 mod captures;
 mod case;
+mod history;
 mod ledger;
 mod options;
+mod pacing;
 mod pages;
 mod ready;
 mod runner;
@@ -17,8 +19,10 @@ mod targets;
 pub(crate) use case::{
     BugEvidence, CaseRun, Duty, Journalled, UndoPurpose, UndoRecorder, ValueMaker,
 };
+pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Spent};
 pub use options::RunOptions;
+pub(crate) use pacing::Pacing;
 pub(crate) use runner::Runner;
 pub(crate) use screenshot::FailureScreenshot;
 pub(crate) use sign_ins::SignIns;

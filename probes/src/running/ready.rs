@@ -12,6 +12,8 @@ use super::{
     steps::{Polling, StepOptions},
 };
 
+/// The label of the case that waits for a started target.
+pub(super) const READY: &str = "ready";
 /// How long a target gets to come up, unless `ready` has an `until`.
 const PATIENCE: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_millis(20);
@@ -116,7 +118,7 @@ async fn holds(
     duty: Duty,
 ) -> Result<(), String> {
     runner.announce("set-up", "ready");
-    let mut case = CaseRun::new(runner, "set-up", "ready".to_owned(), scope);
+    let mut case = CaseRun::new(runner, "set-up", READY.to_owned(), scope);
     case.duty = duty;
     let options = StepOptions {
         polling: Polling::AtLeast(PATIENCE),

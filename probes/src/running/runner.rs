@@ -10,7 +10,9 @@ use fencepost_drivers::{Drivers, LogMark, TargetLog};
 use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation, visible};
 use fencepost_specs::{Names, Scope, TargetConfig};
 
-use super::{pages::PageNotes, services::DownService, sign_ins::SignIns, state::RunState};
+use super::{
+    history::History, pages::PageNotes, services::DownService, sign_ins::SignIns, state::RunState,
+};
 
 pub(crate) struct Runner<'a> {
     pub shared: &'a RunState<'a>,
@@ -33,6 +35,8 @@ pub(crate) struct Runner<'a> {
     /// How many of the drivers' changes to services have been waited for.
     pub(super) awaited_changes: Cell<usize>,
     pub(super) pages: RefCell<PageNotes>,
+    /// Its exchanges, if a probe is to judge them.
+    pub history: RefCell<Option<History>>,
     cases: Cell<u64>,
 }
 
@@ -58,6 +62,7 @@ impl<'a> Runner<'a> {
             failures: Cell::new(0),
             awaited_changes: Cell::new(0),
             pages: RefCell::default(),
+            history: RefCell::default(),
             cases: Cell::new(0),
         }
     }

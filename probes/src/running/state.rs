@@ -24,6 +24,8 @@ pub(crate) struct RunState<'a> {
     /// The first failure to write evidence, which ends the run.
     pub failure: RefCell<Option<FolderError>>,
     pub emit: &'a dyn Fn(Event),
+    /// Set in a discovery, where throttling and denials are never what is being tested.
+    pub pacing: Option<&'a super::Pacing>,
 }
 
 impl<'a> RunState<'a> {
@@ -45,6 +47,7 @@ impl<'a> RunState<'a> {
             services: Services::default(),
             failure,
             emit,
+            pacing: None,
         }
     }
 

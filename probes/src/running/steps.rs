@@ -322,8 +322,10 @@ impl CaseRun<'_> {
                 };
                 self.replay
                     .record(step, scopes, &send, &result.observation, waited);
+                self.remember(&result);
                 return Ok(result);
             };
+            self.remember(&result);
             tokio::time::sleep(next_pause).await;
             (self.scope, pause) = (scope.clone(), LONGEST_PAUSE.min(pause * 2));
         }
@@ -390,10 +392,19 @@ impl CaseRun<'_> {
             _ => None,
         };
         let journalled = (self.recorder).map(|it| it.before_step(self, step, &action, containers));
-        let mut observation = runner
-            .drivers
-            .perform_in(&self.in_drivers, &action, send)
-            .await;
+        let perform = async || {
+            runner
+                .drivers
+                .perform_in(&self.in_drivers, &action, send)
+                .await
+        };
+        let mut observation = match shared.pacing {
+            Some(pacing) => pacing.send(perform).await,
+            None => perform().await,
+        };
+        if let Some(pacing) = shared.pacing.filter(|_| self.is_control()) {
+            pacing.note_good_request(&observation);
+        }
         self.await_started_target(&action, &mut observation).await;
         if let Some(budget) = &step.spends {
             shared.ledger.charge(

@@ -42,7 +42,10 @@ pub async fn run(
     interrupt: &Interrupt,
     emit: &dyn Fn(Event),
 ) -> Result<Outcome, FolderError> {
-    let shared = RunState::new(options, interrupt, plan.ledger(), emit);
+    run_in(plan, RunState::new(options, interrupt, plan.ledger(), emit)).await
+}
+
+pub(crate) async fn run_in(plan: &Plan, shared: RunState<'_>) -> Result<Outcome, FolderError> {
     if plan.probes().any(|planned| planned.probe.kind() == "log") {
         shared
             .tester_secrets
@@ -65,7 +68,7 @@ pub async fn run(
         testers,
         targets,
     };
-    emit(Event::Started {
+    (shared.emit)(Event::Started {
         probes: plan.probes().count(),
     });
 

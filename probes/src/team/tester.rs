@@ -21,7 +21,7 @@ use crate::{
     cleanup::PendingUndos,
     kinds::{self, ProbeNotes},
     plan::Plan,
-    running::{CaseRun, RunState, Runner, Targets},
+    running::{CaseRun, History, RunState, Runner, Targets},
 };
 
 /// The pause before a probe is run again, if it may have met a container that is still starting.
@@ -75,6 +75,7 @@ impl<'a> Tester<'a> {
     pub async fn set_up(&self, targets: &Targets) {
         let set_up = async {
             targets.start(&self.runner, &self.spec.setting).await?;
+            self.runner.history.replace(History::for_spec(self.spec));
             // This case is never ended: what it makes lasts until the run's clean-up.
             let mut case = CaseRun::open(&self.runner, &self.undos, "set-up", String::new());
             self.undos.set_up.set(Some(case.id));

@@ -7,7 +7,8 @@ use super::{
     document::Document,
     fill::{Fill, Keys},
     operation::{Operation, Place},
-    range::{EXACT_DIGITS, Range},
+    pattern::{Stretchable, compiled},
+    range::{Range, exact_digits},
     sample::{Nth, Sampler, format_of, unique_length},
     schema::{Kind, Schema, Span},
     sites::Site,
@@ -55,10 +56,21 @@ pub(super) fn of<'d>(
             "a value past the bound may fit another branch of its `anyOf` or `oneOf`".to_owned(),
         );
     }
+    bounds.gaps.extend(site.condition(operation.document));
     if site.schema.has_exceptions {
         bounds
             .gaps
             .push("its `not` may rule out a value inside the bounds".to_owned());
+    }
+    if site.schema.kind == Kind::List
+        && matches!(
+            site.input.place,
+            Place::Header | Place::Cookie | Place::Path
+        )
+    {
+        bounds
+            .gaps
+            .push("servers disagree on how a list is written there".to_owned());
     }
     if site.may_repeat_a_neighbour() {
         bounds.gaps.push(
@@ -113,7 +125,7 @@ impl Bounds {
                 |bits: u32| (end.abs() - Decimal::from(1_u64 << bits)).abs() <= Decimal::ONE;
             let steps = end.abs().checked_div(range.step);
             let is_inexact =
-                steps.is_none_or(|steps| steps >= Decimal::from(10_u64.pow(EXACT_DIGITS)));
+                steps.is_none_or(|steps| steps >= Decimal::from(10_u64.pow(exact_digits(schema))));
             (is_near(31) || is_near(32) || is_inexact)
                 .then_some("looks like the end of a number type rather than a promise")
         });
@@ -132,12 +144,14 @@ impl Bounds {
         // Outside JSON an empty value is no value, which an optional field allows.
         let place = site.input.place;
         let is_text = !matches!(place, Place::Json(_));
-        if span.min > 0 && (is_text && !site.is_required() || place == Place::Path) {
+        let may_be_empty =
+            is_text && !site.is_required() || place == Place::Path || site.schema.allows_blank;
+        if span.min > 0 && may_be_empty {
             self.skip.push("far");
             if span.min == 1 {
                 span.min = 0;
                 self.left_out.push(
-                    "below its min of 1 the value is empty, which counts as leaving it out"
+                    "below its min of 1 the value is empty, which counts as leaving it out or is allowed"
                         .to_owned(),
                 );
             }
@@ -210,11 +224,9 @@ impl Bounds {
         if place == Place::Path {
             self.skip.push("newlines");
         }
-        if let Some(pattern) = schema.patterns.first() {
-            self.gaps.push(format!(
-                "it must match the pattern `{pattern:.200}`; give it an `alphabet` or a \
-                 `shape` that does"
-            ));
+        if !schema.patterns.is_empty() {
+            self.skip.extend(["wide", "newlines"]);
+            return self.patterned(site, most);
         }
 
         let (stamp, stamp_length) = match unique_length(options) {
@@ -237,8 +249,8 @@ impl Bounds {
             }
             "uri" => {
                 most = LONGEST_URL;
-                shape(format!("https://example.com/{stamp}{{{{ pad }}}}"));
-                stamp_length + 20
+                shape(format!("https://example.invalid/{stamp}{{{{ pad }}}}"));
+                stamp_length + 24
             }
             "password" => {
                 filler.push(("alphabet".to_owned(), Fill::text("Pw9!xk4#Tq")));
@@ -279,10 +291,83 @@ impl Bounds {
         self.sizes(site, span, most, "chars");
         self.keys.append(&mut filler);
     }
+
+    /// Text that must match a pattern, which may have bounds of its own.
+    fn patterned(&mut self, site: &Site<'_, '_>, most: u64) {
+        let (schema, mut span) = (&site.schema, site.schema.length);
+        let regexes: Option<Vec<_>> = schema
+            .patterns
+            .iter()
+            .take(8)
+            .map(|it| compiled(it))
+            .collect();
+        let takes = |text: &str| {
+            regexes
+                .as_ref()
+                .is_some_and(|all| all.iter().all(|it| it.is_match(text)))
+        };
+        let fits = |text: &Stretchable, length: u64| {
+            let instance = text.instance(length.min(most));
+            instance.chars().count() as u64 == length.min(most) && takes(&instance)
+        };
+        let top = span.max.unwrap_or(span.min + 2);
+        let text = (schema
+            .patterns
+            .iter()
+            .take(8)
+            .filter_map(|pattern| Stretchable::of(pattern)))
+        .find(|text| {
+            !text.alphabet.is_empty() && fits(text, top) && (top < 2 || fits(text, top - 1))
+        })
+        .filter(|_| format_of(schema, site.field).is_empty() || schema.format.is_empty());
+        let Some(text) = text else {
+            let pattern = schema.patterns.first().unwrap_or(&"");
+            self.gaps.push(format!(
+                "it must match the pattern `{pattern:.200}`; give it an `alphabet` or a `shape` that does"
+            ));
+            return self.sizes(site, span, most, "chars");
+        };
+        if span.min > 0 && (span.min <= text.fixed() || !fits(&text, span.min)) {
+            self.left_out.push(format!(
+                "its min of {} is shorter than the values that fit its pattern",
+                span.min
+            ));
+            span.min = 0;
+        }
+        self.sizes(site, span, most, "chars");
+        // What is stored may have to be unique, so the text starts with random letters where the pattern allows.
+        let is_free = text.fixed() == 0
+            && [span.min.max(1), top].into_iter().all(|length| {
+                let starts = ["a1bcdefg", "z9234567"]
+                    .map(|it| it.chars().take(length as usize).collect::<String>());
+                starts.into_iter().all(|before| {
+                    fits(
+                        &Stretchable {
+                            before,
+                            least: 0,
+                            ..text.clone()
+                        },
+                        length,
+                    )
+                })
+            });
+        let good = span.nearest((text.fixed() + text.least).max(12));
+        if is_free {
+            let length = (good * 2 / 3).clamp(1, 8);
+            self.set(
+                "shape",
+                Fill::Template(format!("{{{{ random({length})[:n] }}}}{{{{ pad }}}}")),
+            );
+        } else if text.fixed() > 0 {
+            self.set("shape", text.shape());
+        }
+        self.set("alphabet", Fill::text(text.alphabet));
+        self.set("good", Fill::token(good));
+    }
 }
 
 /// Whether the sampler makes `count` different values of `item`.
-fn can_differ(item: &Schema<'_>, count: u64) -> bool {
+pub(super) fn can_differ(item: &Schema<'_>, count: u64) -> bool {
     let is_free = item.choices.is_empty() && item.branches.is_empty() && item.multiple_of.is_none();
     is_free
         && match item.kind {

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::{DraftError, LARGEST_DOCUMENT};
+use super::{DraftError, LARGEST_DOCUMENT, recording::RecordedCredentials};
 
 /// The key under which the other files are kept, by number.
 const FILES: &str = "x-fencepost-files";
@@ -20,6 +20,8 @@ const MOST_FILES: usize = 5000;
 pub struct ApiDescription {
     pub(super) root: Json,
     pub(super) bytes: usize,
+    pub(super) is_recorded: bool,
+    pub(super) credentials: RecordedCredentials,
     /// The files that are referred to, in the order in which they are asked for.
     files: IndexSet<String>,
     contents: Vec<Json>,
@@ -50,6 +52,8 @@ impl ApiDescription {
         Self {
             root,
             bytes,
+            is_recorded: false,
+            credentials: RecordedCredentials::default(),
             files: IndexSet::new(),
             contents: Vec::new(),
         }

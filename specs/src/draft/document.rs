@@ -1,9 +1,6 @@
 //! A parsed OpenAPI document, its references, and the allowance that bounds the work done on it.
 
-use std::{
-    cell::Cell,
-    collections::{HashMap, HashSet},
-};
+use std::{cell::Cell, collections::HashSet};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
@@ -35,11 +32,11 @@ pub(super) struct Document {
     /// In the terms of OpenAPI 3, whatever its version.
     pub root: Json,
     pub dialect: Dialect,
+    /// Whether fencepost made it from a recording. No other document may name a variable.
+    pub is_recorded: bool,
     allowance: usize,
     /// The names of its schemas, in lower case.
     models: HashSet<String>,
-    /// For a collection such as `/books`, the path that deletes one of its members.
-    deletable: HashMap<String, String>,
     spent: Cell<usize>,
     spent_before: Cell<usize>,
 }
@@ -58,6 +55,7 @@ impl Document {
 
     pub fn of(description: ApiDescription) -> Self {
         let allowance = DOCUMENT_ALLOWANCE + description.bytes;
+        let is_recorded = description.is_recorded;
         let mut root = description.into_root();
         let version = root["openapi"].to_string().replace('"', "");
         if root.get("openapi").is_none() {
@@ -70,20 +68,11 @@ impl Document {
         };
         let models = entries(&root["components"]["schemas"]).chain(entries(&root["definitions"]));
         let models = models.map(|(name, _)| name.to_lowercase());
-        let deletable = entries(&root["paths"]).filter_map(|(path, item)| {
-            let (collection, _) = path
-                .strip_suffix('/')
-                .unwrap_or(path)
-                .strip_suffix('}')?
-                .rsplit_once("/{")?;
-            item.get("delete")
-                .map(|_| (collection.to_owned(), path.to_owned()))
-        });
         Self {
             dialect,
+            is_recorded,
             allowance,
             models: models.collect(),
-            deletable: deletable.collect(),
             root,
             spent: Cell::default(),
             spent_before: Cell::default(),
@@ -101,12 +90,6 @@ impl Document {
     /// Whether a schema is called `name`, so that a field of that name may well refer to one.
     pub fn has_model(&self, name: &str) -> bool {
         self.models.contains(&name.to_lowercase().replace('_', ""))
-    }
-
-    /// The path and path item that delete a member of `collection`.
-    pub fn member_of(&self, collection: &str) -> Option<(&str, &Json)> {
-        let path = self.deletable.get(collection)?;
-        Some((path, &self.root["paths"][path]))
     }
 
     pub fn server(&self, options: &DraftOptions) -> Server {
@@ -139,6 +122,27 @@ impl Document {
             url: options.url.clone().or(url),
             base,
         }
+    }
+
+    /// What may stand before its paths on `target`, the likeliest first.
+    pub fn bases(&self, target: &Url) -> Vec<String> {
+        let server = self.server(&DraftOptions::default());
+        let own = target.path().trim_end_matches('/');
+        let named = server
+            .url
+            .as_ref()
+            .map_or(&*server.base, |url| url.path().trim_end_matches('/'));
+        if own.ends_with(named) {
+            return vec![own.to_owned()];
+        }
+        // The path of a server elsewhere may be a gateway's, which a local copy lacks.
+        let without = server.url.is_some().then(|| own.to_owned());
+        let joined = (!named.starts_with(own)).then(|| format!("{own}{named}"));
+        joined
+            .into_iter()
+            .chain([named.to_owned()])
+            .chain(without)
+            .collect()
     }
 
     /// What `reference` points at.

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
+use super::leaf::JsonRoute;
 use crate::template::escape;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +45,83 @@ impl Fill {
     pub fn file(content: Self) -> Self {
         let name = Self::Template("{{ unique }}.bin".to_owned());
         Self::table([("name", name), ("content", content)])
+    }
+
+    pub fn at(&self, route: &JsonRoute) -> Option<&Self> {
+        route
+            .0
+            .iter()
+            .try_fold(self, |value, key| value.inner(key.as_deref()))
+    }
+
+    /// The entry `key` of a table, or with no key the first member of a list.
+    pub fn inner(&self, key: Option<&str>) -> Option<&Self> {
+        match (self, key) {
+            (Self::Table(entries), Some(key)) => entries
+                .iter()
+                .find(|(name, _)| name == key)
+                .map(|(_, it)| it),
+            (Self::List(members), None) => members.first(),
+            _ => None,
+        }
+    }
+
+    /// The same with `value` under these keys.
+    pub fn with(self, route: &[Option<String>], value: Self) -> Self {
+        let (Self::Table(mut entries), [Some(key), rest @ ..]) = (self, route) else {
+            return value;
+        };
+        match entries.iter_mut().find(|(name, _)| name == key) {
+            Some((_, inner)) => *inner = inner.clone().with(rest, value),
+            None => entries.push((key.clone(), Self::table([]).with(rest, value))),
+        }
+        Self::Table(entries)
+    }
+
+    /// Each value in it that is no container, with the way there.
+    pub fn leaves(&self) -> Vec<(JsonRoute, &Self)> {
+        let mut leaves = Vec::new();
+        let mut pending = vec![(JsonRoute::default(), self)];
+        while let Some((route, value)) = pending.pop() {
+            match value {
+                Self::Table(entries) => pending.extend(
+                    entries
+                        .iter()
+                        .rev()
+                        .map(|(key, it)| (route.to(Some(key)), it)),
+                ),
+                Self::List(members) => {
+                    pending.extend(members.first().map(|it| (route.to(None), it)))
+                }
+                _ => leaves.push((route, value)),
+            }
+        }
+        leaves
+    }
+
+    /// The same with `new` in place of `old` in each template.
+    pub fn replacing(&self, old: &str, new: &str) -> Self {
+        match self {
+            Self::Template(source) => Self::Template(source.replace(old, new)),
+            Self::List(members) => {
+                Self::List(members.iter().map(|it| it.replacing(old, new)).collect())
+            }
+            Self::Table(entries) => Self::Table(
+                entries
+                    .iter()
+                    .map(|(key, it)| (key.clone(), it.replacing(old, new)))
+                    .collect(),
+            ),
+            Self::Text(_) | Self::Token(_) => self.clone(),
+        }
+    }
+
+    /// A list as one text, if it has a `separator`.
+    pub fn joined(self, separator: Option<&str>) -> Self {
+        match (&self, separator) {
+            (Self::List(_), Some(separator)) => Self::Template(self.to_template(separator)),
+            _ => self,
+        }
     }
 
     /// The value as a stretch of a longer template, with a list's members joined by `separator`.

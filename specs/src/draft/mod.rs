@@ -4,12 +4,23 @@
 //! the rest of the request is filled with valid samples. Whatever would have to be guessed is a
 //! gap, and turns that limit into an `[[untested]]` entry.
 
+mod api;
 mod bounds;
+mod conditions;
 mod description;
+mod discovery;
 mod document;
+mod documented;
 mod fill;
+mod leaf;
+mod names;
 mod operation;
+mod parents;
+mod pattern;
+mod probe;
 mod range;
+mod record;
+mod recording;
 mod request;
 mod sample;
 mod schema;
@@ -18,14 +29,24 @@ mod sites;
 mod swagger;
 #[cfg(test)]
 mod tests;
-mod undo;
 mod write;
 
 use url::Url;
 
+use api::{Api, OperationId};
 pub use description::ApiDescription;
+pub use discovery::{
+    ApiReply, Discovery, DiscoveryOptions, Exploration, Preview, ProbeFinding, Transport,
+};
 use document::Document;
-use operation::Operation;
+pub use documented::{
+    BrokenReference, DocumentedApi, DocumentedOperation, DocumentedResponse, MissingExample,
+    is_json,
+};
+use operation::{Operation, TOO_LARGE};
+pub use recording::{LARGEST_RECORDING, RecordingError};
+use request::{Requests, SignIn};
+use sites::Site;
 use write::Writer;
 
 /// The size in bytes of the largest document that is read.
@@ -95,28 +116,32 @@ pub fn draft_from(
 fn draft_document(document: &Document, options: &DraftOptions) -> Result<Draft, DraftError> {
     let server = document.server(options);
     let mut writer = Writer::default();
-    for (path, item) in document.paths() {
-        let Some(item) = document.resolve(item) else {
-            writer.untested(path, "its `$ref` leads outside the document, or nowhere")?;
-            continue;
-        };
-        for method in document::METHODS {
-            document.renew_allowance()?;
-            if let Some(operation) = Operation::read(document, method, path, item) {
-                draft_operation(&operation, &server.base, options, &mut writer)?;
-            }
-        }
+    let api = Api::of(document, |_| true)?;
+    let requests = Requests {
+        api: &api,
+        base: server.base,
+        sign_in: SignIn::ByScheme,
+    };
+    for path in &api.unread {
+        writer.untested(path, "its `$ref` leads outside the document, or nowhere")?;
+    }
+    for operation in api.operations.iter().enumerate() {
+        document.renew_allowance()?;
+        draft_operation(&requests, operation, options, &mut writer)?;
     }
     Ok(writer.finish(document.title(), server.url))
 }
 
-fn draft_operation(
-    operation: &Operation<'_>,
-    base: &str,
+fn draft_operation<'d>(
+    requests: &Requests<'_, 'd>,
+    (id, operation): (OperationId, &Operation<'d>),
     options: &DraftOptions,
     writer: &mut Writer,
 ) -> Result<(), DraftError> {
-    let found = sites::search(operation);
+    let found = sites::search(operation, Site::is_bounded);
+    for (name, reason) in &found.left_out {
+        writer.untested(&format!("{operation} {name}"), reason)?;
+    }
     for site in &found.sites {
         let name = format!("{operation} {}", site.name);
         let bounds = bounds::of(site, operation, options);
@@ -130,14 +155,13 @@ fn draft_operation(
             writer.untested(&name, "it would delete data, so no probe is drafted")?;
             continue;
         }
-        let probe = request::probe(operation, site, bounds, base, options);
+        let probe = probe::of(requests, (id, operation), site, bounds, options);
         if operation.document.is_spent() {
             break;
         }
         writer.probe(&name, probe)?;
     }
-    let too_much = "its schemas are too large or too deep to search to their end";
-    let cut_short = (found.is_cut_short || operation.document.is_spent()).then_some(too_much);
+    let cut_short = (found.is_cut_short || operation.document.is_spent()).then_some(TOO_LARGE);
     for reason in found.unread.iter().map(String::as_str).chain(cut_short) {
         writer.untested(&operation.to_string(), reason)?;
     }

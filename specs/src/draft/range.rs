@@ -2,10 +2,19 @@
 
 use rust_decimal::Decimal;
 
-use super::schema::{Kind, Schema};
+use super::schema::{Kind, Schema, common_multiple};
 
 /// How many digits survive a float.
-pub(super) const EXACT_DIGITS: u32 = 15;
+const EXACT_DIGITS: u32 = 15;
+
+/// How many digits survive in a value of `schema`, which for `format: float` has 32 bits.
+pub(super) fn exact_digits(schema: &Schema<'_>) -> u32 {
+    if schema.format == "float" {
+        7
+    } else {
+        EXACT_DIGITS
+    }
+}
 
 /// The numbers that a schema allows, with both ends inclusive.
 #[derive(Clone, Copy)]
@@ -32,9 +41,21 @@ impl Range {
                     && high.value.is_integer()
             });
         let step = match schema.multiple_of {
-            Some(step) if schema.kind == Kind::Number || step.is_integer() => step,
+            Some(step) if schema.kind == Kind::Number => step,
+            Some(step) => common_multiple(step, Decimal::ONE),
             _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
-            _ => Decimal::new(1, decimals.min(EXACT_DIGITS)),
+            _ => {
+                // A step that the number's type cannot show would leave the bound as it is.
+                let digits = edges()
+                    .map(|edge| edge.value.abs().trunc().to_string().len() as u32)
+                    .max();
+                let room = exact_digits(schema).saturating_sub(digits.unwrap_or_default());
+                let needed = edges()
+                    .map(|edge| edge.value.scale())
+                    .max()
+                    .unwrap_or_default();
+                Decimal::new(1, decimals.min(room.max(needed)).min(EXACT_DIGITS))
+            }
         };
         // The first multiple of the step that is not below `value`, or is above it.
         let upward = |value: Decimal, is_exclusive: bool| {

@@ -1,40 +1,93 @@
-//! Builds the probe for one bounded value: a whole request, with `value` in that value's place.
+//! Writes a request as a step of a spec.
 
-use std::ptr;
-
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{
-    DraftOptions,
-    bounds::Bounds,
-    document::LONGEST_TEXT,
+    api::Api,
+    document::{LONGEST_TEXT, METHODS},
     fill::{Fill, Keys, keys},
+    names::parameters,
     operation::{Input, Operation, Place},
-    sample::{Nth, Sampler, must_exist, names_an_id},
-    schema::{Kind, Schema},
+    schema::Schema,
     security::{Credential, credentials},
-    sites::Site,
-    undo,
 };
 use crate::{Text, template::escape};
 
-pub(super) struct Probe {
-    /// The keys that come before `send`.
-    pub keys: Keys,
-    pub send: Keys,
-    /// Why it cannot run as it is drafted.
-    pub gaps: Vec<String>,
-    pub footprint: Footprint,
-    /// The variables that its credentials come from.
-    pub variables: Vec<&'static str>,
-    pub needs_bearer: bool,
+/// A value for each input of an operation that is sent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Request(Vec<Option<Fill>>);
+
+impl Request {
+    pub fn get(&self, input: usize) -> Option<&Fill> {
+        self.0.get(input)?.as_ref()
+    }
+
+    pub fn set(&mut self, input: usize, value: Fill) {
+        self.0.resize(self.0.len().max(input + 1), None);
+        self.0
+            .iter_mut()
+            .skip(input)
+            .take(1)
+            .for_each(|place| *place = Some(value.clone()));
+    }
+
+    /// Each value, with the place of its input.
+    pub fn values(&self) -> impl Iterator<Item = (usize, &Fill)> {
+        self.0
+            .iter()
+            .enumerate()
+            .filter_map(|(input, value)| Some((input, value.as_ref()?)))
+    }
+
+    /// The same with `new` in place of `old` in each template.
+    pub fn replacing(&self, old: &str, new: &str) -> Self {
+        Self(
+            self.0
+                .iter()
+                .map(|value| Some(value.as_ref()?.replacing(old, new)))
+                .collect(),
+        )
+    }
+
+    /// The values of the parameters of the operation's path.
+    pub fn path(&self, operation: &Operation<'_>) -> Vec<Fill> {
+        parameters(operation.path)
+            .filter_map(|name| self.get(operation.path_input(name)?).cloned())
+            .collect()
+    }
+
+    /// Gives the first parameters of the operation's path these `values`.
+    pub fn set_path(&mut self, operation: &Operation<'_>, values: &[Fill]) {
+        let inputs = parameters(operation.path).filter_map(|name| operation.path_input(name));
+        inputs
+            .zip(values)
+            .for_each(|(input, value)| self.set(input, value.clone()));
+    }
 }
 
-/// What a probe leaves in the target.
+/// How the steps of a spec get their credentials.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Footprint {
-    Nothing,
-    Data,
+pub(super) enum SignIn {
+    /// From variables, as each operation's security schemes say.
+    ByScheme,
+    /// From the target's headers.
+    ByTarget,
+}
+
+/// What all the requests of a spec have in common.
+pub(super) struct Requests<'a, 'd> {
+    pub api: &'a Api<'d>,
+    /// What goes before every path.
+    pub base: String,
+    pub sign_in: SignIn,
+}
+
+/// A step, and why it cannot be sent as it stands.
+#[derive(Default)]
+pub(super) struct Step {
+    pub keys: Keys,
+    pub gaps: Vec<String>,
 }
 
 /// The parts of a request, as they are gathered.
@@ -46,194 +99,95 @@ struct Parts {
     cookies: Keys,
     /// Keys of the step itself.
     rest: Keys,
+    gaps: Vec<String>,
 }
 
-pub(super) fn probe<'d>(
-    operation: &Operation<'d>,
-    site: &Site<'_, 'd>,
-    bounds: Bounds,
-    base: &str,
-    options: &DraftOptions,
-) -> Probe {
-    let mut sampler = Sampler::new(operation.document, options);
-    sampler.gaps.extend(bounds.gaps);
-    let mut keys = bounds.keys;
-    keys.extend(answers(operation, site, &mut sampler));
-    if operation
-        .node
-        .get("servers")
-        .or(operation.item.get("servers"))
-        .is_some()
-    {
-        sampler.gap("it has a server of its own; write its whole address".to_owned());
-    }
-
-    let credentials = credentials(operation);
-    let signed = || {
+impl<'d> Requests<'_, 'd> {
+    pub fn step(&self, operation: &Operation<'d>, request: &Request) -> Step {
         let mut parts = Parts::default();
-        credentials
-            .iter()
-            .for_each(|credential| parts.sign_in(*credential));
-        parts
-    };
-    let mut parts = signed();
-    operation.document.spend(operation.inputs.len());
-    for input in &operation.inputs {
-        let value = match input.place {
-            _ if ptr::eq(input, site.input) => around_value(site, &mut sampler),
-            Place::Path => path_value(operation, input, &mut sampler),
-            _ if input.is_required => sampler.value(&input.schema, input.name, Nth::Only),
-            _ => continue,
-        };
-        parts.add(operation, input, value, &mut sampler);
-    }
-    let address = escape(base) + &address(operation.path, &parts.path, &mut sampler);
-    let undo = (operation.method == "post")
-        .then(|| undo::keys_for(operation, &address, &signed().into_keys()))
-        .flatten();
-    let footprint = if operation.writes() && undo.is_none() {
-        Footprint::Data
-    } else {
-        Footprint::Nothing
-    };
-    let verb = vec![(operation.method.to_owned(), Fill::Template(address))];
-    Probe {
-        keys,
-        send: [verb, parts.into_keys(), undo.unwrap_or_default()].concat(),
-        gaps: sampler.gaps.into_iter().collect(),
-        footprint,
-        variables: credentials
-            .iter()
-            .map(|credential| credential.variable())
-            .collect(),
-        needs_bearer: credentials.contains(&Credential::Bearer),
-    }
-}
-
-/// The `accepted` and `refused` of a probe, where the defaults would misread the operation.
-fn answers(operation: &Operation<'_>, site: &Site<'_, '_>, sampler: &mut Sampler<'_, '_>) -> Keys {
-    let statuses: Vec<_> = operation.responses().map(|(status, _)| status).collect();
-    let mut accepted: Vec<_> = statuses
-        .iter()
-        .copied()
-        .filter(|status| [301, 302, 303].contains(status))
-        .collect();
-    let is_id =
-        names_an_id(site.field) && site.schema.kind != Kind::List && !site.field.contains('-');
-    let validates = statuses.contains(&422) || statuses.contains(&400);
-    match site.input.place {
-        // A path within its bounds may name nothing. That 404 still differs from a refusal.
-        Place::Path if validates && !operation.writes() => accepted.push(404),
-        Place::Path if is_id || ["put", "patch"].contains(&operation.method) => {
-            drop(sampler.gap(must_exist(site.field)))
-        }
-        Place::Path if validates => accepted.push(404),
-        Place::Path => {
-            let refusals = [400, 404, 414, 422].map(Fill::token).into();
-            return keys([("refused", Fill::table([("status", Fill::List(refusals))]))]);
-        }
-        // So may a page number or an id in a query.
-        Place::Query if !operation.writes() && (is_id || validates && statuses.contains(&404)) => {
-            accepted.push(404)
-        }
-        place if place.is_body() && is_id && site.schema.is_numeric() && site.field != "id" => {
-            sampler.gap(must_exist(site.field));
-        }
-        _ => {}
-    }
-    if accepted.is_empty() {
-        return Keys::new();
-    }
-    let statuses = [Fill::text("2xx")]
-        .into_iter()
-        .chain(accepted.into_iter().map(Fill::token));
-    keys([(
-        "accepted",
-        Fill::table([("status", Fill::List(statuses.collect()))]),
-    )])
-}
-
-/// `value`, inside the containers that lead to it.
-fn around_value<'d>(site: &Site<'_, 'd>, sampler: &mut Sampler<'_, 'd>) -> Fill {
-    let value = match site.input.separator {
-        Some(separator) if site.schema.kind == Kind::List => {
-            Fill::expression(format_args!("value | join('{separator}')"))
-        }
-        _ => Fill::expression("value"),
-    };
-    if site.schema.kind == Kind::List
-        && matches!(
-            site.input.place,
-            Place::Header | Place::Cookie | Place::Path
-        )
-    {
-        sampler.gap("servers disagree on how a list is written there".to_owned());
-    }
-    site.route
-        .iter()
-        .rev()
-        .fold(value, |inner, hop| match hop.key {
-            Some(key) => {
-                Fill::Table(sampler.properties(&hop.container, Some((key, inner)), Nth::Only))
+        if self.sign_in == SignIn::ByScheme {
+            credentials(operation)
+                .into_iter()
+                .for_each(|(credential, variable)| parts.sign_in(credential, &variable));
+            if operation
+                .node
+                .get("servers")
+                .or(operation.item.get("servers"))
+                .is_some()
+            {
+                parts
+                    .gaps
+                    .push("it has a server of its own; write its whole address".to_owned());
             }
-            None => Fill::List(sampler.members(&hop.container, site.field, Some(inner))),
-        })
-}
-
-/// A path parameter that is not under test. Most name a record, which no sample would find.
-fn path_value<'d>(
-    operation: &Operation<'d>,
-    input: &Input<'d>,
-    sampler: &mut Sampler<'_, 'd>,
-) -> Fill {
-    let schema = &input.schema;
-    let is_ranged =
-        schema.is_numeric() && schema.maximum.is_some() || schema.format.starts_with("date");
-    // A PUT or a PATCH would overwrite the record that an example names.
-    let overwrites = ["put", "patch"].contains(&operation.method);
-    match sampler.example(schema) {
-        _ if !schema.choices.is_empty() => sampler.value(schema, input.name, Nth::Only),
-        Some(example) if !overwrites => example,
-        _ if is_ranged && !overwrites && !names_an_id(input.name) => {
-            sampler.value(schema, input.name, Nth::Only)
         }
-        _ => sampler.gap(must_exist(input.name)),
-    }
-}
-
-/// The template of `path`, with `values` in its placeholders.
-fn address(path: &str, values: &Keys, sampler: &mut Sampler<'_, '_>) -> String {
-    if !path.starts_with('/') || path.len() > LONGEST_TEXT || path.contains('#') {
-        sampler.gap("its path cannot be sent as it is written".to_owned());
-        return "/".to_owned();
-    }
-    let (mut address, mut rest, mut placed) = (String::new(), path, Vec::new());
-    while let Some((before, inside)) = rest.split_once('{')
-        && let Some((name, after)) = inside.split_once('}')
-    {
-        let value = values
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.clone());
-        address += &escape(before);
-        address += &match value.unwrap_or_else(|| sampler.gap(must_exist(name))) {
-            Fill::Text(text) => Text::from(text).percent_encoded().to_string(),
-            other => other.to_template(","),
+        operation.document.spend(operation.inputs.len());
+        for (input, value) in request
+            .values()
+            .filter_map(|(it, value)| Some((operation.inputs.get(it)?, value)))
+        {
+            parts.add(operation, input, value.clone());
+        }
+        let address = Fill::Template(escape(&self.base) + &parts.address(operation.path));
+        let verb = match operation.method {
+            verb if METHODS.contains(&verb) => keys([(verb, address)]),
+            other => keys([
+                ("request", address),
+                ("method", Fill::text(other.to_uppercase())),
+            ]),
         };
-        placed.push(name);
-        rest = after;
+        Step {
+            gaps: std::mem::take(&mut parts.gaps),
+            keys: [verb, parts.into_keys()].concat(),
+        }
     }
-    if let Some((name, _)) = values
-        .iter()
-        .find(|(name, _)| !placed.contains(&name.as_str()))
-    {
-        sampler.gap(format!("its path has no place for `{name}`"));
+
+    /// The step for the operation at a member path, if that needs nothing but the `values` of its parameters.
+    pub fn to_member(&self, method: &'d str, path: &str, values: &[Fill]) -> Option<Keys> {
+        let operation = self.api.find(method, path)?;
+        let mut request = Request::default();
+        request.set_path(operation, values);
+        for (place, input) in operation.inputs.iter().enumerate() {
+            if input.is_required && input.place != Place::Path {
+                request.set(place, Fill::expression(input.schema.variable?));
+            }
+        }
+        let step = self.step(operation, &request);
+        step.gaps.is_empty().then_some(step.keys)
     }
-    address + &escape(rest)
 }
 
 impl Parts {
-    fn sign_in(&mut self, credential: Credential<'_>) {
+    /// The template of `path`, with the values in its placeholders.
+    fn address(&mut self, path: &str) -> String {
+        if !path.starts_with('/') || path.len() > LONGEST_TEXT || path.contains('#') {
+            self.gaps
+                .push("its path cannot be sent as it is written".to_owned());
+            return "/".to_owned();
+        }
+        let (mut address, mut rest) = (String::new(), path);
+        while let Some((before, inside)) = rest.split_once('{')
+            && let Some((name, after)) = inside.split_once('}')
+        {
+            address += &escape(before);
+            address += &match self.path.iter().find(|(key, _)| key == name) {
+                Some((_, Fill::Text(text))) => {
+                    Text::from(text.as_str()).percent_encoded().to_string()
+                }
+                Some((_, other)) => other.to_template(","),
+                None => String::new(),
+            };
+            rest = after;
+        }
+        let unplaced = self
+            .path
+            .iter()
+            .find(|(name, _)| !parameters(path).contains(&name.as_str()));
+        self.gaps
+            .extend(unplaced.map(|(name, _)| format!("its path has no place for `{name}`")));
+        address + &escape(rest)
+    }
+
+    fn sign_in(&mut self, credential: Credential<'_>, variable: &str) {
         let (keys, name) = match credential {
             Credential::Bearer => return,
             Credential::Basic => (&mut self.rest, "basic"),
@@ -242,16 +196,10 @@ impl Parts {
             Credential::Cookie(name) => (&mut self.cookies, name),
             Credential::Key(_, name) => (&mut self.headers, name),
         };
-        keys.push((name.to_owned(), credential.value()));
+        keys.push((name.to_owned(), credential.value(variable)));
     }
 
-    fn add<'d>(
-        &mut self,
-        operation: &Operation<'d>,
-        input: &Input<'d>,
-        value: Fill,
-        sampler: &mut Sampler<'_, 'd>,
-    ) {
+    fn add<'d>(&mut self, operation: &Operation<'d>, input: &Input<'d>, value: Fill) {
         let is_nested = |value: &Fill| match value {
             Fill::List(members) => members
                 .iter()
@@ -267,14 +215,20 @@ impl Parts {
             (value, _) => !is_nested(value),
         };
         if !is_flat {
-            sampler.gap(format!(
+            self.gaps.push(format!(
                 "the document does not say how to write the structure of `{}` there",
                 input.name
             ));
         }
-        let value = match (value, input.separator) {
-            (list @ Fill::List(_), Some(separator)) => Fill::Template(list.to_template(separator)),
-            (value, _) => value,
+        let value = match value {
+            Fill::Table(fields) if input.place == Place::Form => {
+                let joined = |(name, field): (String, Fill)| {
+                    let field = field.joined(input.separator_of(Some(&name)));
+                    (name, field)
+                };
+                Fill::Table(fields.into_iter().map(joined).collect())
+            }
+            value => value.joined(input.separator_of(None)),
         };
         let (keys, name) = match input.place {
             Place::Path => (&mut self.path, input.name),
@@ -286,17 +240,15 @@ impl Parts {
                     self.headers
                         .push(("Content-Type".to_owned(), Fill::text(media_type)));
                 }
-                (
-                    &mut self.rest,
-                    if input.place == Place::Raw(media_type) {
-                        "body"
-                    } else {
-                        "json"
-                    },
-                )
+                let is_raw = input.place == Place::Raw(media_type);
+                (&mut self.rest, if is_raw { "body" } else { "json" })
             }
             Place::Form => (&mut self.rest, "form"),
             Place::Multipart => return self.add_multipart(operation, &input.schema, value),
+        };
+        let value = match input.prefix.as_deref() {
+            Some(prefix) => Fill::Template(escape(prefix) + &value.to_template(",")),
+            None => value,
         };
         keys.push((name.to_owned(), value));
     }
@@ -336,7 +288,7 @@ impl Parts {
         // A parameter may repeat a credential. The later one stays, as it may be under test.
         let last_of_each = |keys: Keys| {
             keys.into_iter()
-                .collect::<indexmap::IndexMap<_, _>>()
+                .collect::<IndexMap<_, _>>()
                 .into_iter()
                 .collect::<Keys>()
         };

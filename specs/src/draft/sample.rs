@@ -1,7 +1,6 @@
 //! Makes valid values for the parts of a request that are not under test.
 
-use indexmap::IndexSet;
-use regex::RegexBuilder;
+use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
 
@@ -9,7 +8,9 @@ use super::{
     DraftOptions,
     document::{Document, LONGEST_TEXT, text},
     fill::{Fill, Keys},
+    names::{is_identifying, is_risky_flag, names_an_id, words},
     operation::unfollowed,
+    pattern::{Stretchable, compiled},
     range::Range,
     schema::{self, Kind, Schema},
 };
@@ -19,8 +20,8 @@ const MOST_MEMBERS: u64 = 100;
 const LONGEST_RANDOM: u64 = 1 << 20;
 /// What follows the tester's name in `unique`, at its shortest and at its longest.
 const UNIQUE_ENDINGS: [&str; 2] = ["-a1b2c3d4-1", "-z9zzzzzz-99999"];
-/// The endings of names whose values are often kept unique. For those, an example would collide.
-const IDENTIFYING: [&str; 7] = ["name", "email", "slug", "title", "login", "handle", "sku"];
+/// What stands for a record's own text in [`Naming::Stamp`]. Each request that makes one has its own variable.
+pub(super) const STAMP: &str = "{{ stamp }}";
 /// The definition of the variable `password`, which most rules on passwords accept.
 pub(super) const PASSWORD: &str = "Pw9!{{ random(12) }}";
 
@@ -34,10 +35,27 @@ pub(super) enum Nth {
     Indexed,
 }
 
+/// What made-up text is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Naming {
+    /// Of `unique`, so that it names its tester.
+    Unique,
+    /// Of a stamp of eleven letters and digits, which most rules on names accept, and of a number for each field.
+    Stamp(u32),
+}
+
+#[derive(Clone)]
 pub(super) struct Sampler<'s, 'd> {
     document: &'d Document,
     options: &'s DraftOptions,
     depth: usize,
+    pub naming: Naming,
+    /// What follows `unique`, so that the records of one case differ.
+    pub ending: String,
+    /// The values of the fields that refer to records, by name.
+    pub known: IndexMap<String, Fill>,
+    /// The fields that refer to records, and are not known.
+    pub missing: IndexSet<String>,
     /// What had to be guessed.
     pub gaps: IndexSet<String>,
 }
@@ -45,19 +63,6 @@ pub(super) struct Sampler<'s, 'd> {
 /// The most characters that `unique` takes.
 pub(super) fn unique_length(options: &DraftOptions) -> u64 {
     (options.tester.len() + UNIQUE_ENDINGS[1].len()) as u64
-}
-
-/// Whether a value of this name is the id of a record.
-pub(super) fn names_an_id(name: &str) -> bool {
-    let last_word = name
-        .rsplit(['_', '-'])
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
-    ["id", "ids", "pk", "uuid"].contains(&last_word.as_str())
-        || ["Id", "Ids", "ID"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
 }
 
 pub(super) fn must_exist(name: &str) -> String {
@@ -77,12 +82,31 @@ pub(super) fn format_of<'d>(schema: &Schema<'d>, name: &str) -> &'d str {
     }
 }
 
+/// The same, and a field whose name says that the server may call it gets an address that leads nowhere.
+pub(super) fn guessed_format<'d>(schema: &Schema<'d>, name: &str) -> &'d str {
+    const LINKS: &str =
+        "url uri urls website homepage link href endpoint callback webhook addr uris";
+    match (
+        format_of(schema, name),
+        words(name).pop().unwrap_or_default().as_str(),
+    ) {
+        ("", "host" | "hostname" | "domain" | "server") => "hostname",
+        ("", "mail" | "emails") => "email",
+        ("", last) if LINKS.split(' ').any(|it| it == last) => "uri",
+        (format, _) => format,
+    }
+}
+
 impl<'s, 'd> Sampler<'s, 'd> {
     pub fn new(document: &'d Document, options: &'s DraftOptions) -> Self {
         Self {
             document,
             options,
             depth: 0,
+            naming: Naming::Unique,
+            ending: String::new(),
+            known: IndexMap::new(),
+            missing: IndexSet::new(),
             gaps: IndexSet::new(),
         }
     }
@@ -102,6 +126,9 @@ impl<'s, 'd> Sampler<'s, 'd> {
         }
         if let Some(reference) = schema.broken_reference {
             return self.gap(unfollowed(reference));
+        }
+        if let Some(variable) = schema.variable {
+            return Fill::expression(variable);
         }
         self.depth += 1;
         let value = match schema.kind {
@@ -125,7 +152,25 @@ impl<'s, 'd> Sampler<'s, 'd> {
     ) -> Keys {
         let tag = schema.tag.map(|(key, _)| key);
         let mut names: IndexSet<&str> = schema.required.iter().copied().chain(tag).collect();
-        names.extend(given.as_ref().map(|(key, _)| *key));
+        let key = given.as_ref().map(|(key, _)| *key);
+        names.extend(key);
+        let listed = |node: &'d Json| self.document.members(node).filter_map(text);
+        let has_key =
+            |branch: &&&'d Json| listed(&branch["required"]).any(|name| Some(name) == key);
+        let alternative = schema
+            .alternatives
+            .iter()
+            .find(has_key)
+            .or(schema.alternatives.first());
+        names.extend(
+            alternative
+                .into_iter()
+                .flat_map(|branch| listed(&branch["required"])),
+        );
+        let companions = names
+            .iter()
+            .flat_map(|name| schema.companions.iter().flat_map(|it| listed(&it[*name])));
+        names.extend(companions.collect::<Vec<_>>());
         let missing = schema.property_count.min.saturating_sub(names.len() as u64);
         let spare = schema
             .properties
@@ -152,6 +197,41 @@ impl<'s, 'd> Sampler<'s, 'd> {
             keys.push((name.to_owned(), value));
         }
         keys
+    }
+
+    /// The properties in `base`, with `given` and what that needs among them.
+    pub fn properties_beside(
+        &mut self,
+        schema: &Schema<'d>,
+        base: &Keys,
+        given: (&str, Fill),
+    ) -> Keys {
+        let (key, gaps) = (given.0, self.gaps.clone());
+        let mut all: IndexMap<_, _> = base.iter().cloned().collect();
+        for (name, value) in self.properties(schema, Some(given), Nth::Only) {
+            if name == key
+                || confirms(&name, key)
+                || confirms(key, &name)
+                || !all.contains_key(&name)
+            {
+                all.insert(name, value);
+            }
+        }
+        // What could not be made for a property of `base` does not matter.
+        self.gaps = gaps;
+        all.into_iter().collect()
+    }
+
+    /// Whether a field of this name and schema holds the id of another record.
+    pub fn refers(&self, schema: &Schema<'d>, name: &str) -> bool {
+        let lower = name.to_lowercase();
+        let could_be_key =
+            schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
+        let names_a_model =
+            self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
+        // A bare `id` is the record's own, and a header's is a mere label.
+        names_an_id(name) && !["id", "uid", "uuid"].contains(&lower.as_str()) && !name.contains('-')
+            || could_be_key && names_a_model
     }
 
     /// The members that a list needs, starting with `given`.
@@ -244,31 +324,53 @@ impl<'s, 'd> Sampler<'s, 'd> {
     }
 
     fn scalar(&mut self, schema: &Schema<'d>, name: &str, nth: Nth) -> Fill {
-        let example = self.example(schema);
-        let lower = name.to_lowercase();
-        let could_be_key =
-            schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
-        let names_a_model =
-            self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
-        // A bare `id` is the record's own, and a header's is a mere label.
-        let is_reference = names_an_id(name) && lower != "id" && !name.contains('-')
-            || could_be_key && names_a_model;
-        if is_reference {
+        if let Some(known) = self.known.get(name) {
+            return known.clone();
+        }
+        let mut example = self.example(schema);
+        let refers = self.refers(schema, name);
+        if refers {
+            self.missing.insert(name.to_owned());
+        }
+        if refers && self.naming == Naming::Unique {
             return example.unwrap_or_else(|| self.gap(must_exist(name)));
+        }
+        if let Naming::Stamp(number) = &mut self.naming {
+            *number += 1;
+            // An example may name a real host or mailbox, or a record that exists.
+            example.take_if(|it| {
+                refers
+                    || names_an_id(name)
+                    || ["uri", "hostname"].contains(&guessed_format(schema, name))
+                    || ["://", "@"]
+                        .iter()
+                        .any(|mark| it.to_template("").contains(mark))
+            });
+            if schema.kind == Kind::Boolean && is_risky_flag(name) {
+                return Fill::token(false);
+            } else if names_an_id(name) && schema.is_numeric() && schema.maximum.is_none() {
+                return Fill::token(fastrand::u32(1_000_000_000..2_000_000_000));
+            } else if schema.format == "uuid" {
+                return Fill::text(format!(
+                    "{:08x}-7d4a-4e6b-9c5d-{:012x}",
+                    fastrand::u32(..),
+                    fastrand::u64(..1 << 48)
+                ));
+            }
         }
         match schema.kind {
             Kind::Boolean => example.unwrap_or(Fill::token(true)),
             Kind::Integer | Kind::Number => (example.filter(|_| matches!(nth, Nth::Only)))
                 .unwrap_or_else(|| self.number(schema, name, nth)),
             _ => {
-                let must_differ = !matches!(nth, Nth::Only)
-                    || IDENTIFYING.iter().any(|ending| lower.ends_with(ending));
+                let must_differ = !matches!(nth, Nth::Only) || is_identifying(name);
                 let made = self.text(schema, name, nth);
                 let value = if must_differ {
                     made.or(example)
                 } else {
                     example.or(made)
                 };
+                let value = value.or_else(|| self.matching(schema));
                 value.unwrap_or_else(|| match schema.patterns.first() {
                     Some(pattern) => {
                         self.gap(format!("`{name}` must match the pattern `{pattern:.200}`"))
@@ -307,17 +409,36 @@ impl<'s, 'd> Sampler<'s, 'd> {
 
     /// Text that fits the schema's format, length and patterns, if an ordinary one does.
     fn text(&self, schema: &Schema<'d>, name: &str, nth: Nth) -> Option<Fill> {
+        let (start, instances) = match self.naming {
+            Naming::Unique => {
+                let instance = |ending| format!("{}{ending}{}", self.options.tester, self.ending);
+                (
+                    format!("{{{{ unique }}}}{}", self.ending),
+                    UNIQUE_ENDINGS.map(instance),
+                )
+            }
+            Naming::Stamp(number) => (
+                format!("{STAMP}{number}"),
+                ["fpa1bcdefgh", "fpz92345678"].map(|stamp| format!("{stamp}{number}")),
+            ),
+        };
+        let dash = if self.naming == Naming::Unique {
+            "-"
+        } else {
+            "n"
+        };
         let (unique, counted) = match nth {
-            Nth::Only => ("{{ unique }}".to_owned(), ""),
-            Nth::Fixed(position) => (format!("{{{{ unique }}}}-{position}"), "-99"),
-            Nth::Indexed => ("{{ unique }}-{{ index }}".to_owned(), "-99999"),
+            Nth::Only => (start, String::new()),
+            Nth::Fixed(position) => (format!("{start}{dash}{position}"), format!("{dash}99")),
+            Nth::Indexed => (
+                format!("{start}{dash}{{{{ index }}}}"),
+                format!("{dash}99999"),
+            ),
         };
         let around_unique = |before: &str, after: &str| {
-            let instance =
-                |ending| format!("{before}{}{ending}{counted}{after}", self.options.tester);
-            let fits = UNIQUE_ENDINGS
+            let fits = instances
                 .iter()
-                .all(|ending| self.allows(schema, &instance(ending)));
+                .all(|it| self.allows(schema, &format!("{before}{it}{counted}{after}")));
             fits.then(|| Fill::Template(format!("{before}{unique}{after}")))
         };
         let like = |instance: &str, template: &str| {
@@ -338,19 +459,50 @@ impl<'s, 'd> Sampler<'s, 'd> {
                 || ["a1bcdefgh", "z92345678"]
                     .iter()
                     .all(|start| self.allows(schema, &instance(start)));
-            fits.then(|| Fill::expression(format_args!("random({length})")))
+            fits.then(|| match self.naming {
+                // The same text must come of it each time, as the record may be addressed by it.
+                Naming::Stamp(_) if length <= 11 => {
+                    Fill::expression(format_args!("stamp[-{length}:]"))
+                }
+                Naming::Stamp(_) => {
+                    Fill::expression(format_args!("(stamp * {})[:{length}]", length / 10 + 1))
+                }
+                Naming::Unique => Fill::expression(format_args!("random({length})")),
+            })
         };
-        match format_of(schema, name) {
+        let format = match self.naming {
+            Naming::Unique => format_of(schema, name),
+            Naming::Stamp(_) => guessed_format(schema, name),
+        };
+        match format {
             "email" => around_unique("", "@example.com")
                 .or_else(|| like("a1b2c3@example.com", "{{ random(6) }}@example.com")),
-            "uri" => around_unique("https://example.com/", ""),
-            "hostname" | "idn-hostname" => around_unique("", ".example.com"),
+            "uri" => around_unique("https://example.invalid/", ""),
+            "hostname" | "idn-hostname" => around_unique("", ".invalid"),
+            "password" if self.naming != Naming::Unique => {
+                like("Pw9!fpa1bcdefgh", &format!("Pw9!{STAMP}")).or_else(random)
+            }
             "password" => like("Pw9!a1b2c3d4e5f6", "{{ password }}").or_else(random),
             "" => around_unique("", "").or_else(random),
             format => fixed_sample(format)
                 .filter(|text| self.allows(schema, text))
                 .map(Fill::text),
         }
+    }
+
+    /// Text that is made from the schema's pattern.
+    fn matching(&self, schema: &Schema<'d>) -> Option<Fill> {
+        let made = schema
+            .patterns
+            .iter()
+            .take(8)
+            .filter_map(|pattern| Stretchable::of(pattern));
+        let lengths = [schema.length.nearest(8), schema.length.min.max(1)]
+            .map(|it| it.min(LONGEST_TEXT as u64));
+        let mut instances = made.flat_map(|text| lengths.map(|length| text.instance(length)));
+        instances
+            .find(|text| self.allows(schema, text))
+            .map(Fill::text)
     }
 
     fn random(&mut self, schema: &Schema<'d>, name: &str) -> Fill {
@@ -360,13 +512,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
         }
     }
 
-    fn allows(&self, schema: &Schema<'d>, text: &str) -> bool {
+    pub fn allows(&self, schema: &Schema<'d>, text: &str) -> bool {
         let matches = |pattern: &&str| {
             self.document.spend(20);
-            let is_affordable = pattern.len() <= LONGEST_TEXT && !self.document.is_spent();
-            is_affordable
-                && (RegexBuilder::new(pattern).size_limit(1 << 18).build())
-                    .is_ok_and(|regex| regex.is_match(text))
+            !self.document.is_spent() && compiled(pattern).is_some_and(|regex| regex.is_match(text))
         };
         self.document.spend(1);
         text.len() <= LONGEST_TEXT
@@ -400,7 +549,7 @@ fn fixed_sample(format: &str) -> Option<&'static str> {
     })
 }
 
-fn literal(node: &Json) -> Option<Fill> {
+pub(super) fn literal(node: &Json) -> Option<Fill> {
     match node {
         Json::Bool(flag) => Some(Fill::token(flag)),
         Json::Number(_) => schema::number(node).map(Fill::token),

@@ -3,13 +3,17 @@
 use std::{collections::HashSet, ptr};
 
 use indexmap::{IndexMap, IndexSet};
-use rust_decimal::Decimal;
+use rust_decimal::{Decimal, prelude::ToPrimitive};
 use serde_json::Value as Json;
 
 use super::{
+    conditions::{BOUNDS, CONDITIONS, has_bound},
     description::as_written,
     document::{Dialect, Document, LONGEST_TEXT, text},
 };
+
+/// The keyword by which a description that is made from a recording names the variable of a credential.
+pub(super) const VARIABLE: &str = "x-fencepost-variable";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Kind {
@@ -44,6 +48,7 @@ pub(super) type Parts<'d> = Vec<&'d Json>;
 pub(super) struct Schema<'d> {
     pub kind: Kind,
     pub format: &'d str,
+    pub description: &'d str,
     pub length: Span,
     pub count: Span,
     pub property_count: Span,
@@ -62,10 +67,27 @@ pub(super) struct Schema<'d> {
     pub tuple: Parts<'d>,
     pub has_unique_items: bool,
     pub is_read_only: bool,
+    pub is_write_only: bool,
+    /// The first reference that it is made of, by which two uses of one named schema are known.
+    pub model: Option<&'d str>,
+    /// The variable that holds the value, where that is a credential.
+    pub variable: Option<&'d str>,
+    /// Every type that it allows. A value is made of the first.
+    pub kinds: Vec<Kind>,
+    /// The subschemas that apply only at times, by keyword.
+    pub conditions: Vec<(&'static str, &'d Json)>,
+    /// The nodes that have `dependentRequired`.
+    pub companions: Parts<'d>,
+    /// Why some of its bounds are not among these fields.
+    pub unread: Vec<String>,
+    /// Whether a union allows the empty text, whatever the least length.
+    pub allows_blank: bool,
     /// Whether a `not` rules out more than null and the empty text.
     pub has_exceptions: bool,
     /// The members of a union, apart from null and blank.
     pub branches: Parts<'d>,
+    /// The branches of a union that only asks for one of several sets of fields.
+    pub alternatives: Parts<'d>,
     /// The property that tells the branches apart, and its value in this branch.
     pub discriminator: Option<&'d Json>,
     pub tag: Option<(&'d str, &'d str)>,
@@ -129,6 +151,17 @@ impl<'d> Schema<'d> {
         narrowed
     }
 
+    /// Whether it has a bound for values of `kind`.
+    pub fn bounds(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::Text => self.length.is_bounded(),
+            Kind::Integer | Kind::Number => self.minimum.or(self.maximum).is_some(),
+            Kind::List => self.count.is_bounded(),
+            Kind::Object => self.property_count.is_bounded(),
+            Kind::Any | Kind::Boolean => false,
+        }
+    }
+
     pub fn is_binary(&self) -> bool {
         self.format == "binary"
     }
@@ -146,29 +179,22 @@ impl<'d> Schema<'d> {
                 continue;
             }
             if let Some(reference) = node.get("$ref") {
+                self.model = self.model.or(reference.as_str());
                 match document.target(reference) {
                     Some(target) => pending.push(target),
                     None => self.broken_reference = text(as_written(node)).or(Some("")),
                 }
                 if document.dialect == Dialect::OpenApi30 {
+                    let beside =
+                        "a bound stands beside a `$ref`, where this version of OpenAPI ignores it";
+                    self.unread
+                        .extend(has_bound(node).then(|| beside.to_owned()));
                     continue;
                 }
             }
             pending.extend(document.members(&node["allOf"]));
             for union in ["anyOf", "oneOf"] {
-                // Beside a least length, a blank is an exception to a bound rather than a way to say nothing.
-                let has_least = (document.members(&node[union]))
-                    .any(|branch| branch["minLength"].as_u64() > Some(0));
-                let is_dropped =
-                    |branch: &Json| is_nothing(branch) && !(has_least && branch["maxLength"] == 0);
-                let branches: Vec<_> = (document.members(&node[union]))
-                    .filter(|branch| !document.resolve(branch).is_some_and(is_dropped))
-                    .collect();
-                match branches[..] {
-                    [] => {}
-                    [only] => pending.push(only),
-                    _ => self.branches = branches,
-                }
+                pending.extend(self.absorb_union(document, union, &node[union]));
             }
             self.absorb_value_keywords(document, node);
             self.absorb_container_keywords(document, node);
@@ -178,13 +204,65 @@ impl<'d> Schema<'d> {
         }
     }
 
+    /// Gives the branch of a union that is as good as its only one.
+    fn absorb_union(
+        &mut self,
+        document: &'d Document,
+        keyword: &'static str,
+        union: &'d Json,
+    ) -> Option<&'d Json> {
+        let resolved = |branch: &'d Json| document.resolve(branch).unwrap_or(branch);
+        let (nothings, branches): (Vec<_>, Vec<_>) = document
+            .members(union)
+            .partition(|it| is_nothing(resolved(it)));
+        self.allows_blank |= nothings
+            .into_iter()
+            .any(|branch| !is_null(resolved(branch)));
+        // Such a union asks for one of several fields, and says nothing about their values.
+        let only_requires = |branch: &&'d Json| {
+            let mut keywords = document
+                .entries(resolved(branch))
+                .map(|(keyword, _)| keyword);
+            branch.get("required").is_some()
+                && keywords.all(|it| ["required", "type", "title", "description"].contains(&it))
+        };
+        match branches[..] {
+            [] => return None,
+            [only] => return Some(only),
+            _ if branches.iter().all(only_requires) => self.alternatives = branches,
+            _ if self.branches.is_empty() => self.branches = branches,
+            _ => self.conditions.push((keyword, union)),
+        }
+        None
+    }
+
     fn absorb_value_keywords(&mut self, document: &'d Document, node: &'d Json) {
-        let mut types = document.members(&node["type"]).chain([&node["type"]]);
-        if let Some(kind) = types.find_map(kind_named)
+        let types = document.members(&node["type"]).chain([&node["type"]]);
+        let kinds: Vec<_> = types.filter_map(kind_named).collect();
+        if let Some(kind) = kinds.first().copied()
             && (self.kind, kind) != (Kind::Integer, Kind::Number)
         {
-            self.kind = kind;
+            (self.kind, self.kinds) = (kind, kinds);
         }
+        let is_unreadable = |key: &&&str| {
+            node.get(**key).is_some_and(|bound| {
+                !bound.is_boolean() && !bound.is_null() && number(bound).is_none()
+            })
+        };
+        self.unread.extend(
+            BOUNDS
+                .iter()
+                .filter(is_unreadable)
+                .map(|key| format!("its `{key}` is not a number")),
+        );
+        self.conditions.extend(
+            CONDITIONS
+                .iter()
+                .filter_map(|key| Some((*key, node.get(key)?))),
+        );
+        self.variable = self
+            .variable
+            .or(text(&node[VARIABLE]).filter(|_| document.is_recorded));
         let is_file = node["type"] == "file"
             || node.get("contentEncoding").is_none()
                 && text(&node["contentMediaType"]).is_some_and(|media| !media.contains("json"));
@@ -195,13 +273,16 @@ impl<'d> Schema<'d> {
         {
             self.format = format;
         }
+        if self.description.is_empty() {
+            self.description = text(&node["description"]).unwrap_or_default();
+        }
         self.length.narrow(&node["minLength"], &node["maxLength"]);
         let lows = edges(&node["minimum"], &node["exclusiveMinimum"]).chain(self.minimum);
         self.minimum = lows.max_by_key(|edge| (edge.value, edge.is_exclusive));
         let highs = edges(&node["maximum"], &node["exclusiveMaximum"]).chain(self.maximum);
         self.maximum = highs.min_by_key(|edge| (edge.value, !edge.is_exclusive));
         let multiple = number(&node["multipleOf"]).filter(|step| *step > Decimal::ZERO);
-        self.multiple_of = self.multiple_of.max(multiple);
+        self.multiple_of = (self.multiple_of.into_iter().chain(multiple)).reduce(common_multiple);
         self.patterns.extend(node["pattern"].as_str());
         if self.choices.is_empty() {
             let choices = node.get("const").into_iter();
@@ -212,6 +293,7 @@ impl<'d> Schema<'d> {
         self.examples.extend(node.get("default"));
         self.has_exceptions |= node.get("not").is_some_and(|not| !is_nothing(not));
         self.is_read_only |= node["readOnly"] == true;
+        self.is_write_only |= node["writeOnly"] == true;
     }
 
     fn absorb_container_keywords(&mut self, document: &'d Document, node: &'d Json) {
@@ -226,7 +308,17 @@ impl<'d> Schema<'d> {
         let schema_at = |key: &str| node.get(key).filter(|schema| schema.is_object());
         (self.other_properties).extend(schema_at("additionalProperties"));
         self.items.extend(schema_at("items"));
-        self.tuple.extend(document.members(&node["prefixItems"]));
+        (self.tuple).extend(
+            ["prefixItems", "items"]
+                .into_iter()
+                .flat_map(|key| document.members(&node[key])),
+        );
+        (self.conditions).extend(
+            node.get("items")
+                .filter(|it| it.is_array())
+                .map(|it| ("items", it)),
+        );
+        self.companions.extend(node.get("dependentRequired"));
         self.has_unique_items |= node["uniqueItems"] == true;
         self.discriminator = self.discriminator.or(node.get("discriminator"));
     }
@@ -263,7 +355,9 @@ impl Span {
     }
 
     fn narrow(&mut self, min: &Json, max: &Json) {
-        let size = |node: &Json| node.as_u64().or(node.as_f64().map(|size| size as u64));
+        let size = |node: &Json| {
+            number(node).map(|size| size.max(Decimal::ZERO).to_u64().unwrap_or(u64::MAX))
+        };
         self.min = self.min.max(size(min).unwrap_or_default());
         self.max = self.max.into_iter().chain(size(max)).min();
     }
@@ -272,13 +366,31 @@ impl Span {
 /// Whether a branch only adds null or the empty text to a union.
 fn is_nothing(branch: &Json) -> bool {
     let is_empty = |value: &Json| value.is_null() || value == "";
-    let is_null_type = branch
-        .get("type")
-        .is_some_and(|name| name.is_null() || name == "null");
     let choices = branch["enum"]
         .as_array()
         .filter(|choices| choices.len() <= 2);
-    is_null_type || branch["maxLength"] == 0 || choices.is_some_and(|all| all.iter().all(is_empty))
+    is_null(branch)
+        || branch["maxLength"] == 0
+        || branch.get("const").is_some_and(is_empty)
+        || choices.is_some_and(|all| all.iter().all(is_empty))
+}
+
+fn is_null(branch: &Json) -> bool {
+    let is_null_type = branch
+        .get("type")
+        .is_some_and(|name| name.is_null() || name == "null");
+    is_null_type
+        || branch["enum"]
+            .as_array()
+            .is_some_and(|all| all.len() == 1 && all.contains(&Json::Null))
+}
+
+/// The least number that both divide, or else the larger.
+pub(super) fn common_multiple(one: Decimal, other: Decimal) -> Decimal {
+    let (small, large) = (one.min(other), one.max(other));
+    let mut multiples = (1..=1000).map_while(|times| large.checked_mul(times.into()));
+    let common = multiples.find(|it| it.checked_rem(small) == Some(Decimal::ZERO));
+    common.unwrap_or(large).normalize()
 }
 
 fn kind_named(name: &Json) -> Option<Kind> {
@@ -309,7 +421,14 @@ fn edges(bound: &Json, exclusive: &Json) -> impl Iterator<Item = Edge> {
 /// A number, cut to a size at which sums of a few cannot overflow.
 pub(super) fn number(node: &Json) -> Option<Decimal> {
     const LARGEST: f64 = 1e20;
-    let rough = node.as_f64()?;
+    let quoted = || {
+        node.as_str()?
+            .trim()
+            .parse()
+            .ok()
+            .filter(|it: &f64| it.is_finite())
+    };
+    let rough = node.as_f64().or_else(quoted)?;
     let written = match node.as_i64() {
         Some(whole) => whole.to_string(),
         None => rough.clamp(-LARGEST, LARGEST).to_string(),

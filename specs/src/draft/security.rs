@@ -6,6 +6,7 @@ use super::{
     document::text,
     fill::Fill,
     operation::{Operation, Place},
+    record::variable,
 };
 
 /// One credential of a request. The most convenient comes first.
@@ -20,8 +21,8 @@ pub(super) enum Credential<'d> {
     Cookie(&'d str),
 }
 
-/// The easiest set of credentials that `operation` takes. It is empty if it takes none.
-pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<Credential<'d>> {
+/// The easiest set of credentials that `operation` takes, each with the variable that the user gives it in.
+pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<(Credential<'d>, String)> {
     let document = operation.document;
     let schemes = &document.root["components"]["securitySchemes"];
     let requirements = operation
@@ -34,7 +35,21 @@ pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<Credential<'d>> 
             .map(|(name, _)| Credential::of(document.resolve(&schemes[name])?))
             .collect()
     });
-    sets.min().unwrap_or_default()
+    let easiest: Vec<Credential<'d>> = sets.min().unwrap_or_default();
+    let named = |credential: &Credential<'d>| {
+        let shares = |other: &Credential<'d>| {
+            other != credential && other.variable() == credential.variable()
+        };
+        let variable = match credential {
+            Credential::Key(_, name) | Credential::Cookie(name) if easiest.iter().any(shares) => {
+                // The ending has it masked.
+                variable(&format!("{name}_key").replace("-Key_key", "_key"))
+            }
+            _ => credential.variable().to_owned(),
+        };
+        (*credential, variable)
+    };
+    easiest.iter().map(named).collect()
 }
 
 impl<'d> Credential<'d> {
@@ -61,7 +76,7 @@ impl<'d> Credential<'d> {
         })
     }
 
-    /// The variable that the user gives it in.
+    /// Its variable, unless another credential of the same request has that too.
     pub fn variable(self) -> &'static str {
         match self {
             Self::Bearer | Self::Token(_) => "token",
@@ -72,10 +87,10 @@ impl<'d> Credential<'d> {
     }
 
     /// Its value in a request. Without the variable it is empty, so that the spec still loads.
-    pub fn value(self) -> Fill {
+    pub fn value(self, variable: &str) -> Fill {
         let given = match self {
-            Self::Basic => Fill::expression(format_args!("{} | default(':')", self.variable())),
-            _ => Fill::expression(format_args!("{} | default('')", self.variable())),
+            Self::Basic => Fill::expression(format_args!("{variable} | default(':')")),
+            _ => Fill::expression(format_args!("{variable} | default('')")),
         };
         match self {
             Self::Token(word) => {

@@ -1,4 +1,4 @@
-//! Finds the bounded values of an operation, and the way to each.
+//! Finds the values of an operation, and the way to each.
 
 use std::{collections::VecDeque, ptr, rc::Rc};
 
@@ -6,8 +6,14 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use super::{
-    document::Document,
+    bounds::can_differ,
+    conditions::{has_bound, reaches},
+    document::{Document, entries},
+    fill::Fill,
+    leaf::JsonRoute,
     operation::{Input, Operation, Place, unfollowed},
+    pattern::compiled,
+    sample::{Nth, Sampler},
     schema::{Kind, Schema},
 };
 
@@ -21,6 +27,8 @@ const ANY_KEY: &str = "key";
 #[derive(Clone)]
 pub(super) struct Site<'o, 'd> {
     pub input: &'o Input<'d>,
+    /// Which of the operation's inputs that is.
+    pub place: usize,
     /// `notes`, `address.street`, `tags[]`, `query limit`.
     pub name: String,
     /// The name of the nearest property or parameter.
@@ -46,14 +54,19 @@ pub(super) struct Found<'o, 'd> {
     pub sites: Vec<Site<'o, 'd>>,
     /// What could not be looked into.
     pub unread: IndexSet<String>,
+    /// The values that have a bound which is in no site, each with the reason.
+    pub left_out: IndexSet<(String, String)>,
     pub is_cut_short: bool,
 }
 
 /// Breadth first, so that a search that is cut short has found the values nearest the top.
-pub(super) fn search<'o, 'd>(operation: &'o Operation<'d>) -> Found<'o, 'd> {
+pub(super) fn search<'o, 'd>(
+    operation: &'o Operation<'d>,
+    is_wanted: impl Fn(&Site<'o, 'd>) -> bool,
+) -> Found<'o, 'd> {
     let mut found = Found::default();
     found.unread.extend(operation.unread.iter().cloned());
-    let mut pending: VecDeque<_> = operation.inputs.iter().map(Site::of).collect();
+    let mut pending: VecDeque<_> = operation.inputs.iter().enumerate().map(Site::of).collect();
     let mut visits = pending.len();
     while let Some(site) = pending.pop_front() {
         found
@@ -62,6 +75,10 @@ pub(super) fn search<'o, 'd>(operation: &'o Operation<'d>) -> Found<'o, 'd> {
         if site.schema.is_read_only || !site.schema.choices.is_empty() {
             continue;
         }
+        let left_out = site.left_out(operation.document).into_iter();
+        found
+            .left_out
+            .extend(left_out.map(|reason| (site.name.clone(), reason)));
         if visits > MOST_VISITS || site.route.len() > DEEPEST {
             found.is_cut_short = true;
         } else {
@@ -69,7 +86,7 @@ pub(super) fn search<'o, 'd>(operation: &'o Operation<'d>) -> Found<'o, 'd> {
             visits += inner.len();
             pending.extend(inner);
         }
-        if site.is_bounded() {
+        if site.schema.branches.is_empty() && is_wanted(&site) {
             found.sites.push(site);
         }
     }
@@ -79,7 +96,7 @@ pub(super) fn search<'o, 'd>(operation: &'o Operation<'d>) -> Found<'o, 'd> {
 }
 
 impl<'o, 'd> Site<'o, 'd> {
-    fn of(input: &'o Input<'d>) -> Self {
+    fn of((place, input): (usize, &'o Input<'d>)) -> Self {
         let name = match input.place {
             Place::Path => format!("path {}", input.name),
             Place::Query => format!("query {}", input.name),
@@ -90,6 +107,7 @@ impl<'o, 'd> Site<'o, 'd> {
         let schema = Rc::new(input.schema.clone());
         Self {
             input,
+            place,
             name,
             field: input.name,
             route: Vec::new(),
@@ -115,16 +133,118 @@ impl<'o, 'd> Site<'o, 'd> {
         self.schema.is_numeric() && self.route.iter().any(is_crowded_set)
     }
 
-    fn is_bounded(&self) -> bool {
+    pub fn is_bounded(&self) -> bool {
+        self.schema.bounds(self.schema.kind)
+    }
+
+    pub fn json_route(&self) -> JsonRoute {
+        JsonRoute(
+            self.route
+                .iter()
+                .map(|hop| hop.key.map(str::to_owned))
+                .collect(),
+        )
+    }
+
+    /// Whether it is a list whose items, as they are made, all differ.
+    pub fn has_distinct_items(&self, document: &'d Document) -> bool {
+        can_differ(
+            &self.schema.item(document),
+            self.schema.count.max.unwrap_or(10_000).saturating_add(1),
+        )
+    }
+
+    /// The bounds of its schema that no site has.
+    fn left_out(&self, document: &'d Document) -> Vec<String> {
         let schema = &self.schema;
-        schema.branches.is_empty()
-            && match schema.kind {
-                Kind::Text => schema.length.is_bounded(),
-                Kind::Integer | Kind::Number => schema.minimum.or(schema.maximum).is_some(),
-                Kind::List => schema.count.is_bounded(),
-                Kind::Object => schema.property_count.is_bounded(),
-                Kind::Any | Kind::Boolean => false,
+        let conditional = (schema.conditions.iter())
+            .filter(|(keyword, node)| {
+                !["if", "not"].contains(keyword) && reaches(document, node, has_bound)
+            })
+            .map(|(keyword, _)| format!("a bound under its `{keyword}` is not drafted"));
+        let other_type = [Kind::Text, Kind::Number, Kind::List]
+            .into_iter()
+            .filter(|kind| {
+                let is_like = |other: &Kind| {
+                    other == kind || (*other, *kind) == (Kind::Integer, Kind::Number)
+                };
+                schema.bounds(*kind)
+                    && !is_like(&schema.kind)
+                    && schema.branches.is_empty()
+                    && (schema.kinds.is_empty() || schema.kinds.iter().any(is_like))
+            });
+        let other_type = other_type.map(|_| {
+            "it takes several types, and only the bounds of the first are drafted".to_owned()
+        });
+        schema
+            .unread
+            .iter()
+            .cloned()
+            .chain(conditional)
+            .chain(other_type)
+            .collect()
+    }
+
+    /// Why its bounds may not be all that applies to it.
+    pub fn condition(&self, document: &'d Document) -> Option<String> {
+        let about_the_value = self
+            .schema
+            .conditions
+            .iter()
+            .filter(|(keyword, _)| *keyword != "not");
+        let about_a_member = self.route.iter().enumerate().flat_map(|(depth, hop)| {
+            // Only a condition that names each key on the way from its container can reach the value.
+            let keys = self.route.iter().skip(depth).filter_map(|hop| hop.key);
+            hop.container
+                .conditions
+                .iter()
+                .filter(move |(keyword, node)| match *keyword {
+                    "patternProperties" => hop.key.is_some_and(|key| matches_a_key(node, key)),
+                    "propertyNames" | "unevaluatedProperties" => hop
+                        .key
+                        .is_some_and(|key| !hop.container.properties.contains_key(key)),
+                    _ => keys.clone().all(|key| {
+                        reaches(document, node, |it| it["properties"].get(key).is_some())
+                    }),
+                })
+        });
+        let (keyword, _) = about_the_value.chain(about_a_member).next()?;
+        Some(format!(
+            "`{keyword}` may rule out a value inside its bounds"
+        ))
+    }
+
+    /// The template `value` in its place, inside `base` where that has the containers that lead to it.
+    pub fn around_value(&self, base: Option<&Fill>, sampler: &mut Sampler<'_, 'd>) -> Fill {
+        let field = self.route.last().and_then(|hop| hop.key);
+        let value = match self.input.separator_of(field) {
+            Some(separator) if self.schema.kind == Kind::List => {
+                Fill::expression(format_args!("value | join('{separator}')"))
             }
+            _ => Fill::expression("value"),
+        };
+        self.around(value, base, sampler)
+    }
+
+    /// The same for any `value`.
+    pub fn around(&self, value: Fill, base: Option<&Fill>, sampler: &mut Sampler<'_, 'd>) -> Fill {
+        let bases = self.route.iter().scan(base, |base, hop| {
+            let inner = base.and_then(|it| it.inner(hop.key));
+            Some((hop, std::mem::replace(base, inner)))
+        });
+        let bases: Vec<_> = bases.collect();
+        bases
+            .into_iter()
+            .rev()
+            .fold(value, |inner, (hop, base)| match (hop.key, base) {
+                (Some(key), Some(Fill::Table(entries))) => {
+                    Fill::Table(sampler.properties_beside(&hop.container, entries, (key, inner)))
+                }
+                (Some(key), _) => {
+                    Fill::Table(sampler.properties(&hop.container, Some((key, inner)), Nth::Only))
+                }
+                (None, _) => Fill::List(sampler.members(&hop.container, self.field, Some(inner))),
+            })
     }
 
     fn inner(&self, document: &'d Document) -> Vec<Self> {
@@ -196,4 +316,11 @@ impl<'o, 'd> Site<'o, 'd> {
         };
         branches.iter().map(narrowed).collect()
     }
+}
+
+/// Whether one of the patterns that are the keys of `node` may match `key`.
+fn matches_a_key(node: &Json, key: &str) -> bool {
+    entries(node)
+        .take(20)
+        .any(|(pattern, _)| compiled(pattern).is_none_or(|it| it.is_match(key)))
 }

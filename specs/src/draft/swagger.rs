@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
-use super::document::{METHODS, entries, last_pointer, members, text};
+use super::{
+    document::{METHODS, entries, last_pointer, members, text},
+    operation::FORM,
+};
 
-const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 const MOST_MEDIA_TYPES: usize = 8;
 

@@ -8,12 +8,12 @@ use url::Url;
 use super::{
     Draft, DraftError,
     fill::{Fill, Keys, assignment, keys},
-    request::{Footprint, Probe},
+    probe::{Footprint, Probe},
     sample::PASSWORD,
     security::Credential,
 };
 
-/// A longer `send` gets a line for each key.
+/// A longer table or list gets a line for each of its parts.
 const LINE: usize = 100;
 /// In bytes. A larger spec would not load.
 const LARGEST_DRAFT: usize = 15 << 20;
@@ -24,7 +24,7 @@ pub(super) struct Writer {
     entries: String,
     /// How often each name has been given out.
     names: HashMap<String, usize>,
-    variables: BTreeSet<&'static str>,
+    variables: BTreeSet<String>,
     needs_bearer: bool,
 }
 
@@ -44,7 +44,6 @@ impl Writer {
             "[[limit]]",
             &[keys([("name", Fill::text(&name))]), probe.keys].concat(),
         );
-        text += &send(probe.send);
         self.variables.extend(probe.variables);
         self.needs_bearer |= probe.needs_bearer;
         if !probe.gaps.is_empty() {
@@ -88,7 +87,7 @@ impl Writer {
             .map(|url| ("url", Fill::text(url.as_str().trim_end_matches('/'))));
         let bearer = self
             .needs_bearer
-            .then(|| ("bearer", Credential::Bearer.value()));
+            .then(|| ("bearer", Credential::Bearer.value("token")));
         let target: Keys = address
             .chain(bearer)
             .map(|(key, value)| (key.to_owned(), value))
@@ -108,7 +107,7 @@ impl Writer {
         Draft {
             text: text + &self.entries,
             url,
-            credentials: self.variables.into_iter().map(str::to_owned).collect(),
+            credentials: self.variables.into_iter().collect(),
             ..self.draft
         }
     }
@@ -143,24 +142,28 @@ impl Writer {
     }
 }
 
-fn section(header: &str, keys: &Keys) -> String {
-    format!("{header}\n{}\n", keys.iter().map(assignment).join("\n"))
+pub(super) fn section(header: &str, keys: &Keys) -> String {
+    format!("{header}\n{}\n", keys.iter().map(laid_out).join("\n"))
 }
 
-fn send(keys: Keys) -> String {
-    let lines: String = keys
-        .iter()
-        .map(|key| format!("  {},\n", assignment(key)))
-        .collect();
-    if lines.len() > LINE {
-        format!("send = {{\n{lines}}}\n")
-    } else {
-        format!("send = {}\n", Fill::Table(keys))
+fn laid_out(entry: &(String, Fill)) -> String {
+    let (line, (key, value)) = (assignment(entry), entry);
+    let lines = |parts: Vec<String>| parts.iter().map(|part| format!("  {part},\n")).join("");
+    match value {
+        Fill::Table(keys) if line.len() > LINE => format!(
+            "{key} = {{\n{}}}",
+            lines(keys.iter().map(assignment).collect())
+        ),
+        Fill::List(all) if line.len() > LINE => format!(
+            "{key} = [\n{}]",
+            lines(all.iter().map(Fill::to_string).collect())
+        ),
+        _ => line,
     }
 }
 
 /// `text` without what would end a comment, or disguise it in an editor.
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     let is_unruly =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace(is_unruly, " ")

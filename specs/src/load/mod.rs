@@ -134,9 +134,29 @@ impl LoadOptions {
 /// Loads the specs in `paths`, which are files or folders.
 pub fn load(paths: &[PathBuf], options: &LoadOptions) -> Result<Vec<Spec>, Vec<Problem>> {
     let mut problems = Vec::new();
+    read_all(files::documents(paths, &mut problems), problems, options)
+}
+
+/// Loads the spec `text`, as if it were the file at `path`.
+pub(crate) fn load_text(
+    path: PathBuf,
+    text: String,
+    options: &LoadOptions,
+) -> Result<Spec, Vec<Problem>> {
+    let document = Node::parse(&Location::in_file(path, text)).map_err(|problem| vec![problem])?;
+    read_all(vec![document], Vec::new(), options)?
+        .pop()
+        .ok_or_else(Vec::new)
+}
+
+fn read_all(
+    documents: Vec<Node>,
+    mut problems: Vec<Problem>,
+    options: &LoadOptions,
+) -> Result<Vec<Spec>, Vec<Problem>> {
     let mut ports = Ports::default();
     let mut specs: Vec<Spec> = Vec::new();
-    for document in files::documents(paths, &mut problems) {
+    for document in documents {
         let mut reader = Reader::checking(Scope::default());
         let spec = Table::read(
             &document,

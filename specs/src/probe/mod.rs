@@ -5,6 +5,7 @@ mod alike;
 mod answers;
 mod budget;
 mod check;
+mod contract;
 mod guard;
 mod input;
 mod lifetime;
@@ -27,6 +28,7 @@ pub use alike::Alike;
 pub use answers::Answers;
 pub use budget::{Budget, LockPoint, Race};
 pub use check::{Check, Control};
+pub use contract::{Contract, DocumentError, DocumentPlace};
 pub use guard::Guard;
 pub use input::Input;
 pub use lifetime::Lifetime;
@@ -75,6 +77,7 @@ pub(crate) const KINDS: &[&Kind] = &[
     &check::KIND,
     &budget::KIND,
     &alike::KIND,
+    &contract::KIND,
     &outage::KIND,
     &log::KIND,
     &site::KIND,
@@ -95,6 +98,8 @@ pub enum Promise {
     Budget(Box<Budget>),
     /// Two answers that must not be told apart.
     Alike(Box<Alike>),
+    /// The API's description tells the truth.
+    Contract(Box<Contract>),
     /// What a restart costs.
     Outage(Box<Outage>),
     /// What the app wrote.

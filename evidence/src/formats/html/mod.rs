@@ -48,6 +48,7 @@ struct Page<'a> {
     tester_numbers: BTreeMap<&'a str, usize>,
     /// The choices of the filter, each with how much it shows.
     results: Vec<(String, usize)>,
+    discovered: Vec<crate::Discovered>,
     bugs: Vec<BugView<'a>>,
     failed: Vec<Entry<'a>>,
     not_tested: Vec<Entry<'a>>,
@@ -129,6 +130,11 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         testers: reports.iter().map(Tester::of).collect(),
         tester_numbers: (reports.iter().map(|it| it.tester.as_str()).zip(1..)).collect(),
         results: results(reports),
+        discovered: reports
+            .iter()
+            .filter_map(Report::discovered)
+            .flatten()
+            .collect(),
         bugs,
         failed,
         assumptions: overview::assumptions(reports),

@@ -1,0 +1,212 @@
+//! Makes text that matches a schema's `pattern`.
+
+use regex::{Regex, RegexBuilder};
+use regex_syntax::{
+    ParserBuilder,
+    hir::{Class, Hir, HirKind},
+};
+
+use super::{document::LONGEST_TEXT, fill::Fill};
+use crate::template::escape;
+
+/// The characters that are taken from a class, the most ordinary first.
+const PREFERRED: &str =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ1234567890_-.+=/:,;!@#$%^&*~ ";
+
+/// Text that matches a pattern, with one place at which it can grow.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Stretchable {
+    pub before: String,
+    /// What may stand at that place. Empty if the text cannot grow.
+    pub alphabet: String,
+    /// How many of those letters the pattern asks for.
+    pub least: u64,
+    pub after: String,
+}
+
+/// `pattern`, unless it is too large or uses what the library does not know, such as a lookahead.
+pub(super) fn compiled(pattern: &str) -> Option<Regex> {
+    let mut builder = RegexBuilder::new(pattern);
+    builder.size_limit(1 << 20);
+    (pattern.len() <= LONGEST_TEXT).then(|| builder.build().ok())?
+}
+
+impl Stretchable {
+    /// It grows at the repetition that allows the most. The caller checks what comes of it against the pattern.
+    pub fn of(pattern: &str) -> Option<Self> {
+        let parsed = ParserBuilder::new().nest_limit(40).build().parse(pattern);
+        let mut pieces = Vec::new();
+        flatten(&parsed.ok()?, &mut pieces)?;
+        let widest = (pieces.iter().enumerate().rev())
+            .filter(|(_, piece)| piece.room > 0)
+            .max_by_key(|(_, piece)| piece.room);
+        let joined = |pieces: &[Piece]| pieces.iter().map(Piece::shortest).collect::<String>();
+        Some(match widest {
+            Some((index, piece)) => Self {
+                before: joined(pieces.get(..index)?),
+                alphabet: piece.letters.clone(),
+                least: piece.least.into(),
+                after: joined(pieces.get(index + 1..)?),
+            },
+            None => Self {
+                before: joined(&pieces),
+                ..Self::default()
+            },
+        })
+    }
+
+    /// How many characters are not in the part that grows.
+    pub fn fixed(&self) -> u64 {
+        (self.before.chars().count() + self.after.chars().count()) as u64
+    }
+
+    /// The `shape` of a limit.
+    pub fn shape(&self) -> Fill {
+        Fill::Template(format!(
+            "{}{{{{ pad }}}}{}",
+            escape(&self.before),
+            escape(&self.after)
+        ))
+    }
+
+    /// The text that is nearest to `length` characters long.
+    pub fn instance(&self, length: u64) -> String {
+        let count = length.saturating_sub(self.fixed()).max(self.least);
+        let pad: String = self.alphabet.chars().cycle().take(count as usize).collect();
+        format!("{}{pad}{}", self.before, self.after)
+    }
+}
+
+/// One of some letters, repeated.
+struct Piece {
+    letters: String,
+    least: u32,
+    /// How many more times it may stand.
+    room: u32,
+}
+
+impl Piece {
+    fn shortest(&self) -> String {
+        self.letters
+            .chars()
+            .cycle()
+            .take(self.least as usize)
+            .collect()
+    }
+}
+
+/// Adds the pieces of one way through `hir`.
+fn flatten(hir: &Hir, pieces: &mut Vec<Piece>) -> Option<()> {
+    let once = |letters| Piece {
+        letters,
+        least: 1,
+        room: 0,
+    };
+    match hir.kind() {
+        _ if pieces.len() > LONGEST_TEXT => return None,
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => pieces.extend(
+            str::from_utf8(&literal.0)
+                .ok()?
+                .chars()
+                .map(|it| once(it.into())),
+        ),
+        HirKind::Class(class) => pieces.push(once(letters(class)?)),
+        HirKind::Capture(group) => flatten(&group.sub, pieces)?,
+        HirKind::Concat(parts) => parts.iter().try_for_each(|part| flatten(part, pieces))?,
+        HirKind::Alternation(ways) => {
+            // A way that is only there to allow a blank makes a poor sample.
+            let has_text = |way: &&Hir| way.properties().maximum_len() != Some(0);
+            flatten(ways.iter().find(has_text).or(ways.first())?, pieces)?;
+        }
+        HirKind::Repetition(repetition) if repetition.min as usize > LONGEST_TEXT => return None,
+        HirKind::Repetition(repetition) => {
+            let mut inner = Vec::new();
+            flatten(&repetition.sub, &mut inner)?;
+            match &mut inner[..] {
+                [only] if (only.least, only.room) == (1, 0) => pieces.push(Piece {
+                    letters: std::mem::take(&mut only.letters),
+                    least: repetition.min,
+                    room: repetition
+                        .max
+                        .unwrap_or(u32::MAX)
+                        .saturating_sub(repetition.min),
+                }),
+                // An optional group is taken if the text has nowhere else to grow.
+                _ if repetition.min == 0 && pieces.iter().any(|piece| piece.room > 0) => {}
+                _ => {
+                    let copies = inner.iter().map(Piece::shortest).collect::<String>();
+                    let further = repetition.min.saturating_sub(1) as usize;
+                    (copies.len() * further <= LONGEST_TEXT).then_some(())?;
+                    pieces.append(&mut inner);
+                    pieces.extend(copies.repeat(further).chars().map(|it| once(it.into())));
+                }
+            }
+        }
+    }
+    Some(())
+}
+
+/// A few letters of `class`, all of one sort.
+fn letters(class: &Class) -> Option<String> {
+    let Class::Unicode(class) = class else {
+        return None;
+    };
+    let holds = |letter: &char| {
+        class
+            .iter()
+            .any(|range| (range.start()..=range.end()).contains(letter))
+    };
+    let first = PREFERRED
+        .chars()
+        .find(holds)
+        .or(class.iter().next().map(|range| range.start()))?;
+    let sort = |letter: char| {
+        (
+            letter.is_lowercase(),
+            letter.is_uppercase(),
+            letter.is_numeric(),
+        )
+    };
+    let alike = PREFERRED
+        .chars()
+        .filter(|it| it.is_alphanumeric() && *it != first && sort(*it) == sort(first));
+    Some(
+        [first]
+            .into_iter()
+            .chain(alike.filter(holds).take(4))
+            .collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_of_the_wanted_length_matches_its_pattern() {
+        for pattern in [
+            r"^[A-Z]+$",
+            r"^[A-Z]+-\d+$",
+            r"^[-a-zA-Z0-9_]+$",
+            r"^[a-z0-9]+(?:-[a-z0-9]+)*$",
+            r"^[a-z]([-a-z0-9]*[a-z0-9])?$",
+            r"^$|^\+?[1-9]\d{1,14}$",
+            r"^(SKU|ART)-[0-9A-F]{2,}$",
+            r"^(\d+\.){2}\d+$",
+            r"^[а-я]*$",
+        ] {
+            let text = Stretchable::of(pattern).unwrap().instance(9);
+            assert_eq!(text.chars().count(), 9, "{pattern}: {text}");
+            assert!(
+                compiled(pattern).unwrap().is_match(&text),
+                "{pattern}: {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_pattern_that_multiplies_gives_no_text() {
+        assert_eq!(Stretchable::of("(((ab){900}){900}){900}"), None);
+    }
+}
