@@ -7,7 +7,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::{
     Process,
-    command::{command_line, exit_code},
+    command::command_line,
+    sys::exit_code,
 };
 
 /// More than any honest test prints.

@@ -115,7 +115,7 @@ pub(crate) fn copy_again(from: &Relocation, scratch: &Path) -> io::Result<Reloca
         if kind.is_dir() {
             fs::create_dir(to)?;
         } else if kind.is_symlink() {
-            symlink(moved(&entry.path().read_link()?), to)?;
+            symlink(&moved(&entry.path().read_link()?), &to)?;
         } else if kind.is_file() {
             copy_file(entry.path(), &to)?;
         }

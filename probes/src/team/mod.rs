@@ -10,7 +10,7 @@ use std::{collections::BTreeSet, future::Future, time::Duration};
 use fencepost_evidence::{Event, FolderError};
 use fencepost_specs::Phase;
 use fencepost_verdicts::log::TesterSecrets;
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future::LocalBoxFuture, stream};
 
 use crate::{
     Interrupt, Plan, RunOptions,
@@ -45,7 +45,15 @@ pub async fn run(
     run_in(plan, RunState::new(options, interrupt, plan.ledger(), emit)).await
 }
 
-pub(crate) async fn run_in(plan: &Plan, shared: RunState<'_>) -> Result<Outcome, FolderError> {
+/// Boxed, so that the run is compiled once, here, and not again in each crate that awaits it.
+pub(crate) fn run_in<'a>(
+    plan: &'a Plan,
+    shared: RunState<'a>,
+) -> LocalBoxFuture<'a, Result<Outcome, FolderError>> {
+    Box::pin(run_team(plan, shared))
+}
+
+async fn run_team(plan: &Plan, shared: RunState<'_>) -> Result<Outcome, FolderError> {
     if plan.probes().any(|planned| planned.probe.kind() == "log") {
         shared
             .tester_secrets
