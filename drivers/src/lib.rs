@@ -187,7 +187,7 @@ impl Drivers {
         match action {
             Action::Http(request) => {
                 self.note_tool("http");
-                self.http.send(request, options).await
+                Box::pin(self.http.send(request, options)).await
             }
             Action::WebSocket(step) => {
                 self.note_tool("websocket");
@@ -233,7 +233,12 @@ impl Drivers {
             Action::Target(operation) => {
                 // A server that is asked to end may wait for its idle connections.
                 self.http.close_connections();
-                target::perform(*operation, self.target().as_deref(), &self.changes).await
+                Box::pin(target::perform(
+                    *operation,
+                    self.target().as_deref(),
+                    &self.changes,
+                ))
+                .await
             }
             Action::Browser(step) => {
                 Box::pin(self.pages().perform(step, self.cookies(), options)).await

@@ -5,11 +5,7 @@ use std::{cell::RefCell, process::Stdio, time::Duration};
 use fencepost_specs::Command;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::{
-    Process,
-    command::command_line,
-    sys::exit_code,
-};
+use crate::{Process, command::command_line, sys::exit_code};
 
 /// More than any honest test prints.
 const MOST_OUTPUT: usize = 8 << 20;

@@ -62,7 +62,7 @@ fn an_actor_sends_its_own_credentials_and_none_of_the_testers() {
     assert!(
         run.report()
             .read("report.html")
-            .contains("<code>PUT /note</code>")
+            .contains("<code>PUT &#x2f;note</code>")
     );
     for request in app.requests().iter().filter(|it| caller(it) != "owner") {
         assert_eq!(

@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use crate::{
     expect::{
-        Evaluation, PAST_LIMIT, Truth, equal, is_asked_for, matched_line, meets, objections,
-        trusts_the_status,
+        Evaluation, PAST_LIMIT, Truth, equal, is_about_presence, is_asked_for, matched_line, meets,
+        objections, trusts_the_status,
     },
     proof::Breach,
     reply::{PageWords, ReplyShape},
@@ -159,7 +159,10 @@ impl Criteria {
             }
         };
         let is_named = is_asked_for(observation, self.refused.iter().chain([&self.accepted]));
-        let is_suspect = trusts_the_status(Some(&self.accepted)) && shape.surprise(None).is_some();
+        // A no that the content shows counts before a yes that only the status does.
+        let mut refused = self.refused.iter().flat_map(Expectation::clauses);
+        let is_suspect = trusts_the_status(Some(&self.accepted))
+            && (shape.surprise(None).is_some() || refused.any(is_about_presence));
         match (
             truth(&self.accepted),
             self.refused.as_ref().map_or(Truth::No, truth),

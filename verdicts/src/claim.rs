@@ -168,10 +168,10 @@ pub fn claims_of(prelude: &Prelude, promise: &Promise) -> Vec<ClaimId> {
             .collect(),
         Promise::Access(access) => of_access(access),
         Promise::Lifetime(lifetime) => those([
-            (Fresh, true),
             (Lives, lifetime.max.is_some()),
             (Expires, lifetime.max.is_some()),
             (Ends, lifetime.ends.is_some()),
+            (Fresh, true),
         ]),
     };
     claims.extend(

@@ -147,7 +147,7 @@ fn contrast(good: &Attempt, other: &Attempt, what: &str) -> ClaimVerdict {
         _ if is_taken_like(good, attempt) => TestResult::Yes,
         Refused => TestResult::No(format!("{what} was {}", attempt.note)),
         // A server whose handler dies may just close the connection.
-        Accepted | OtherRefusal | OtherSuccess | TurnedDownEarly | Crashed | Silent => {
+        Accepted | Both | OtherRefusal | OtherSuccess | TurnedDownEarly | Crashed | Silent => {
             TestResult::No(format!("{what} got {}", attempt.reply()))
         }
         Unclear if attempt.class().is_some_and(ResponseClass::is_success) => {

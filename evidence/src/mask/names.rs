@@ -134,7 +134,7 @@ pub(super) fn secret_fields(text: &str, is_secret: impl Fn(&str) -> bool) -> Vec
     let fields = fields
         .filter(|field| {
             // In JSON, a code that is a number is an error's.
-            let is_text = field[0].contains('=') || field[0].matches('"').count() != 2;
+            let is_text = !field[0].starts_with('"');
             is_secret(&field["name"])
                 || is_text && is_issued_code(&field["name"], &field["value"], text)
         })

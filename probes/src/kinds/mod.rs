@@ -19,6 +19,7 @@ mod unchanged;
 
 use fencepost_specs::{Probe, Promise, Scope};
 use fencepost_verdicts::Judgement;
+use futures_util::FutureExt;
 
 use crate::{
     cleanup::PendingUndos,
@@ -57,19 +58,21 @@ pub(crate) async fn run(
     };
     let launched = runner.drivers.launched();
     (runner.sign_ins).replace(SignIns::for_probe(probe, &promise));
-    let judgement = match &promise {
-        Promise::Limit(limit) => limit::run(context, limit).await,
-        Promise::Input(input) => input::run(context, input).await,
-        Promise::Check(check) => check::run(context, check).await,
-        Promise::Budget(budget) => budget::run(context, budget).await,
-        Promise::Alike(alike) => alike::run(context, alike).await,
-        Promise::Contract(contract) => contract::run(context, contract).await,
-        Promise::Outage(outage) => outage::run(context, outage).await,
-        Promise::Log(promise) => log::run(context, promise).await,
-        Promise::Site(site) => site::run(context, site).await,
-        Promise::Access(access) => access::run(context, access).await,
-        Promise::Lifetime(lifetime) => lifetime::run(context, lifetime).await,
+    // Boxed, or every probe would be as large as the largest kind.
+    let running = match &promise {
+        Promise::Limit(limit) => limit::run(context, limit).boxed_local(),
+        Promise::Input(input) => input::run(context, input).boxed_local(),
+        Promise::Check(check) => check::run(context, check).boxed_local(),
+        Promise::Budget(budget) => budget::run(context, budget).boxed_local(),
+        Promise::Alike(alike) => alike::run(context, alike).boxed_local(),
+        Promise::Contract(contract) => contract::run(context, contract).boxed_local(),
+        Promise::Outage(outage) => outage::run(context, outage).boxed_local(),
+        Promise::Log(promise) => log::run(context, promise).boxed_local(),
+        Promise::Site(site) => site::run(context, site).boxed_local(),
+        Promise::Access(access) => access::run(context, access).boxed_local(),
+        Promise::Lifetime(lifetime) => lifetime::run(context, lifetime).boxed_local(),
     };
+    let judgement = running.await;
     // A probe that gave up may have left a case open.
     runner.drivers.close_programs_since(launched).await;
     let judgement = judgement.covering(&prelude, &promise);

@@ -106,8 +106,8 @@ fn what_would_be_a_guess_is_untested_with_its_reason() {
             "2147483647",
         ),
         (
-            json!({ "type": "string", "maxLength": 5, "pattern": "^[A-Z]+$" }),
-            "^[A-Z]+$",
+            json!({ "type": "string", "maxLength": 5, "pattern": "^(?=.*[A-Z]).+$" }),
+            "^(?=.*[A-Z]).+$",
         ),
         (
             json!({ "anyOf": [{ "maxLength": 5 }, { "type": "string" }] }),
@@ -317,11 +317,11 @@ proptest! {
 }
 
 #[test]
-fn a_least_length_with_an_exception_for_blank_is_left_untested() {
+fn a_least_length_with_an_exception_for_blank_is_not_drafted() {
     let spec = with_field(
         &json!({ "type": "string", "oneOf": [{ "type": "string", "minLength": 1, "maxLength": 5 }, { "type": "string", "maxLength": 0 }] }),
     );
-    assert!(spec.probes.is_empty() && !spec.untested.is_empty());
+    assert_eq!((limit(&spec).min, limit(&spec).max), (None, Some(5.into())));
 }
 
 #[test]

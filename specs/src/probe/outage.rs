@@ -96,6 +96,7 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
     let [every, hold, patience, max_down] =
         ["every", "hold", "patience", "max_down"].map(|key| table.optional(key, reader));
     let during = table.optional("during", reader);
+    let drains = table.optional("drains", reader);
     let durability = reader.scoped(|reader| Durability::read(table, prelude, reader));
     let witness: Option<Lookup> = reader.scoped(|reader| table.optional("witness", reader));
     let outage = Outage {
@@ -108,7 +109,7 @@ fn read(table: &mut Table<'_>, prelude: &Prelude, reader: &mut Reader) -> Option
         during,
         durability,
         witness,
-        open_requests: match table.optional("drains", reader) {
+        open_requests: match drains {
             Some(true) => OpenRequests::Drained,
             _ => OpenRequests::MayBeDropped,
         },

@@ -21,11 +21,13 @@ macro_rules! in_every_browser {
 }
 
 mod django;
+mod elements;
 mod lifetime;
 mod manual;
 mod practice;
 mod site;
 mod steps;
+mod sweeps;
 mod traps;
 
 use crate::support::{Project, Run, repository};

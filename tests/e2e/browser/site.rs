@@ -13,6 +13,10 @@ pub fn site(elsewhere: &str) -> Mock {
     let elsewhere = elsewhere.to_owned();
     Mock::start(move |request| match request.path() {
         "/" => page(200, include_str!("../../apps/pages/widgets.html")),
+        "/form" => page(200, include_str!("../../apps/pages/form.html")),
+        "/export" => Reply::text(200, "a,b")
+            .header("Content-Type", "text/csv")
+            .header("Content-Disposition", "attachment; filename=export.csv"),
         "/noisy" => page(200, include_str!("../../apps/pages/noisy.html")),
         "/busy" => page(200, include_str!("../../apps/pages/busy.html")),
         "/sent" => {

@@ -23,7 +23,7 @@ fn checks<'a>(rows: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
 }
 
 #[track_caller]
-fn all_hold(browser: &str, rows: &[(&str, &str)]) -> Run {
+pub fn all_hold(browser: &str, rows: &[(&str, &str)]) -> Run {
     let run = run_in(
         browser,
         &site("/").url(),

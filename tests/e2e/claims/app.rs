@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::desk::{Desk, log};
+use super::{desk::{Desk, log}, website};
 use crate::support::{Mock, Reply, Request};
 
 /// How long a lock lasts, and how long a restart takes.
@@ -58,6 +58,15 @@ pub enum Bug {
     LogsNothing,
     LogsTracebacks,
     LogsTokens,
+    LinksToNothing,
+    CoversItsHeadings,
+    Throws,
+    ScrollsSideways,
+    ClipsAButton,
+    HasAPageForEveryPath,
+    DocumentsAnotherStatus,
+    DocumentsAnotherType,
+    DocumentsABadExample,
 }
 
 #[derive(Default)]
@@ -121,8 +130,33 @@ fn answer(state: &Mutex<State>, bug: Bug, request: &Request) -> Reply {
             })
         }
         ("DELETE", "/title") => Reply::status(204),
-        _ => (state.desk.answer(bug, request)).unwrap_or(Reply::status(404)),
+        ("GET", "/openapi.json") => Reply::json(200, document(bug)),
+        _ => (state.desk.answer(bug, request))
+            .or_else(|| website::page(&[bug], request))
+            .unwrap_or(Reply::status(404)),
     }
+}
+
+fn document(bug: Bug) -> Value {
+    let either = |planted, wrong, right| if bug == planted { wrong } else { right };
+    let title = json!({ "type": either(Bug::DocumentsAnotherType, "integer", "string") });
+    let schema = json!({ "type": "object", "required": ["title"], "properties": { "title": title } });
+    let example = json!({ "title": either(Bug::DocumentsABadExample, "far too long", "short") });
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Titles", "version": "1" },
+        "paths": { "/title": {
+            "get": { "responses": {
+                either(Bug::DocumentsAnotherStatus, "203", "200"): {
+                    "description": "", "content": { "application/json": { "schema": schema } },
+                },
+            } },
+            "post": {
+                "requestBody": { "content": { "application/json": { "schema": { "type": "object" }, "example": example } } },
+                "responses": { "2XX": { "description": "" }, "4XX": { "description": "" } },
+            },
+        } },
+    })
 }
 
 /// A title has 2 to 8 characters.

@@ -2,7 +2,7 @@
 
 use fencepost_verdicts::ClaimKind::{self, *};
 
-use super::app::{Bug, app};
+use super::{app::{Bug, app}, website::SWEEP};
 use crate::support::{Project, Run, run_spec};
 
 pub const TITLE: &str = r#"
@@ -173,11 +173,20 @@ disturb.post = "/restart"
 patience = "10s"
 drains = true
 "#;
+const CONTRACT: &str = r#"
+[[contract]]
+name = "it"
+openapi = "/openapi.json"
+try = ["POST /title"]
+
+[[setup]]
+get = "/title"
+"#;
 
 /// Every spec above that passes strictly against the healthy app.
 pub const SPECS: &[&str] = &[
     TITLE, NICKNAME, ANY_LENGTH, ODD_TITLES, FORGERIES, SALARY, NO_SALARY, STRANGER, LOGINS,
-    INVITES, RESET, RESTART, TICKETS, EDIT, LINK, LOGOUT, PASSWORD, LOG, DRAINS,
+    INVITES, RESET, RESTART, TICKETS, EDIT, LINK, LOGOUT, PASSWORD, LOG, DRAINS, CONTRACT,
 ];
 
 /// How a claim is made to go wrong.
@@ -256,11 +265,24 @@ const ROWS: &[(ClaimKind, &str, Sabotage)] = &[
     (Lives, LINK, Breaks(Bug::ExpiresEarly)),
     (Expires, LINK, Breaks(Bug::ExpiresLate)),
     (Ends, LOGOUT, Breaks(Bug::IgnoresTheLogout)),
+    (Statuses, CONTRACT, Breaks(Bug::DocumentsAnotherStatus)),
+    (Bodies, CONTRACT, Breaks(Bug::DocumentsAnotherType)),
+    (Examples, CONTRACT, Breaks(Bug::DocumentsABadExample)),
     (
         Undo,
         ANY_LENGTH,
         Edit("post = ", "undo.delete = '/title', post = "),
     ),
+];
+
+/// The rows that need a browser.
+const PAGE_ROWS: &[(ClaimKind, &str, Sabotage)] = &[
+    (Links, SWEEP, Breaks(Bug::LinksToNothing)),
+    (Anchors, SWEEP, Breaks(Bug::CoversItsHeadings)),
+    (Console, SWEEP, Breaks(Bug::Throws)),
+    (Overflow, SWEEP, Breaks(Bug::ScrollsSideways)),
+    (Clipped, SWEEP, Breaks(Bug::ClipsAButton)),
+    (NotFound, SWEEP, Breaks(Bug::HasAPageForEveryPath)),
 ];
 
 pub fn run_strictly(url: &str, spec: &str) -> Run {
@@ -278,7 +300,7 @@ pub fn side_by_side<T: Sync>(items: &[T], check: impl Fn(&T) + Sync) {
 
 #[test]
 fn every_sort_of_claim_has_a_row() {
-    let has_row = |kind: &&ClaimKind| ROWS.iter().any(|(claim, ..)| claim == *kind);
+    let has_row = |kind: &&ClaimKind| ROWS.iter().chain(PAGE_ROWS).any(|(claim, ..)| claim == *kind);
     let missing: Vec<_> = ClaimKind::ALL
         .iter()
         .filter(|kind| !has_row(kind))
@@ -321,7 +343,17 @@ fn the_healthy_app_passes_every_spec_strictly() {
 
 #[test]
 fn every_claim_can_go_wrong() {
-    for rows in ROWS.chunks(9) {
+    go_wrong(ROWS, 9);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn every_claim_about_a_site_can_go_wrong() {
+    go_wrong(PAGE_ROWS, 1);
+}
+
+fn go_wrong(rows: &[(ClaimKind, &str, Sabotage)], at_once: usize) {
+    for rows in rows.chunks(at_once) {
         side_by_side(rows, |(claim, spec, sabotage)| {
             let id = match claim {
                 Locked => "locked:right",

@@ -68,7 +68,14 @@ impl Round {
     /// Whether they differ in something that may also differ between two answers to the same request.
     pub fn needs_second_look(&self, alike: &Alike) -> bool {
         let found = differences(&self.a.observation, &self.b.observation, &alike.ignore);
-        self.gap().is_none() && !found.is_empty() && !found.contains(&AnswerDifference::Status)
+        let is_busy = |it: &StepResult| {
+            it.observation
+                .response_class()
+                .is_some_and(|it| it.is_busy())
+        };
+        let may_pass =
+            !found.contains(&AnswerDifference::Status) || is_busy(&self.a) || is_busy(&self.b);
+        self.gap().is_none() && !found.is_empty() && may_pass
     }
 
     /// Why its answers show nothing.
@@ -81,6 +88,16 @@ impl Round {
             return Some(format!(
                 "`{name}` got {}; if that is right, give it an `expect`",
                 step.exchange.reply
+            ));
+        }
+        let again = self.again.iter().flat_map(|(a, b)| [a, b]);
+        let mut repeats = both.iter().zip(again);
+        if let Some(((name, first), second)) = repeats
+            .find(|((_, first), second)| first.observation.status() != second.observation.status())
+        {
+            return Some(format!(
+                "`{name}` got {} and then {}, so the app is not steady; run it again",
+                first.observation.outcome, second.observation.outcome
             ));
         }
         (!self.a.went_well() && !self.b.went_well()).then(|| {
@@ -190,6 +207,13 @@ impl<'a> AlikeObservations<'a> {
                 "a step did not meet its `expect`: {}",
                 step.exchange.reply
             )),
+            (true, None) if let Some(control) = control.as_ref().filter(|it| has_crashed(it)) => {
+                Some(format!(
+                    "the control crashed ({}), which shows nothing about real answers; make it a request \
+                 that the app answers differently",
+                    control.exchange.reply
+                ))
+            }
             (true, None) if self.needs_control() => Some(
                 "the control proved nothing: its answer cannot be told from that of \
                  `a`; make it a request that the app answers differently"
@@ -318,6 +342,11 @@ impl<'a> AlikeObservations<'a> {
         judgement.add_with_case(ClaimKind::Timing, ("timing", &held), verdict);
         judgement.summary += &format!("; {held}");
     }
+}
+
+/// A crash that the step does not expect.
+fn has_crashed(step: &StepResult) -> bool {
+    !step.went_well() && (step.observation.response_class()).is_some_and(|it| it.is_failure())
 }
 
 #[cfg(test)]

@@ -111,7 +111,7 @@ fn an_attempt_tells_the_probe_what_to_try_next() {
     table(
         "200            | alike
          200 <p>        | alike page
-         $ x -> 200 <p> | alike
+         $ x -> 200 <p> | alike page
          201            |
          400 <p>        |",
         |[answer]| {

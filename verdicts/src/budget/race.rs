@@ -82,7 +82,9 @@ impl RaceRound {
             .attempts
             .iter()
             .filter(|it| it.outcome == AttemptOutcome::Crashed);
-        let cases = self.attempts.iter().skip(max as usize).chain(crashes);
+        let is_too_slow = crashes.clone().next().is_none()
+            && budget.resets.is_some_and(|window| self.took >= window);
+        let cases = crashes.chain(self.attempts.iter().skip(max as usize));
         let control = Control::or_missing(
             self.attempts.first().filter(|_| !self.was_all_refused()),
             "every attempt of the race was refused; give it a fresh budget with \
@@ -102,13 +104,11 @@ impl RaceRound {
             })
         });
         match verdict {
-            ClaimVerdict::Broken(_) if budget.resets.is_some_and(|window| self.took >= window) => {
-                ClaimVerdict::NotTested(
-                    "the race took longer than `resets`, so the budget came back \
+            ClaimVerdict::Broken(_) if is_too_slow => ClaimVerdict::NotTested(
+                "the race took longer than `resets`, so the budget came back \
                         during it; lengthen the app's window for the test"
-                        .to_owned(),
-                )
-            }
+                    .to_owned(),
+            ),
             verdict => verdict,
         }
     }

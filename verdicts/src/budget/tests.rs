@@ -122,7 +122,7 @@ fn a_count_that_may_be_wrong_blames_nobody() {
          1 | ...x   | expired  | not tested ?allows ?locks: may have expired
          1 | ....x  | expired  | fail !locks edge 5
          0 | ....x  | refills  | not tested ?allows ?locks: refills so fast
-         0 | ...x   | other    | not tested ?allows ?locks: may be its own
+         0 | ...x   | other    | not tested ?allows ?locks: may have come from that one
          0 | ., 500 | other    | fail !allows ?locks edge 1",
         |[spent, cell, doubt]| {
             let mut series = series(&budget, spent.parse().unwrap(), cell);

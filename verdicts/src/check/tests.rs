@@ -69,7 +69,7 @@ fn a_control_must_be_a_real_answer() {
            { contains = 'x' } | 200 x       | 500 y       | not tested ?expect: it crashed
            403                | 403         | 429         | not tested ?expect
            { status = 429, contains = 'x' } | 429 x | 429 y | pass
-           { status = 200, lacks = 'x' }    | 200 y | 404 y | not tested ?expect: would hold for any reply
+           { status = 200, lacks = 'x' }    | 200 y | 404 y | not tested ?expect: would pass on any reply
            { json.'$.n' = 1 } | 200 {"n":1} | 200 {"n":2} | pass
            { json.'$.n' = 1 } | 200 {"n":1} | 200 {}      | not tested ?expect
            { json.'$.n'.exists = true }     | 200 {"n":1} | 200 {} | pass
@@ -83,7 +83,7 @@ fn a_case_that_never_reached_the_subject_shows_nothing() {
     table(
         r#"403             | 401               | 200     | not tested ?expect: did not ask for
            401             | 401               | 200     | pass
-           200             | 503; retry-after: 1 | 404   | not tested ?expect: did not ask for
+           200             | 503; retry-after: 1 | 404   | fail !expect
            503             | 503; retry-after: 1 | 200   | pass
            200             | 503               | 404     | fail !expect
            403             | 404               | 404     | not tested ?expect: just as the control did
@@ -91,9 +91,9 @@ fn a_case_that_never_reached_the_subject_shows_nothing() {
            200             | 404               | 404     | fail !expect
            { contains = 'x' } | 404 y          | 404 y   | fail !expect
            { status = 403, lacks = 'x' } | 403 x | 403 x | fail !expect
-           { lacks = 'x' } | 404 y             | 200 x   | not tested ?expect: lacks anything
-           { lacks = 'x' } | 404 y             | 404 x   | pass
-           { lacks = 'x' } | 404 <p>           | 404 {"x":1} | pass
+           { lacks = 'x' } | 404 y             | 200 x   | not tested ?expect: any error or redirect
+           { lacks = 'x' } | 404 y             | 404 x   | pass ~spelling
+           { lacks = 'x' } | 404 <p>           | 404 {"x":1} | pass ~spelling
            { lacks = 'x' } | 200 y; redirects: 1 | 200 x | not tested ?expect
            { lacks = 'x' } | 200 y; redirects: 1 | 200 x; redirects: 1 | pass
            { lacks = 'x' } | 200 <p>           | 200 {"x":1} | not tested ?expect: text/html

@@ -132,13 +132,16 @@ impl<'t> Token<'t> {
             _ => return None,
         };
         let is_wish = |word| WISHES.contains(&word);
+        // In `expected fail, got fail`, the word is about the app's answer.
+        let was_wished = self.word_before() == Some("got")
+            && (self.before.windows(2)).any(|pair| is_wish(pair[0]) && pair[1] == self.word);
         let is_expected = matches!(
             self.after,
             ["as", "expected" | "it" | "intended", ..] | [_, "as", "expected", ..]
         );
         let mark = match (mark, self.value()) {
             (Mark::Pass, Some("false")) => Mark::Fail,
-            (Mark::Fail, _) if is_expected => return None,
+            (Mark::Fail, _) if is_expected || was_wished => return None,
             _ if self.counts_nothing() || self.word_before().is_some_and(is_wish) => return None,
             _ => mark,
         };

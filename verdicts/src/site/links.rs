@@ -169,6 +169,10 @@ impl SiteObservations<'_> {
             }
             (None, _) => true,
         };
+        let is_unseen = !known.0.contains_key(page) && self.visits.iter().any(|it| it.url == *page);
+        if !is_found && is_unseen {
+            return FragmentState::Unchecked;
+        }
         if is_found {
             FragmentState::Found
         } else {

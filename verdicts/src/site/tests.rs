@@ -24,7 +24,7 @@ fn visit(path: &str, survey: Json) -> Visit {
 fn links(paths: &[&str]) -> Json {
     paths
         .iter()
-        .map(|path| json!({ "url": url(path), "element": "0" }))
+        .map(|path| json!({ "url": url(path).as_str(), "element": "0" }))
         .collect()
 }
 

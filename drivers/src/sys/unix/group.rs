@@ -80,18 +80,15 @@ impl ProcessGroup {
     }
 
     /// Adds to `members` whatever has the mark, or stems from a process that has. A server that sets
-    /// its own title loses its environment, so the group counts as a mark too.
+    /// its own title loses its environment, so the child counts with or without it.
     fn find_members(&mut self) -> Option<System> {
         let mut system = self.leader.and_then(|_| System::new().ok())?;
         let wanted = ProcessRefreshKind::nothing().without_tasks();
         let wanted = wanted.with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
-        let is_marked = |process: &sysinfo::Process| {
-            let id = i32::try_from(process.pid().as_u32())
-                .ok()
-                .and_then(Pid::from_raw);
-            process.environ().contains(&self.mark)
-                || id.is_some_and(|id| rustix::process::getpgid(Some(id)).ok() == self.leader)
+        let leader = self.leader?.as_raw_pid().cast_unsigned();
+        let is_marked = |it: &sysinfo::Process| {
+            it.pid().as_u32() == leader || it.environ().contains(&self.mark)
         };
         let processes = system.processes();
         for (id, process) in processes {

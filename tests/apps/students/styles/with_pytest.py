@@ -1,3 +1,4 @@
+# fencepost: allow not-collected
 import os
 import sys
 

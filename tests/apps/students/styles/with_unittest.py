@@ -1,3 +1,4 @@
+# fencepost: allow not-collected
 import http.client
 import json
 import os

@@ -41,7 +41,7 @@ fn the_answers_must_agree_where_that_of_the_control_does_not() {
          200; x: 1    | 200          | 400 | fail !answers: the header x
          200          | 200 / 404    | 400 | fail !answers
          200 a        | 200 b / 200 c | 400 | fail !answers
-         200 a        | 200 b / 429  | 400 | fail !answers
+         200 a        | 200 b / 429  | 400 | not tested: run it again
          200          | 404          | 200 | fail !answers
          200          | 200          | 200 | not tested: cannot be told from
          200          | 200          | 500 | not tested: the control crashed

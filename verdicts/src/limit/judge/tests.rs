@@ -61,12 +61,12 @@ fn a_fail_is_confirmed_before_it_is_reported() {
            10 = 200 {"why":1}                  | not tested ?within ?max ?clean: may be a refusal
            9 = 200 {"id":1}, 10 = 200 {"id":1} | fail ?within !max
            10 = 202                            | not tested ?within ?max ?clean: refuse it later
-           10 = 202, far 99 = 400              | fail !max ?clean
+           10 = 202, far 99 = 400              | fail !max
            10 = 400, far 99 = 202              | not tested ?max ?clean"#,
         |[cell]| outlined(["max = 9", cell]),
     );
     table(
-        "2 = 202, far 0 = 400 | fail !min ?clean
+        "2 = 202, far 0 = 400 | fail !min
          2 = 400, far 0 = 202 | not tested ?min ?clean",
         |[cell]| outlined(["min = 3", cell]),
     );

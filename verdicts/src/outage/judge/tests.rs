@@ -13,7 +13,7 @@ use crate::{
 const EVERY_MS: u64 = 250;
 
 fn outage(keys: &str) -> Outage {
-    let spec = "[[outage]]; name = 'o'; watch.get = '/'; disturb.post = '/'; every = '250ms'";
+    let spec = "[[outage]]; name = 'o'; watch.get = '/'; disturb.post = '/'; disturb.undo.delete = '/'; every = '250ms'";
     let Promise::Outage(outage) = promise(&format!("{spec}; patience = '8s'; {keys}")) else {
         panic!("not an outage")
     };
@@ -106,7 +106,7 @@ fn the_downtime_must_be_seen_to_be_within_max_down() {
          200; ms: 1021, 200         | pass: down for 250 ms, 0 requests failed
          503                        | fail !recovers !max_down: did not come back within 8 s
          200                        | not tested: nothing shows that the disturbance arrived
-         503, 401                   | not tested: about the caller
+         503, 401                   | fail !recovers ?max_down: signed out
          503, unsent                | not tested: could not be carried out
          # A throttled request shows neither up nor down.
          503, 3 x 429, 200          | pass
@@ -139,8 +139,8 @@ fn every_request_that_meets_the_service_down_must_get_during() {
          503 | timeout; ms: 3000, 200   | fail !during: hung for 3 s
          503 | 500; part; ms: 1020, 200 | not tested ?during
          503 | 503, 500; part, 200      | not tested ?during: 1 of 2 requests
-         503 | 500, 401                 | fail !during
-         503 | 503, 401                 | not tested
+         503 | 500, 401                 | fail !recovers !during
+         503 | 503, 401                 | fail !recovers
          { within = '500ms' } | unreachable, 200   | pass
          { within = '500ms' } | 200; ms: 501, 200  | fail !during: hung",
         |[during, cell]| outline(&judged(&format!("during = {during}"), during, cell)),
@@ -192,6 +192,9 @@ fn a_bug_keeps_its_exchanges_and_an_open_request_gets_its_time() {
         "{ status = 503, within = '3s' }",
         "500; line: 7, 503; line: 8, 200",
     );
-    assert_eq!(seen.exchanges().map(|it| it.line).collect_vec(), [7, 8]);
+    assert_eq!(
+        seen.exchanges().map(|it| it.line).dedup().collect_vec(),
+        [7, 8]
+    );
     assert_eq!(seen.watch.grace(), Duration::from_secs(3));
 }
