@@ -56,6 +56,18 @@ fn with_hint(mut error: clap::Error) -> clap::Error {
     error
 }
 
+fn warn_of_rewritten_arguments() {
+    for argument in std::env::args_os().skip(1) {
+        let argument = argument.to_string_lossy();
+        if let Some(typed) = fencepost_drivers::sys::before_rewriting(&argument) {
+            terminal::notice(&format!(
+                "warning: Git Bash seems to have turned `{typed}` into `{argument}`. To keep it as you typed it, \
+                 put MSYS_NO_PATHCONV=1 before the command."
+            ));
+        }
+    }
+}
+
 fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| with_hint(error).exit());
     if arguments.verbose {
@@ -66,6 +78,7 @@ fn main() -> ExitCode {
             .with_ansi(console::colors_enabled_stderr());
         tracing_subscriber::registry().with(layer).with(own).init();
     }
+    warn_of_rewritten_arguments();
     // A race needs a connection for each attempt, and a team needs files for each tester.
     fencepost_drivers::sys::raise_file_limit();
 

@@ -9,7 +9,10 @@ mod case;
 mod change;
 mod command;
 mod deprecated;
-#[cfg_attr(not(feature = "desktop"), path = "desktop/absent.rs")]
+#[cfg_attr(
+    not(all(feature = "desktop", any(target_os = "linux", windows))),
+    path = "desktop/absent.rs"
+)]
 mod desktop;
 mod docker;
 mod finished_process;

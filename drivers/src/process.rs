@@ -65,6 +65,12 @@ impl Process {
         self.child.wait().await
     }
 
+    /// What it and its descendants are known by.
+    #[cfg(all(feature = "desktop", any(target_os = "linux", windows)))]
+    pub(crate) fn mark(&self) -> sys::ProcessMark {
+        self.group.mark.clone()
+    }
+
     /// Lets what the child left running in the background go on.
     pub fn release(mut self) {
         self.group.release();

@@ -104,6 +104,12 @@ impl StartedTarget {
         self.process.borrow().as_ref()?.child.id()
     }
 
+    /// What its processes are known by, while it runs.
+    #[cfg(all(feature = "desktop", any(target_os = "linux", windows)))]
+    pub(crate) fn mark(&self) -> Option<crate::sys::ProcessMark> {
+        self.process.borrow().as_ref().map(Process::mark)
+    }
+
     /// How the program ended, if it has.
     pub fn exit_status(&self) -> Option<ExitStatus> {
         self.process.borrow_mut().as_mut()?.child.try_wait().ok()?

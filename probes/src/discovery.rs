@@ -1,10 +1,11 @@
 //! Runs a discovery: the first requests, an ordinary run of the probes that they lead to, and a last sweep.
 
-use std::{cell::Cell, collections::HashMap, fs, pin::Pin};
+use std::{cell::Cell, collections::HashMap, fs, pin::Pin, time::Duration};
 
 use fencepost_drivers::{Echo, SendOptions};
 use fencepost_evidence::{
-    Discovered, Event, Folder, FolderError, Outcome, PastLimit, Report, Silence, Tested, Verdict,
+    Discovered, Event, Folder, FolderError, Outcome, PastLimit, Report, ResponseClass, Silence,
+    Tested, Verdict,
 };
 use fencepost_specs::{
     Action, ApiReply, Discovery, DraftError, ProbeFinding, Problem, Transport, random_text,
@@ -20,6 +21,7 @@ use crate::{
 const LARGEST_REPLY: u64 = 16 << 20;
 /// After so many first requests in a row with no answer, the target is taken to be down.
 const MOST_SILENCES: u32 = 3;
+const PAUSE: Duration = Duration::from_millis(250);
 
 /// What a discovery came to.
 #[derive(Debug)]
@@ -71,10 +73,13 @@ impl Transport for FirstRequests<'_> {
                 echo: Echo::Inside(LARGEST_REPLY),
                 ..SendOptions::default()
             };
-            let observation = self
-                .pacing
-                .send(async || runner.drivers.perform(action, &options).await)
-                .await;
+            let send = async || runner.drivers.perform(action, &options).await;
+            let mut observation = self.pacing.send(send).await;
+            // A database that is busy for a moment must not keep a record from being removed.
+            if observation.response_class() == Some(ResponseClass::Unavailable) {
+                tokio::time::sleep(PAUSE).await;
+                observation = self.pacing.send(send).await;
+            }
             let exchange = runner.log(&observation, "", "");
             (reply.summary, reply.elapsed) = (exchange.reply.to_string(), observation.elapsed);
             tracing::debug!(

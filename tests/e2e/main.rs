@@ -23,6 +23,7 @@ mod codings;
 mod compose;
 mod containers;
 mod desktop;
+mod discover;
 mod docker;
 mod exit_codes;
 mod faults;

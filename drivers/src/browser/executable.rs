@@ -3,13 +3,17 @@
 use std::{env, path::PathBuf};
 
 use super::error::NoBrowser;
+use crate::sys;
 
 /// A program that may be installed.
 pub(super) struct Executable {
     title: &'static str,
     /// The environment variable that says where it is.
     variable: &'static str,
+    /// Its names on the `PATH`.
     names: &'static [&'static str],
+    /// Where its installers for macOS and Windows put it, below a folder for programs.
+    places: &'static [&'static str],
     how_to_get: &'static str,
 }
 
@@ -23,8 +27,14 @@ pub(super) const CHROMIUM: Executable = Executable {
         "google-chrome-stable",
         "chrome",
         "microsoft-edge",
-        "/Applications/Chromium.app/Contents/MacOS/Chromium",
-        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    ],
+    places: &[
+        "Chromium.app/Contents/MacOS/Chromium",
+        "Google Chrome.app/Contents/MacOS/Google Chrome",
+        "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+        "Chromium/Application/chrome.exe",
+        "Google/Chrome/Application/chrome.exe",
+        "Microsoft/Edge/Application/msedge.exe",
     ],
     how_to_get: "apt install chromium",
 };
@@ -33,16 +43,17 @@ pub(super) const CHROMEDRIVER: Executable = Executable {
     title: "chromedriver",
     variable: "FENCEPOST_CHROMEDRIVER",
     names: &["chromedriver", "chromium.chromedriver"],
+    places: &[],
     how_to_get: "apt install chromium-driver",
 };
 
 pub(super) const FIREFOX: Executable = Executable {
     title: "Firefox",
     variable: "FENCEPOST_FIREFOX",
-    names: &[
-        "firefox",
-        "firefox-esr",
-        "/Applications/Firefox.app/Contents/MacOS/firefox",
+    names: &["firefox", "firefox-esr"],
+    places: &[
+        "Firefox.app/Contents/MacOS/firefox",
+        "Mozilla Firefox/firefox.exe",
     ],
     how_to_get: "apt install firefox-esr",
 };
@@ -51,6 +62,7 @@ pub(super) const GECKODRIVER: Executable = Executable {
     title: "geckodriver",
     variable: "FENCEPOST_GECKODRIVER",
     names: &["geckodriver"],
+    places: &[],
     how_to_get: "cargo install geckodriver",
 };
 
@@ -60,6 +72,7 @@ impl Executable {
             title,
             variable,
             names,
+            places,
             how_to_get,
         } = *self;
         if let Some(path) = env::var_os(variable).filter(|path| !path.is_empty()) {
@@ -68,7 +81,12 @@ impl Executable {
                 path: path.display().to_string(),
             });
         }
-        let found = names.iter().find_map(|name| which::which(name).ok());
+        let folders = sys::program_folders();
+        let installed = places
+            .iter()
+            .flat_map(|place| folders.iter().map(move |it| it.join(place)));
+        let mut paths = names.iter().map(PathBuf::from).chain(installed);
+        let found = paths.find_map(|path| which::which(path).ok());
         found.ok_or(NoBrowser::NotInstalled {
             title,
             how_to_get,

@@ -1,6 +1,6 @@
 //! Starts a browser with the settings that make its answers the target's own.
 
-use std::{env, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fencepost_specs::{TargetConfig, Trust};
@@ -14,7 +14,7 @@ use super::{
     process::BrowserProcess,
     protocol::{BrowserProtocol, Cdp, ChromeDriver, Chromium, Firefox, WebDriver},
 };
-use crate::{BrowserChoice, BrowserKind, Showing, browser_choice::is_sandbox_disabled};
+use crate::{BrowserChoice, BrowserKind, Showing, browser_choice::is_sandbox_disabled, sys};
 
 /// Steps keep their own time, so WebDriver's limits are put out of the way.
 const A_DAY_IN_MS: u32 = 24 * 60 * 60 * 1000;
@@ -79,11 +79,7 @@ pub(super) async fn launch(
     choice: &BrowserChoice,
     target: &TargetConfig,
 ) -> Result<(Box<dyn BrowserProtocol>, BrowserResources), NoBrowser> {
-    let has_display = cfg!(target_os = "macos")
-        || ["DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .any(|name| env::var_os(name).is_some_and(|display| !display.is_empty()));
-    if choice.showing == Showing::Headed && choice.remote.is_none() && !has_display {
+    if choice.showing == Showing::Headed && choice.remote.is_none() && !sys::has_display() {
         return Err(NoBrowser::NoDisplay);
     }
     let filter = HostFilter::new(&target.hosts).map_err(NoBrowser::NoPort)?;
@@ -227,7 +223,7 @@ fn chromium_arguments(
 
 /// Chromium's sandbox refuses root.
 fn has_sandbox() -> bool {
-    !is_sandbox_disabled() && !rustix::process::geteuid().is_root()
+    !is_sandbox_disabled() && sys::user_id() != Some(0)
 }
 
 fn firefox_options(choice: &BrowserChoice, filter: &HostFilter) -> Json {

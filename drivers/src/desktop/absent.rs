@@ -1,4 +1,4 @@
-//! The desktop driver of a build without the `desktop` feature: it says why it does nothing.
+//! The desktop driver of macOS, and of a build without the `desktop` feature: it says why it does nothing.
 
 use fencepost_evidence::{Attachment, Observation, Sent};
 use fencepost_specs::{DesktopAction, Gesture};
@@ -36,7 +36,11 @@ impl Desktop {
 }
 
 fn refusal(action: String) -> Observation {
-    let reason = "this fencepost was built without the `desktop` feature; install it with its \
-         default features";
+    let reason = match cfg!(feature = "desktop") {
+        true => "fencepost can drive windows only on Linux and on Windows",
+        false => {
+            "this fencepost was built without the `desktop` feature; install it with its default features"
+        }
+    };
     Observation::not_sent(Sent::action(action), reason)
 }

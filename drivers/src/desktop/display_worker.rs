@@ -14,7 +14,7 @@ use super::{
     error::{DesktopError, DisplayError},
     poll::Poller,
     screen::Screen,
-    x11::{self, X11Screen},
+    window_system,
 };
 
 const LOCK_RETRY: Duration = Duration::from_millis(50);
@@ -35,14 +35,14 @@ pub(super) struct DisplayHandle(mpsc::Sender<DisplayJob>);
 impl DisplayWorker {
     /// Waits for its turn at `display`, then gives `timeout` to the connection.
     pub async fn acquire(display: &str, timeout: Duration) -> Result<Self, DisplayError> {
-        let lock = lock(&x11::canonical_name(display)?).await;
+        let lock = lock(&window_system::canonical_name(display)?).await;
         let lock = lock.map_err(|error| DisplayError::Lock(display.to_owned(), error))?;
         let (jobs, queue) = mpsc::channel::<DisplayJob>();
         let (connected, connection) = oneshot::channel();
         let (release, released) = oneshot::channel();
         let name = display.to_owned();
         let work = move || {
-            match X11Screen::connect(&name) {
+            match window_system::connect(&name) {
                 Ok(screen) => {
                     connected.send(Ok(())).ok();
                     queue.iter().for_each(|job| job(&screen));

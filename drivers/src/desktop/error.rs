@@ -23,12 +23,16 @@ pub(super) enum DesktopError {
 /// Why a step has no display or no program to work on.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum DisplayError {
-    #[error("fencepost can drive windows only on Linux with X11")]
-    UnsupportedSystem,
+    #[cfg(windows)]
+    #[error("Windows has no virtual display; leave out --virtual-display")]
+    NoVirtualDisplay,
+    #[cfg(unix)]
     #[error("there is no X11 display, as DISPLAY is not set; pass --virtual-display")]
     NotSet,
+    #[cfg(unix)]
     #[error("DISPLAY is `{0}`, which names no display; correct it, or pass --virtual-display")]
     BadName(String),
+    #[cfg(unix)]
     #[error(
         "the display {0} belongs to another machine or container, so it cannot tell whose a window is; \
          pass --virtual-display"
@@ -42,10 +46,12 @@ pub(super) enum DisplayError {
     Lock(String, io::Error),
     #[error("the display {0} does not answer")]
     NoAnswer(String),
+    #[cfg(unix)]
     #[error(
         "--virtual-display needs Xvfb, which cannot be run ({0}); install it, as with `apt install xvfb`"
     )]
     XvfbMissing(io::Error),
+    #[cfg(unix)]
     #[error("Xvfb did not start: {0}")]
     XvfbFailed(String),
     #[error("there is no window yet; put a `launch` step first")]

@@ -4,12 +4,12 @@ mod display_worker;
 mod error;
 mod picture;
 mod poll;
-mod process_tree;
 mod program;
 mod screen;
 mod step;
-mod x11;
-mod xvfb;
+#[cfg_attr(unix, path = "x11/mod.rs")]
+#[cfg_attr(windows, path = "win32/mod.rs")]
+mod window_system;
 
 use std::{
     cell::RefCell,
@@ -26,7 +26,7 @@ use display_worker::{DisplayHandle, DisplayWorker};
 use error::{DesktopError, DisplayError};
 use program::LaunchedProgram;
 use step::DesktopStep;
-use xvfb::Xvfb;
+use window_system::DisplaySource;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a program whose last window has gone gets to show how it ended.
@@ -34,11 +34,10 @@ const EXIT_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_SCREENSHOT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Desktop {
-    display: Display,
+    display: DisplaySource,
     /// Oldest first. Steps go to the last.
     programs: RefCell<Vec<Rc<LaunchedProgram>>>,
     worker: RefCell<Option<DisplayWorker>>,
-    xvfb: RefCell<Option<Xvfb>>,
     /// There is one keyboard, so steps that are started together take turns.
     turn: tokio::sync::Mutex<()>,
 }
@@ -46,10 +45,9 @@ pub(crate) struct Desktop {
 impl Desktop {
     pub fn new(display: Display) -> Self {
         Self {
-            display,
+            display: DisplaySource::new(display),
             programs: RefCell::default(),
             worker: RefCell::default(),
-            xvfb: RefCell::default(),
             turn: tokio::sync::Mutex::default(),
         }
     }
@@ -149,9 +147,7 @@ impl Desktop {
     pub async fn close(&self) {
         self.close_all_but(0).await;
         self.release().await;
-        if let Some(xvfb) = self.xvfb.take() {
-            xvfb.stop().await;
-        }
+        self.display.close().await;
     }
 
     fn latest(&self) -> Option<Rc<LaunchedProgram>> {
@@ -180,7 +176,7 @@ impl Desktop {
         launch: Option<&Command>,
         timeout: Duration,
     ) -> Result<(DisplayHandle, Rc<LaunchedProgram>), DisplayError> {
-        let display = self.display_name().await?;
+        let display = self.display.name().await?;
         let worker = match self.worker.take() {
             Some(worker) => worker,
             None => DisplayWorker::acquire(&display, timeout).await?,
@@ -192,23 +188,6 @@ impl Desktop {
         }
         let program = self.latest();
         Ok((handle, program.ok_or(DisplayError::NothingLaunched)?))
-    }
-
-    async fn display_name(&self) -> Result<String, DisplayError> {
-        if !cfg!(target_os = "linux") {
-            return Err(DisplayError::UnsupportedSystem);
-        }
-        if self.display == Display::Shared {
-            let name = std::env::var("DISPLAY")
-                .ok()
-                .filter(|name| !name.is_empty());
-            return name.ok_or(DisplayError::NotSet);
-        }
-        let xvfb = match self.xvfb.take() {
-            Some(xvfb) => xvfb,
-            None => Xvfb::start().await?,
-        };
-        Ok(self.xvfb.borrow_mut().insert(xvfb).name.clone())
     }
 }
 
@@ -271,12 +250,12 @@ async fn on_display<T: Send + 'static>(
     program: &LaunchedProgram,
     job: impl FnOnce(&DesktopStep<'_>) -> Result<T, DesktopError> + Send + 'static,
 ) -> Result<T, DesktopError> {
-    let root_pid = program.id;
+    let mark = program.mark.clone();
     let result = handle.run(move |screen, poller| {
         job(&DesktopStep {
             screen,
             poller,
-            root_pid,
+            mark: &mark,
         })
     });
     result.await

@@ -6,6 +6,7 @@ use std::{
 };
 
 use super::error::DesktopError;
+use crate::sys::ProcessTree;
 
 /// Polls for as long as the step has neither timed out nor been interrupted.
 pub(super) struct Poller<'a> {
@@ -62,5 +63,25 @@ impl StableFor {
     pub fn note(&mut self, holds: bool) -> Option<()> {
         self.since = holds.then(|| self.since.unwrap_or_else(Instant::now));
         (self.since?.elapsed() >= self.length).then_some(())
+    }
+}
+
+/// A question to poll, which has an answer once all `processes` have slept for `sleep`.
+///
+/// A program that animates may never do so, so it also has one after `work`. That is processor
+/// time: on a busy machine, a program can wait long for a core and have drawn nothing.
+pub(super) fn until_idle(
+    processes: &ProcessTree,
+    sleep: Duration,
+    work: Duration,
+) -> impl FnMut() -> Option<()> {
+    let (mut asleep, mut first, mut latest) = (StableFor::new(sleep), None, None);
+    move || {
+        let (used, is_at_work) = processes.activity();
+        let has_worked = used.saturating_sub(*first.get_or_insert(used)) >= work;
+        let has_rested = latest.replace(used).is_none_or(|earlier| earlier == used);
+        asleep
+            .note(has_rested && !is_at_work)
+            .or(has_worked.then_some(()))
     }
 }

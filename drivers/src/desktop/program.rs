@@ -5,22 +5,15 @@ use std::{cell::Cell, process::ExitStatus};
 use fencepost_evidence::{Answer, Outcome, ResponseClass, Silence};
 use fencepost_specs::Command;
 
-use super::{error::DesktopError, process_tree::ProcessTree};
-use crate::{StartedTarget, command};
-
-/// Keeps toolkits that would prefer Wayland on the display that is driven.
-const X11_ONLY: [(&str, &str); 5] = [
-    ("WAYLAND_DISPLAY", ""),
-    ("XDG_SESSION_TYPE", "x11"),
-    ("GDK_BACKEND", "x11"),
-    ("QT_QPA_PLATFORM", "xcb"),
-    ("SDL_VIDEODRIVER", "x11"),
-];
+use super::{error::DesktopError, window_system};
+use crate::{
+    StartedTarget, command,
+    sys::{ProcessMark, ProcessTree},
+};
 
 pub(super) struct LaunchedProgram {
     process: StartedTarget,
-    /// Its process id, which is also its group's.
-    pub id: u32,
+    pub mark: ProcessMark,
     state: Cell<ProgramState>,
 }
 
@@ -35,15 +28,15 @@ enum ProgramState {
 impl LaunchedProgram {
     pub async fn launch(command: &Command, display: &str) -> Result<Self, DesktopError> {
         let mut command = command.clone();
-        let defaults = X11_ONLY.into_iter().chain([("DISPLAY", display)]);
+        let defaults = window_system::environment(display).into_iter();
         let defaults = defaults.map(|(name, value)| (name.to_owned(), value.into()));
         command.env.splice(..0, defaults);
         command::check(&command).map_err(not_launched)?;
         let process = StartedTarget::new(command, None);
         process.start().await.map_err(not_launched)?;
         Ok(Self {
-            id: process
-                .id()
+            mark: process
+                .mark()
                 .ok_or_else(|| not_launched("the program has no process id"))?,
             process,
             state: Cell::new(ProgramState::Starting),
@@ -64,7 +57,7 @@ impl LaunchedProgram {
     /// How it ended, if it has. A wrapper may end well and leave the real program running.
     pub fn exit_status(&self) -> Option<ExitStatus> {
         let status = self.process.exit_status();
-        status.filter(|status| !status.success() || ProcessTree::of(self.id).is_empty())
+        status.filter(|status| !status.success() || ProcessTree::of(&self.mark).is_empty())
     }
 
     /// Its output once it has ended, when the last of that may still be in the pipe.
@@ -110,9 +103,7 @@ impl LaunchedProgram {
 
     /// Ends it and all that it started.
     pub async fn close(&self) {
-        let processes = ProcessTree::of(self.id);
         self.process.stop().await;
-        processes.kill();
     }
 }
 

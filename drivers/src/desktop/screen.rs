@@ -2,14 +2,15 @@
 
 use fencepost_specs::{Area, Chord, WindowText};
 
-use super::{error::DesktopError, picture::Picture, poll::Poller, process_tree::ProcessTree};
+use super::{error::DesktopError, picture::Picture, poll::Poller};
+use crate::sys::ProcessMark;
 
 /// A display.
 pub(super) trait Screen {
-    /// The uppermost window that `processes` show, leaving out menus, tooltips and splash screens.
+    /// The uppermost window that the processes with `mark` show, leaving out menus, tooltips and splash screens.
     fn front_window<'a>(
         &'a self,
-        processes: ProcessTree,
+        mark: &ProcessMark,
         poller: &'a Poller<'a>,
     ) -> Result<Option<Box<dyn Window + 'a>>, DesktopError>;
 }

@@ -8,10 +8,10 @@ use serde_json::{Value as Json, json};
 use super::{
     error::DesktopError,
     picture::Picture,
-    poll::{Poller, StableFor},
-    process_tree::ProcessTree,
+    poll::{Poller, StableFor, until_idle},
     screen::{Focus, Screen, Window},
 };
+use crate::sys::{ProcessMark, ProcessTree};
 
 /// The most bytes that one step types.
 const LONGEST_TEXT: u64 = 1 << 20;
@@ -28,8 +28,7 @@ const LONGEST_WAIT_FOR_STEADY: Duration = Duration::from_secs(2);
 pub(super) struct DesktopStep<'a> {
     pub screen: &'a dyn Screen,
     pub poller: &'a Poller<'a>,
-    /// The launched process.
-    pub root_pid: u32,
+    pub mark: &'a ProcessMark,
 }
 
 impl<'a> DesktopStep<'a> {
@@ -96,14 +95,13 @@ impl<'a> DesktopStep<'a> {
     /// Looking changes nothing, so it starts over when one window gives way to another.
     fn look<T>(&self, look: impl Fn() -> Result<T, DesktopError>) -> Result<T, DesktopError> {
         self.poller.wait(|| match look() {
-            Err(DesktopError::Closed) if !ProcessTree::of(self.root_pid).is_empty() => Ok(None),
+            Err(DesktopError::Closed) if !ProcessTree::of(self.mark).is_empty() => Ok(None),
             seen => seen.map(Some),
         })
     }
 
     fn window(&self) -> Result<Box<dyn Window + 'a>, DesktopError> {
-        let processes = ProcessTree::of(self.root_pid);
-        (self.screen.front_window(processes, self.poller)?).ok_or(DesktopError::Closed)
+        (self.screen.front_window(self.mark, self.poller)?).ok_or(DesktopError::Closed)
     }
 
     fn active_window(&self) -> Result<Box<dyn Window + 'a>, DesktopError> {
@@ -121,8 +119,8 @@ impl<'a> DesktopStep<'a> {
     fn settle(&self) -> Result<(), DesktopError> {
         for _ in 0..2 {
             unless_closed(self.window().and_then(|window| window.catch_up()))?;
-            let processes = ProcessTree::of(self.root_pid);
-            let mut rest = processes.until_idle(IDLE_AFTER, BUSY_AFTER);
+            let processes = ProcessTree::of(self.mark);
+            let mut rest = until_idle(&processes, IDLE_AFTER, BUSY_AFTER);
             self.poller.wait(|| Ok(rest()))?;
         }
         Ok(())

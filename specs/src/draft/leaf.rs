@@ -55,6 +55,16 @@ impl JsonRoute {
         self.0.contains(&None)
     }
 
+    /// Whether each list on the way has just one item.
+    pub fn has_no_siblings_in(&self, json: &Json) -> bool {
+        let only = |json: &'_ Json| json.get(1).is_none();
+        let end = self.0.iter().try_fold(json, |json, key| match key {
+            Some(key) => json.get(key),
+            None => json.get(0).filter(|_| only(json)),
+        });
+        end.is_some()
+    }
+
     /// Every value of `json` up to `depth` steps down, the nearest first.
     pub fn all_in(json: &Json, depth: usize) -> Vec<(Self, &Json)> {
         let mut found = vec![(Self::default(), json)];

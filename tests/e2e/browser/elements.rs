@@ -39,7 +39,11 @@ fn real_pages_need_no_script(browser: &str) {
         &Vec::from_iter(rows.iter().map(|(steps, expect)| (steps.as_str(), *expect))),
     );
     let files = run.project.files_under("test-results");
-    assert!(files.iter().any(|it| it.to_string_lossy().ends_with("whole-form.png")));
+    assert!(
+        files
+            .iter()
+            .any(|it| it.to_string_lossy().ends_with("whole-form.png"))
+    );
 }
 
 #[test]

@@ -113,8 +113,8 @@ fn steps_give_what_a_user_sees(browser: &str) {
                 "text = '375 500 true'",
             ),
             (
-                "{ click = '#to-tab' }, { click = [20, 24] }, { read = 'title' }",
-                "text = 'Widgets'",
+                "{ click = '#to-tab' }, { click = [20, 24] }, { read = '#out' }",
+                "text = 'echo'",
             ),
         ],
     );

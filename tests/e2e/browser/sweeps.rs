@@ -33,7 +33,9 @@ fn every_planted_fault_is_one_bug_and_a_tricky_site_has_none(browser: &str) {
         .prints("the text of button.buy is cut off");
     run.report().has(6, "bugs");
     let files = run.project.files_under("test-results");
-    let pictures = files.iter().filter(|it| it.to_string_lossy().ends_with("screenshot.png"));
+    let pictures = files
+        .iter()
+        .filter(|it| it.to_string_lossy().ends_with("screenshot.png"));
     assert_eq!(pictures.count(), 6);
 }
 
@@ -45,7 +47,10 @@ fn a_page_with_no_viewport_tag_is_a_bug_on_a_phone() {
         _ => Reply::status(404),
     });
     let run = run_in("cdp", &site.url(), SWEEP, &[]);
-    run.exits(1).probe("it").says("no meta[name=viewport]").says("on a phone");
+    run.exits(1)
+        .probe("it")
+        .says("no meta[name=viewport]")
+        .says("on a phone");
 }
 
 #[test]
@@ -53,6 +58,11 @@ fn a_page_with_no_viewport_tag_is_a_bug_on_a_phone() {
 fn the_manuals_example_passes() {
     let page = include_str!("../../../docs/reference/site.md");
     let spec = crate::manual::blocks(page, "toml")[0];
-    let run = run_in("cdp", &crate::support::Server::practice(&[]).url(), spec, &[]);
+    let run = run_in(
+        "cdp",
+        &crate::support::Server::practice(&[]).url(),
+        spec,
+        &[],
+    );
     run.exits(0).prints(crate::manual::blocks(page, "text")[0]);
 }

@@ -9,7 +9,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{desk::{Desk, log}, website};
+use super::{
+    desk::{Desk, log},
+    website,
+};
 use crate::support::{Mock, Reply, Request};
 
 /// How long a lock lasts, and how long a restart takes.
@@ -140,7 +143,8 @@ fn answer(state: &Mutex<State>, bug: Bug, request: &Request) -> Reply {
 fn document(bug: Bug) -> Value {
     let either = |planted, wrong, right| if bug == planted { wrong } else { right };
     let title = json!({ "type": either(Bug::DocumentsAnotherType, "integer", "string") });
-    let schema = json!({ "type": "object", "required": ["title"], "properties": { "title": title } });
+    let schema =
+        json!({ "type": "object", "required": ["title"], "properties": { "title": title } });
     let example = json!({ "title": either(Bug::DocumentsABadExample, "far too long", "short") });
     json!({
         "openapi": "3.1.0",

@@ -2,7 +2,10 @@
 
 use fencepost_verdicts::ClaimKind::{self, *};
 
-use super::{app::{Bug, app}, website::SWEEP};
+use super::{
+    app::{Bug, app},
+    website::SWEEP,
+};
 use crate::support::{Project, Run, run_spec};
 
 pub const TITLE: &str = r#"
@@ -300,7 +303,11 @@ pub fn side_by_side<T: Sync>(items: &[T], check: impl Fn(&T) + Sync) {
 
 #[test]
 fn every_sort_of_claim_has_a_row() {
-    let has_row = |kind: &&ClaimKind| ROWS.iter().chain(PAGE_ROWS).any(|(claim, ..)| claim == *kind);
+    let has_row = |kind: &&ClaimKind| {
+        ROWS.iter()
+            .chain(PAGE_ROWS)
+            .any(|(claim, ..)| claim == *kind)
+    };
     let missing: Vec<_> = ClaimKind::ALL
         .iter()
         .filter(|kind| !has_row(kind))

@@ -54,7 +54,11 @@ pub fn page(bugs: &[Bug], request: &Request) -> Option<Reply> {
             None => return None,
         },
     };
-    let padding = if bugs.contains(&Bug::CoversItsHeadings) { 0 } else { 70 };
+    let padding = if bugs.contains(&Bug::CoversItsHeadings) {
+        0
+    } else {
+        70
+    };
     let html = format!(
         "<!doctype html><meta name=viewport content='width=device-width'>
          <style>html {{ scroll-padding-top: {padding}px }} {STYLE}</style>

@@ -210,7 +210,10 @@ impl GradeObservations<'_> {
                     .get(&edge.probe)
                     .is_some_and(|sizes| sizes.contains(&edge.outside()))
         };
+        // A script that succeeds may also test a budget that is not being graded.
+        let succeeds = self.healthy.iter().all(|run| run.transcript.is_success());
         let meant = self.rubric.edges.iter().filter(is_refused_case).count();
+        let meant = meant.max(usize::from(succeeds));
         let last = locked.last().filter(|_| locked.len() > meant)?;
         Some(format!(
             "your script seems to have locked itself out: the app refused {} of its requests as too many attempts, last with {}. \

@@ -160,6 +160,10 @@ impl<'t> Token<'t> {
     fn ok(&self) -> Option<(Mark, Strength)> {
         match (self.before, self.value()) {
             ([.., "not"], _) => Some((Mark::Fail, Strength::Word)),
+            // unittest prints a test's description, and then its verdict.
+            ([.., ".", ".", "."], _) if self.after.is_empty() => {
+                Some((Mark::Pass, Strength::Capitals))
+            }
             ([.., "200"], _) | (_, Some("true" | "false")) => None,
             ([.., "\"" | "'"], _) => Some((Mark::Pass, Strength::Quoted)),
             _ => Some((Mark::Pass, Strength::Ok)),

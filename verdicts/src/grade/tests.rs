@@ -30,6 +30,7 @@ fn a_healthy_run_in_any_style_reports_no_fail() {
         "failed login 1: 401\nfailed login 2: 401\nat: pass",
         "attempt 3 failed with 401",
         "above failed as expected",
+        "A short title does not fail. ... ok",
         "control, which has to say no: fail",
         "negative control (expected to fail): FAIL",
         "above: expected fail, got fail -> pass",

@@ -197,7 +197,7 @@ pub fn canonical_name(display: &str) -> Result<String, DisplayError> {
 pub fn restrict_to_this_user(display: &str) -> Result<(), DisplayError> {
     let (connection, _) = open(display)?;
     (connection.change_hosts(HostMode::DELETE, ANYONE_LOCAL.into(), &[])?).check()?;
-    let user = format!("localuser\0#{}", rustix::process::geteuid().as_raw());
+    let user = format!("localuser\0#{}", crate::sys::user_id().unwrap_or_default());
     let family = xproto::Family::SERVER_INTERPRETED;
     Ok((connection.change_hosts(HostMode::INSERT, family, user.as_bytes())?).check()?)
 }

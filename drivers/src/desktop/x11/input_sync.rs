@@ -70,11 +70,11 @@ fn request_missing_selection(window: &X11Window<'_>) -> Result<(), DesktopError>
         Event::SelectionNotify(reply) => (reply.time == request.time).then_some(()),
         _ => None,
     };
-    let identity = (window.processes.root_pid, window.id);
+    let identity = (window.leader, window.id);
     if x11.selection_repliers.borrow().contains(&identity) {
         return window.await_event(reply);
     }
-    let mut rest = window.processes.until_idle(IDLE_AFTER, BUSY_AFTER);
+    let mut rest = crate::desktop::poll::until_idle(&window.processes, IDLE_AFTER, BUSY_AFTER);
     let done = || {
         if x11.event(reply)?.is_some() {
             x11.selection_repliers.borrow_mut().insert(identity);

@@ -7,7 +7,8 @@ use x11rb::{
 };
 
 use super::connection::X11;
-use crate::desktop::{error::DesktopError, process_tree::ProcessTree};
+use crate::desktop::error::DesktopError;
+use crate::sys::ProcessTree;
 
 /// How many frames a window manager may wrap a window in.
 const DEEPEST_FRAME: u8 = 4;

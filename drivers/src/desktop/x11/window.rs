@@ -13,12 +13,15 @@ use super::{
     connection::X11,
     layout::{ScreenRect, WindowOwner},
 };
-use crate::desktop::{error::DesktopError, poll::Poller, process_tree::ProcessTree};
+use crate::desktop::{error::DesktopError, poll::Poller};
+use crate::sys::ProcessTree;
 
 pub(super) struct X11Window<'a> {
     pub x11: &'a X11,
     pub id: xproto::Window,
     pub owner: WindowOwner<'a>,
+    /// The id of the launched process.
+    pub leader: u32,
     pub processes: ProcessTree,
     pub poller: &'a Poller<'a>,
 }

@@ -1,10 +1,12 @@
 //! A child's process group, and the descendants that have left it.
 
-use std::{collections::HashSet, ffi::OsString, io, process::Stdio};
+use std::{io, process::Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::ProcessRefreshKind;
 use tokio::process::{Child, Command as Spawner};
+
+use crate::sys::{ProcessMark, ProcessTree};
 
 /// Waits for its stdin to close, which happens even if fencepost is killed. Then it ends the group `$0`
 /// and, where there is a `/proc`, whatever has the mark `$1` in its environment.
@@ -17,10 +19,9 @@ kill -s KILL $(grep -lsF "$1" /proc/[0-9]*/environ | cut -d / -f 3)"#;
 pub(crate) struct ProcessGroup {
     /// None once it has been killed or released.
     leader: Option<Pid>,
-    /// An entry of their environment, by which one is known that has lost its parent.
-    mark: OsString,
-    /// Those seen so far, each with the time at which it started, since ids are used again.
-    members: HashSet<(sysinfo::Pid, u64)>,
+    pub mark: ProcessMark,
+    /// Those seen so far. One that has lost its parent and its environment is found no more.
+    seen: ProcessTree,
     watchdog: Child,
 }
 
@@ -41,8 +42,11 @@ impl ProcessGroup {
             .spawn()?;
         let group = Self {
             leader: i32::try_from(id).ok().and_then(Pid::from_raw),
-            mark: format!("{name}=1").into(),
-            members: HashSet::new(),
+            mark: ProcessMark {
+                leader: id,
+                variable: Some(format!("{name}=1").into()),
+            },
+            seen: ProcessTree::default(),
             watchdog,
         };
         Ok((child, group))
@@ -59,11 +63,17 @@ impl ProcessGroup {
     }
 
     pub fn kill(&mut self) {
-        let system = self.find_members();
+        if self.leader.is_none() {
+            return;
+        }
+        self.find_members();
         self.signal(Signal::KILL);
         self.leader = None;
-        for (id, process) in system.iter().flat_map(System::processes) {
-            if self.members.remove(&(*id, process.start_time())) {
+        let system = self
+            .seen
+            .refreshed(ProcessRefreshKind::nothing().without_tasks());
+        for (id, process) in system.iter().flat_map(|it| it.processes()) {
+            if self.seen.members.get(id) == Some(&process.start_time()) {
                 process.kill();
             }
         }
@@ -79,25 +89,10 @@ impl ProcessGroup {
         self.leader.map(|leader| kill_process_group(leader, signal));
     }
 
-    /// Adds to `members` whatever has the mark, or stems from a process that has. A server that sets
-    /// its own title loses its environment, so the child counts with or without it.
-    fn find_members(&mut self) -> Option<System> {
-        let mut system = self.leader.and_then(|_| System::new().ok())?;
-        let wanted = ProcessRefreshKind::nothing().without_tasks();
-        let wanted = wanted.with_environ(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
-        let leader = self.leader?.as_raw_pid().cast_unsigned();
-        let is_marked = |it: &sysinfo::Process| {
-            it.pid().as_u32() == leader || it.environ().contains(&self.mark)
-        };
-        let processes = system.processes();
-        for (id, process) in processes {
-            let line = std::iter::successors(Some(process), |it| processes.get(&it.parent()?));
-            if line.take(processes.len()).any(is_marked) {
-                self.members.insert((*id, process.start_time()));
-            }
-        }
-        Some(system)
+    fn find_members(&mut self) {
+        self.seen
+            .members
+            .extend(ProcessTree::of(&self.mark).members);
     }
 }
 

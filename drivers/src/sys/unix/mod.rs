@@ -11,7 +11,7 @@ use std::{
         fs::{OpenOptionsExt, PermissionsExt},
         process::ExitStatusExt,
     },
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, ExitStatus},
 };
 
@@ -85,4 +85,26 @@ pub(crate) fn has_crashed(status: ExitStatus) -> bool {
 /// As in a shell, a program ended by a signal has 128 plus its number.
 pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
     status.code().or(status.signal().map(|signal| 128 + signal))
+}
+
+/// The id of the user, on a system that has such ids.
+pub(crate) fn user_id() -> Option<u32> {
+    Some(rustix::process::geteuid().as_raw())
+}
+
+/// Whether a window can be shown.
+pub(crate) fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty());
+    cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// The folders in which programs are installed that are not on the `PATH`.
+pub(crate) fn program_folders() -> Vec<PathBuf> {
+    let own = std::env::home_dir().map(|home| home.join("Applications"));
+    ["/Applications".into()].into_iter().chain(own).collect()
+}
+
+/// What the user typed, if a shell seems to have turned `argument` into something else. None does here.
+pub fn before_rewriting(_argument: &str) -> Option<String> {
+    None
 }

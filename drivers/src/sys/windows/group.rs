@@ -10,7 +10,11 @@ const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 /// A child and all that it starts. Windows kills them when the job is closed, however fencepost ends.
 #[derive(Debug)]
-pub(crate) struct ProcessGroup(Option<Job>);
+pub(crate) struct ProcessGroup {
+    job: Option<Job>,
+    #[cfg(feature = "desktop")]
+    pub mark: crate::sys::ProcessMark,
+}
 
 impl ProcessGroup {
     /// Whether [`Self::ask_to_end`] gives a program the chance to finish its work.
@@ -21,7 +25,15 @@ impl ProcessGroup {
         let child = spawner.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
         // This fails for a child that has ended already, which needs no job.
         (child.raw_handle()).map(|handle| job.assign_process(handle as isize));
-        Ok((child, Self(Some(job))))
+        let group = Self {
+            job: Some(job),
+            #[cfg(feature = "desktop")]
+            mark: crate::sys::ProcessMark {
+                leader: child.id().unwrap_or_default(),
+                variable: None,
+            },
+        };
+        Ok((child, group))
     }
 
     /// Windows has no signal for this that every program knows.
@@ -30,15 +42,15 @@ impl ProcessGroup {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.0.is_none()
+        self.job.is_none()
     }
 
     pub fn kill(&mut self) {
-        self.0 = None;
+        self.job = None;
     }
 
     /// Lets them go on.
     pub fn release(&mut self) {
-        (self.0.take()).map(|job| job.set_extended_limit_info(&ExtendedLimitInfo::new()));
+        (self.job.take()).map(|job| job.set_extended_limit_info(&ExtendedLimitInfo::new()));
     }
 }

@@ -2,7 +2,15 @@
 
 mod group;
 
-use std::{ffi::OsString, fs::OpenOptions, io, os::windows::fs, path::Path, process::ExitStatus};
+use std::{
+    env,
+    ffi::OsString,
+    fs::OpenOptions,
+    io,
+    os::windows::fs,
+    path::{Path, PathBuf},
+    process::ExitStatus,
+};
 
 use futures_util::{Stream, StreamExt, stream};
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
@@ -56,7 +64,7 @@ pub(crate) fn os_string(bytes: Vec<u8>) -> OsString {
 /// What to start for `program`, which a step runs in `folder`. By itself, Windows would look in
 /// fencepost's folder, and would not find a script such as `npm.cmd`.
 pub(crate) fn locate(program: OsString, folder: &Path) -> OsString {
-    which::which_in(&program, std::env::var_os("PATH"), folder).map_or(program, OsString::from)
+    which::which_in(&program, env::var_os("PATH"), folder).map_or(program, OsString::from)
 }
 
 /// Whether the system ended the program: such codes start with 0xC.
@@ -68,4 +76,30 @@ pub(crate) fn has_crashed(status: ExitStatus) -> bool {
 
 pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
     status.code()
+}
+
+/// The id of the user, on a system that has such ids.
+pub(crate) fn user_id() -> Option<u32> {
+    None
+}
+
+/// Whether a window can be shown.
+pub(crate) fn has_display() -> bool {
+    true
+}
+
+/// The folders in which programs are installed that are not on the `PATH`.
+pub(crate) fn program_folders() -> Vec<PathBuf> {
+    let variables = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"];
+    variables
+        .into_iter()
+        .filter_map(env::var_os)
+        .map(PathBuf::from)
+        .collect()
+}
+
+/// What the user typed, if Git Bash seems to have turned a `/path` in `argument` into one below its own folder.
+pub fn before_rewriting(argument: &str) -> Option<String> {
+    env::var_os("MSYSTEM")?;
+    super::git_bash::before_rewriting(argument, &env::var("EXEPATH").ok()?)
 }

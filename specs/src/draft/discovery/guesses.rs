@@ -98,6 +98,8 @@ pub(super) fn of<'d>(
 
 fn offered_words(text: &str) -> impl Iterator<Item = &str> {
     let found = OFFERED.iter().flat_map(move |it| it.find_iter(text));
+    // The keys of a JSON error are in quotes too.
+    let found = found.filter(move |it| !text.split_at(it.end()).1.starts_with(':'));
     let words = found.flat_map(|it| {
         it.as_str()
             .split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))

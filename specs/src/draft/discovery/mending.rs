@@ -29,6 +29,8 @@ use crate::draft::{
 
 const MOST_REQUESTS: usize = 100;
 const LONGEST_SEARCH: Duration = Duration::from_secs(5);
+/// Once the first requests have taken so long in all, each search gets a tenth of its time.
+const HURRY_AFTER: Duration = Duration::from_secs(90);
 const MOST_FIELDS: usize = 80;
 const MOST_FLAGS: usize = 6;
 
@@ -136,6 +138,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         // A record is known for this run's own by the stamp in it.
         let is_a_name = |it: &Field<'_>| {
             it.schema.kind == Kind::Text
+                && operation.inputs[it.input].place.is_body()
                 && it.schema.choices.is_empty()
                 && it.has_place(&start.request)
         };
@@ -153,10 +156,11 @@ impl<'e, 'd> Explorer<'e, 'd> {
         }
 
         let (mut tried, mut errors, mut first) = (Vec::new(), HashSet::new(), None);
-        let mut spent = Duration::ZERO;
+        let started = self.client.spent.get();
+        let allowed = LONGEST_SEARCH / if started > HURRY_AFTER { 10 } else { 1 };
         while let Some((candidate, mend)) = pending.pop_front()
             && tried.len() < MOST_REQUESTS
-            && spent < LONGEST_SEARCH
+            && (tried.len() < 2 || self.client.spent.get() - started < allowed)
         {
             let Some(candidate) = self
                 .apply(&mut call, &fields, candidate, &mend, usual.as_ref())
@@ -176,7 +180,6 @@ impl<'e, 'd> Explorer<'e, 'd> {
                 call.uses_up_parent = effect.has_moved_parent;
                 return Ok(self.settle(call, candidate, &reply).await);
             }
-            spent += reply.elapsed;
             first.get_or_insert_with(|| reply.summary.clone());
             if matches!(reply.status, None | Some(401 | 405 | 429 | 501..)) {
                 break;

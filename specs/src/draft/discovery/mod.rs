@@ -46,8 +46,8 @@ const PREFIX: &str = "FENCEPOST_";
 /// Headers that hold no credentials, and so are written into the spec.
 const PUBLIC_HEADERS: &str =
     "accept accept-language content-type user-agent origin referer x-requested-with";
-/// If the probes would take longer, the odd values of the slowest operations are left out.
-const LONGEST_RUN: Duration = Duration::from_secs(200);
+/// If a discovery would take longer, the odd values of the slowest operations are left out.
+const LONGEST_RUN: Duration = Duration::from_secs(280);
 
 /// What a discovery needs to know besides the description.
 #[derive(Clone, Debug, Default)]
@@ -330,7 +330,7 @@ impl Discovery {
             )
         });
         let mut probes = probes.into_iter().map(|(_, probe)| probe).collect_vec();
-        unreached.extend(trim_to_time(&mut probes));
+        unreached.extend(trim_to_time(&mut probes, explorer.client.spent.get()));
         let set_up = (0..explorer.parents.len())
             .map(|id| explorer.set_up_step(id))
             .collect_vec();
@@ -463,9 +463,9 @@ impl<'d> Explorer<'_, 'd> {
     }
 }
 
-/// Takes out odd values, the slowest first, until the rest fits the time.
-fn trim_to_time(probes: &mut Vec<DraftedProbe>) -> Vec<(String, String)> {
-    let mut total: Duration = probes.iter().map(DraftedProbe::cost).sum();
+/// Takes out odd values, the slowest first, until the rest fits the time that is left after `spent`.
+fn trim_to_time(probes: &mut Vec<DraftedProbe>, spent: Duration) -> Vec<(String, String)> {
+    let mut total = spent + probes.iter().map(DraftedProbe::cost).sum();
     let odd = probes.iter().filter(|it| it.purpose == Purpose::OddValues);
     let dropped = odd
         .sorted_by_key(|it| Reverse(it.cost()))

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::draft::{
     fill::{Fill, Keys, keys},
-    record::{CREATED, Record, Removal, captures},
+    record::{CREATED, Key, Record, Removal, captures},
     sample::Sampler,
     sites::Site,
 };
@@ -162,6 +162,15 @@ impl<'e, 'd> Explorer<'e, 'd> {
             creation: &request,
             whereabouts: &effect.created,
         };
+        // A record that is named by the value is read at another address each time.
+        let is_named_by_it = (effect.created.read.iter().flat_map(|it| &it.keys))
+            .any(|key| *key == Key::Sent(site.place, site.json_route()));
+        let stored = stored.map(|step| match created.read(&self.requests) {
+            Some(read) if is_named_by_it && step.len() > 1 => {
+                [read, Vec::from_iter(step.last().cloned())].concat()
+            }
+            _ => step,
+        });
         let dedicated = self.dedicated(call);
         let container = match dedicated.filter(|_| effect.has_moved_parent) {
             Some(own) => self.parents[own].container,

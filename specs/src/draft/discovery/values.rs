@@ -575,9 +575,10 @@ fn stored(
         .filter(|_| operation.writes());
     places.find_map(|(step, json)| {
         let mut values = JsonRoute::all_in(json, own.0.len() + 2).into_iter();
-        // The first item of a list that is not the value's own may be another's later.
+        // The first item of a list may be another one next time, unless the list is the value's alone.
         let is_steady = |route: &JsonRoute| {
-            route.0.ends_with(&own.0) && own.enters_a_list() && route.0[0].is_some()
+            let is_own = route.0.ends_with(&own.0) && route.0.first().is_some_and(Option::is_some);
+            is_own && own.enters_a_list() && route.has_no_siblings_in(json)
                 || !route.enters_a_list()
         };
         let (route, _) = values

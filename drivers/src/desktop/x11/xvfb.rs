@@ -7,8 +7,8 @@ use tokio::{
     process::Command,
 };
 
-use super::{error::DisplayError, x11};
-use crate::Process;
+use super::connection::restrict_to_this_user;
+use crate::{Process, desktop::error::DisplayError};
 
 const LONGEST_START: Duration = Duration::from_secs(60);
 
@@ -63,7 +63,7 @@ async fn ready(process: &mut Process) -> Result<String, DisplayError> {
         return Err(failed(stderr_head.await.unwrap_or_default().trim()));
     };
     let name = format!(":{number}");
-    let shut = move || x11::restrict_to_this_user(&name).map(|()| name);
+    let shut = move || restrict_to_this_user(&name).map(|()| name);
     let shut = tokio::task::spawn_blocking(shut).await;
     shut.map_err(failed)?.map_err(failed)
 }
