@@ -135,12 +135,8 @@ fn a_draft_from_fastapi_holds_until_the_app_drifts() {
     init.prints("  POST /reviews text")
         .never_prints("POST /products")
         .prints("--var token=");
-    run.probe("POST /products code")
-        .is_not_tested()
-        .says("pattern");
-    run.probe("PUT /products/{product_id} query name")
-        .is_not_tested()
-        .says("exists");
+    run.probe("POST /products code").passes();
+    run.probe("PUT /products/{product_id} query name").passes();
     run.probe("DELETE /products/{product_id} query why (left out)")
         .is_not_tested();
 }
@@ -159,10 +155,12 @@ fn a_draft_from_drf_spectacular_holds_until_the_app_drifts() {
     let drifts = [
         ("name", "POST /authors/ name"),
         ("rank", "POST /authors/ rank"),
+        ("name", "PUT /authors/{id}/ name"),
+        ("rank", "PUT /authors/{id}/ rank"),
+        ("name", "PATCH /authors/{id}/ name"),
+        ("rank", "PATCH /authors/{id}/ rank"),
     ];
     let (_, run) = draft_holds_until_the_app_drifts(library, "/schema", &drifts);
     run.probe("POST /authors/ email").passes();
-    run.probe("POST /books/ title")
-        .is_not_tested()
-        .says("`author`");
+    run.probe("POST /books/ title").passes();
 }

@@ -48,7 +48,11 @@ fn every_request_takes_the_proxy_with_its_password() {
         let way = request
             .header("via")
             .or(request.header("transfer-encoding"));
-        assert!(way.is_some_and(|it| it.contains("tinyproxy") || it == "chunked"));
+        assert!(
+            way.is_some_and(|it| it.contains("tinyproxy") || it == "chunked"),
+            "{:?}",
+            request.headers
+        );
         assert_eq!(request.header("proxy-authorization"), None);
     }
 

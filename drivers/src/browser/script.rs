@@ -19,6 +19,7 @@ const SWEEP_VERBS: &[&str] = &[
     "jump",
     "landing",
     "plant",
+    "plantWideElement",
     "plantDesktopWidth",
     "mark",
 ];

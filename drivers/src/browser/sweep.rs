@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fencepost_evidence::{Answer, PageSurvey};
-use fencepost_specs::{Device, Site};
+use fencepost_specs::{Device, Site, SiteCheck};
 use serde_json::{Value as Json, json};
 use url::Url;
 
@@ -91,6 +91,11 @@ impl Sweep {
                         .defects
                         .extend(jump(tab, PageSurvey::PLANTED).await?.defects);
                 }
+                tab.call_once::<()>("plantWideElement", "[]").await?;
+                let defects = look(tab, site).await?.defects.into_iter();
+                survey
+                    .defects
+                    .extend(defects.filter(|it| it.claim == SiteCheck::Overflow.id()));
                 if tab.viewport.device == Device::Phone {
                     tab.call_once::<()>("plantDesktopWidth", "[]").await?;
                     let defects = look(tab, site).await?.defects.into_iter();

@@ -182,7 +182,9 @@ impl Http {
         let answer = channel.send(hop, options).await?;
         let status = answer.status.unwrap_or_default();
         let is_forwarded = channel.is_forwarded();
-        if need == Need::Ordinary && status < 500 && !CLOSING_STATUSES.contains(&status) {
+        // Some proxies read only a connection's first request, and would hand the target their password.
+        let may_stay = need == Need::Ordinary && !is_forwarded;
+        if may_stay && status < 500 && !CLOSING_STATUSES.contains(&status) {
             self.pool.keep(origin, channel);
         }
         if let Some(proxy) = self.connector.proxy.as_ref().filter(|_| is_forwarded) {

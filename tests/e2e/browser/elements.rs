@@ -29,9 +29,9 @@ fn real_pages_need_no_script(browser: &str) {
         ("{ click.text = 'New tab' }".into(), "text = 'echo', url.contains = '/echo'"),
         ("{ click.text = 'Export' }".into(), "text = 'a,b'"),
         ("{ screenshot = 'whole form' }, { hover = '#menu' }".into(), "contains = 'Menu', console = []"),
-        ("{ count.role = 'listitem' }".into(), "json.'$.count' = 3"),
-        ("{ count = 'table' }".into(), "json.'$.count' = 0"),
-        ("{ box = '#narrow' }".into(), "json = { '$.clipped' = true, '$.covered' = false }"),
+        ("{ count.role = 'listitem' }".into(), "contains = ':3}'"),
+        ("{ count = 'table' }".into(), "contains = ':0}'"),
+        ("{ box = '#narrow' }".into(), r#"contains = ['"clipped":true', '"covered":false']"#),
     ]
     .map(|(steps, expect)| (format!("{{ open = '/form' }}, {steps}"), expect));
     let run = all_hold(

@@ -7,7 +7,8 @@ use regex::Regex;
 /// The names of the cases, which tell one verdict from another.
 const CASES: [&str; 4] = ["below", "at", "above", "control"];
 /// After these, "fail" is what ought to happen, and not what did.
-const WISHES: [&str; 9] = [
+const WISHES: [&str; 10] = [
+    "not",
     "should",
     "must",
     "to",

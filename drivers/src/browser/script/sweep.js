@@ -314,7 +314,7 @@ Object.assign(verbs, {
     };
   },
 
-  // Plants one fault of each sort. `missing` is an address at which there is nothing.
+  // Plants one fault of each sort but overflow. `missing` is an address at which there is nothing.
   async plant(missing) {
     const [root, body] = [document.documentElement, document.body];
     for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
@@ -322,7 +322,7 @@ Object.assign(verbs, {
     body.style.cssText += "; overflow: visible !important; contain: none !important; transform: none !important";
     const onTop = "z-index: 2147483647; top: 0; left: 0; background: white;";
     const sheet = add(body, "div", `position: absolute; ${onTop} width: 100px; height: 4000px;`);
-    add(sheet, "div", "width: 3000px; height: 1000px;", { className: PLANTED });
+    add(sheet, "div", "height: 1000px;");
     add(sheet, "h2", "", { id: PLANTED, textContent: "Target" });
     const narrow = "width: 40px; overflow: hidden; white-space: nowrap;";
     add(sheet, "button", narrow, { className: PLANTED, textContent: "Far too long for its button" });
@@ -330,10 +330,21 @@ Object.assign(verbs, {
     add(sheet, "a", "", { href: `${location.href.split("#")[0]}#${PLANTED}-nowhere`, textContent: "Nowhere" });
     add(body, "div", `position: fixed; ${onTop} width: 100%; height: 200px;`, { className: PLANTED });
     const image = add(sheet, "img", "", { src: `${missing}/${PLANTED}.png` });
+    // A page's policy may forbid the script, and over WebDriver a browser hides what the timer throws.
+    const script = document.createElement("script");
+    script.append(`throw new Error("${PLANTED}")`);
+    sheet.append(script);
     state.setTimeout(() => {
       throw new Error(PLANTED);
     });
     await Promise.race([image.decode().catch(() => {}), pause(10_000)]);
+    await frame();
+    return { done: null };
+  },
+
+  // This comes after the jump, as a phone zooms out to show it.
+  async plantWideElement() {
+    add(document.body, "div", "position: absolute; top: 0; left: 0; width: 3000px; height: 10px;", { className: PLANTED });
     await frame();
     return { done: null };
   },

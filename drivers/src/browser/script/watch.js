@@ -17,6 +17,8 @@ const now = () => performance.now();
 const started = now();
 const isError = /^(chrome-error:|about:(net|cert)error)/.test(document.documentURI);
 const state = (window[Symbol.for("fencepost")] ??= watch());
+// A frame keeps its window when its first, blank document gives way to one of the same origin.
+if (state.document !== document) Object.assign(state, { document, id: `${performance.timeOrigin} ${Math.random()}`, leftAt: null });
 
 function wrap(owner, name, apply) {
   owner[name] = new Proxy(owner[name], { apply });
@@ -25,7 +27,6 @@ function wrap(owner, name, apply) {
 // Keeps track of what a load or a step sets off, until the page is at rest or `waitEnds`.
 function watch() {
   const state = {
-    id: `${performance.timeOrigin} ${Math.random()}`,
     setTimeout: window.setTimeout.bind(window),
     waitEnds: document.readyState === "loading" ? now() + LONGEST_WAIT_MS.load : 0,
     requests: new Set(),

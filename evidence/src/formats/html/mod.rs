@@ -15,7 +15,7 @@ use super::{
     text::fill,
 };
 use crate::{
-    Bug, Case, Claim, Control, Counts, Exchange, Intent, Measurement, Report, Tested, Verdict,
+    Bug, Case, Claim, Control, Counts, Exchange, Grid, Intent, Measurement, Report, Tested, Verdict,
 };
 use attachments::{Attachment, Attachments};
 use number_line::Stop;
@@ -92,6 +92,8 @@ struct Entry<'a> {
     note: &'a str,
     source: &'a str,
     declared: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grid: Option<&'a Grid>,
     stops: Vec<Stop<'a>>,
     cases: &'a [Case],
     control: &'a Control,
@@ -210,6 +212,7 @@ impl<'a> Entry<'a> {
             note: &entry.note,
             source: &entry.source,
             declared: entry.declared.as_ref().map(ToString::to_string),
+            grid: entry.grid.as_ref(),
             stops: number_line::stops(entry),
             cases: &entry.cases,
             control: &entry.control,
