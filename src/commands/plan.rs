@@ -176,7 +176,7 @@ impl ProbePlan {
             (!touches.shares.is_empty()).then(|| format!("  shares {}", touches.shares.join(", ")));
         let drivers = touches.drivers.join(", ");
         let head = format!(
-            "  {phase:10} {kind:7} {what:width$}  {drivers}{}",
+            "  {phase:10} {kind:8} {what:width$}  {drivers}{}",
             shares.unwrap_or_default()
         );
         let claims = claims

@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Compose, Run, Stack, eventually, repository, state_of};
+use crate::manual::blocks;
+use crate::support::{Compose, Run, Stack, curl, eventually, repository, state_of};
 
 const DB: &str = r#"compose = "compose.yaml", service = "db""#;
 
@@ -169,26 +170,24 @@ fn a_kill_loses_none_with_it_on() {
 fn the_examples_in_the_manual_pass() {
     let stack = Stack::up(Compose::Plugin, "");
     let db = format!(r#"container = "{}""#, stack.container("db"));
-    eventually("the API answers", || {
-        let request = Command::new("curl")
-            .args([
-                "--fail",
-                "--noproxy",
-                "*",
-                &format!("{}/notes", stack.url()),
-            ])
-            .output();
-        request.unwrap().status.success()
-    });
     let pages = ["docs/reference/outage.md", "docs/reference/services.md"]
         .map(|page| fs::read_to_string(repository(page)).unwrap())
         .concat();
-    let examples: Vec<_> = pages.split("```toml\n").skip(1).collect();
-    assert_eq!(examples.len(), 4);
+    let mut examples = blocks(&pages, "toml");
+    examples.sort_by_key(|example| example.contains(r#"docker = "down""#));
+    assert_eq!(examples.len(), 6);
     for example in examples {
-        let spec = (example.split_once("```").unwrap().0)
+        // An earlier example may have left a dead connection in each worker's pool.
+        let answers = |_| curl(&format!("{}/notes", stack.url()), &[], "") == 200;
+        eventually("the API answers", || (0..10).all(answers));
+        let spec = example
             .replace("http://127.0.0.1:8000", &stack.url())
             .replace(r#"container = "db""#, &db)
+            .replace(
+                r#"container = "api""#,
+                &format!("container = {:?}", stack.container("api")),
+            )
+            .replace("/export", "/slow")
             .replace("15s", "1s");
         let project = stack.project.clone().file("spec.toml", spec);
         project.run(&["run", "spec.toml"]).exits(0);

@@ -90,10 +90,14 @@ fn accepted_and_refused_that_overlap() {
         ..=50 => Reply::text(200, "saved"),
         _ => Reply::text(200, "too long"),
     });
-    for refused in ["{ contains = 'too long' }", "{ lacks = 'nonsense' }"] {
-        let run = run_spec(&mock.url(), &format!("{NOTES}refused = {refused}"));
-        proves_nothing(&run, "notes");
-    }
+    let run = |keys| run_spec(&mock.url(), &format!("{NOTES}{keys}"));
+    proves_nothing(&run("refused.lacks = 'nonsense'"), "notes");
+    proves_nothing(
+        &run("refused.contains = 'too long'\naccepted.matches = '.'"),
+        "notes",
+    );
+    // A no that the content shows counts before a yes that only the status does.
+    run("refused.contains = 'too long'").exits(0);
 }
 
 #[test]

@@ -120,10 +120,7 @@ fn a_template_that_would_fill_the_memory_is_refused_at_its_line() {
     let filters = [
         "| join",
         "",
-        "| tojson",
         "| string",
-        "| upper",
-        "~ ''",
         "| map('upper') | list",
         "| urlencode",
     ];

@@ -11,7 +11,7 @@ use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use fencepost_evidence::{Observation, Outcome, Sent};
@@ -153,6 +153,30 @@ impl DockerDriver {
         let running = found.iter().filter(|it| it.state.running);
         let names: Vec<_> = running.map(|it| it.name().to_owned()).collect();
         (1..found.len()).contains(&names.len()).then_some(names)
+    }
+
+    /// When Docker first signalled a container that a step has changed, from `start` on.
+    pub async fn first_signal(&self, start: SystemTime) -> Option<SystemTime> {
+        let seconds = |time: SystemTime| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs_f64());
+        let (since, until) = (seconds(start)?, seconds(SystemTime::now())?);
+        let changed = self.changed.borrow().clone();
+        let containers =
+            Vec::from_iter(changed.keys().map(|id| format!("--filter=container={id}")));
+        let (since, until) = (format!("--since={since:.3}"), format!("--until={until:.3}"));
+        let arguments = [
+            "events",
+            &since,
+            &until,
+            "--filter=event=kill",
+            "--format={{.TimeNano}}",
+        ];
+        let events = changed
+            .values()
+            .next()?
+            .docker(&arguments, &containers)
+            .await
+            .ok()?;
+        Some(UNIX_EPOCH + Duration::from_nanos(events.text.lines().next()?.parse().ok()?))
     }
 
     /// Whether the health check of a container that a step has changed is still to pass.

@@ -1,16 +1,16 @@
 //! The functions and filters that fencepost adds to Jinja.
 
-use std::{fs, path::Path, time::SystemTime};
+use std::{fs, path::Path, sync::LazyLock, time::SystemTime};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use minijinja::{
-    Environment, Error, State, Value as Jinja,
-    value::{Kwargs, Rest, ValueOrKwargs},
+    Environment, Error, State, UndefinedBehavior, Value as Jinja,
+    value::{Kwargs, Rest, ValueKind, ValueOrKwargs},
 };
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Context,
+    Context, FUEL,
     bridge::{Raw, from_jinja, invalid, to_jinja},
     forgeries,
     jwt::{self, Jwt},
@@ -22,8 +22,8 @@ const LONGEST_RANDOM: usize = 1 << 24;
 const LARGEST_FILE: u64 = 64 << 20;
 /// The most that is hashed, encoded or used as a key. A run stands still meanwhile.
 const LONGEST_INPUT: u64 = 256 << 20;
-/// Jinja's own `join`, under a name that no template can spell.
-const UNCHECKED_JOIN: &str = " join";
+/// Jinja's filters that write a list out. It counts what that costs only afterwards.
+const WRITING_FILTERS: &str = "join string upper lower title capitalize trim replace urlencode pprint escape e safe indent format split lines";
 
 type Made = Result<Jinja, Error>;
 
@@ -39,8 +39,9 @@ pub(super) fn add_to(jinja: &mut Environment<'_>) {
     });
     jinja.add_filter("sha256", sha256);
     jinja.add_filter("hmac", hmac);
-    jinja.add_filter(UNCHECKED_JOIN, minijinja::filters::join);
-    jinja.add_filter("join", join);
+    for name in WRITING_FILTERS.split(' ') {
+        jinja.add_filter(name, move |arguments| within_allowance(name, arguments));
+    }
     jinja.add_function("random", random);
     jinja.add_function("now", now);
     jinja.add_function("file", file);
@@ -54,11 +55,25 @@ pub(super) fn add_to(jinja: &mut Environment<'_>) {
     jinja.add_function("traversal_names", || to_jinja(&lists::traversal_names()));
 }
 
-/// Jinja counts the cost of a join only after it has made the result.
-fn join(state: &mut State<'_, '_>, arguments: Rest<ValueOrKwargs>) -> Made {
+/// Jinja's own filter `name`, unless a list among its `arguments` is too large to write out.
+fn within_allowance(name: &str, arguments: Rest<ValueOrKwargs>) -> Made {
+    static STOCK: LazyLock<Environment<'static>> = LazyLock::new(|| {
+        let mut jinja = Environment::new();
+        jinja.set_fuel(Some(FUEL));
+        jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+        jinja
+    });
     let arguments = arguments.into_values();
-    arguments.first().map(from_jinja).transpose()?;
-    state.apply_filter(UNCHECKED_JOIN, &arguments)
+    let is_a_list = |it: &&Jinja| {
+        matches!(
+            it.kind(),
+            ValueKind::Seq | ValueKind::Iterable | ValueKind::Map
+        )
+    };
+    for list in arguments.iter().filter(is_a_list) {
+        from_jinja(list)?;
+    }
+    STOCK.empty_state().apply_filter(name, &arguments)
 }
 
 fn random(state: &State<'_, '_>, length: usize) -> Made {

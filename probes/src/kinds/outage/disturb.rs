@@ -1,7 +1,9 @@
 //! The course of an outage: calm, disturbance, hold, undo, recovery.
 
+use std::time::SystemTime;
+
 use fencepost_evidence::Ending;
-use fencepost_specs::{Driver, Outage};
+use fencepost_specs::{Driver, OpenRequests, Outage};
 use fencepost_verdicts::outage::{OutageTimes, SIGN_MS};
 use futures_util::{FutureExt, future::OptionFuture};
 use tokio_util::sync::CancellationToken;
@@ -56,6 +58,7 @@ impl Disturbance<'_> {
             .into_iter()
             .for_each(OutageWriter::note_disturbance);
         let mut times = OutageTimes::default();
+        let disturbed_at = SystemTime::now();
         times.disturbed_ms = watch.now();
         // A `target` step has sent its signal by the time that it first waits.
         let (disturbed, first_wait_ms) =
@@ -78,6 +81,16 @@ impl Disturbance<'_> {
         let ending = watch
             .until(|log, now| log.ending(now, released, outage.patience))
             .await;
+        if outage.open_requests == OpenRequests::Drained && !is_signal {
+            let signal = case
+                .runner
+                .drivers
+                .docker()
+                .first_signal(disturbed_at)
+                .await;
+            let delay = signal.and_then(|it| it.duration_since(disturbed_at).ok());
+            times.signalled_ms = delay.map(|it| times.disturbed_ms + it.as_millis() as u64);
+        }
         Ok((times, ending))
     }
 }
