@@ -1,7 +1,6 @@
 //! Outages of a real Compose stack: Flask and a connection pool in front of PostgreSQL.
 
 use std::fs;
-use std::process::Command;
 
 use crate::manual::blocks;
 use crate::support::{Compose, Run, Stack, curl, eventually, repository, state_of};

@@ -36,7 +36,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 for name, key, form in [
     ("RS256", rsa.generate_private_key(65537, 2048), s.PrivateFormat.TraditionalOpenSSL),
     ("PS384", rsa.generate_private_key(65537, 2048), s.PrivateFormat.PKCS8),
-    ("ES256", ec.generate_private_key(ec.SECP256R1()), s.PrivateFormat.TraditionalOpenSSL),
+    ("ES256", ec.generate_private_key(ec.SECP256R1()), s.PrivateFormat.PKCS8),
     ("EdDSA", ed25519.Ed25519PrivateKey.generate(), s.PrivateFormat.PKCS8),
 ]:
     open(name, "wb").write(key.private_bytes(s.Encoding.PEM, form, s.NoEncryption()))

@@ -230,3 +230,6 @@ impl Admission {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

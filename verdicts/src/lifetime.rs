@@ -309,3 +309,6 @@ impl<'l> LifetimeObservations<'l> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -58,3 +58,6 @@ impl Judgement {
         self
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,12 +1,12 @@
 //! Hashes, signatures and one-time codes.
 
-use aws_lc_rs::{
+use data_encoding::{BASE32_NOPAD, HEXLOWER};
+use minijinja::Error;
+use ring::{
     digest, hmac,
     rand::SystemRandom,
     signature::{self, EcdsaKeyPair, Ed25519KeyPair, RsaKeyPair},
 };
-use data_encoding::{BASE32_NOPAD, HEXLOWER};
-use minijinja::Error;
 use rustls_pki_types::{PrivateKeyDer, pem::PemObject};
 
 use super::bridge::invalid;
@@ -24,7 +24,7 @@ enum Signer {
     Ed25519,
 }
 
-fn signers() -> [(&'static str, Signer); 14] {
+fn signers() -> [(&'static str, Signer); 13] {
     [
         ("HS256", Signer::Hmac(hmac::HMAC_SHA256)),
         ("HS384", Signer::Hmac(hmac::HMAC_SHA384)),
@@ -43,10 +43,6 @@ fn signers() -> [(&'static str, Signer); 14] {
             "ES384",
             Signer::Ecdsa(&signature::ECDSA_P384_SHA384_FIXED_SIGNING),
         ),
-        (
-            "ES512",
-            Signer::Ecdsa(&signature::ECDSA_P521_SHA512_FIXED_SIGNING),
-        ),
         ("EdDSA", Signer::Ed25519),
         ("none", Signer::Nothing),
     ]
@@ -63,7 +59,7 @@ pub(super) fn sign(algorithm: &str, key: &[u8], message: &[u8]) -> Result<Vec<u8
     };
     signer.sign(key, message).ok_or_else(|| {
         invalid(format!(
-            "{algorithm} needs a private key of its own kind, in PEM and not encrypted"
+            "{algorithm} needs a private key of its own kind, in PEM and not encrypted; `openssl pkey` converts one"
         ))
     })
 }
@@ -82,21 +78,23 @@ impl Signer {
                     key => RsaKeyPair::from_pkcs8(key.secret_der()),
                 };
                 let pair = pair.ok()?;
-                let mut signature = vec![0; pair.public_modulus_len()];
+                let mut signature = vec![0; pair.public().modulus_len()];
                 pair.sign(padding, &SystemRandom::new(), message, &mut signature)
                     .ok()?;
                 signature
             }
             Self::Ecdsa(curve) => {
                 let pair =
-                    EcdsaKeyPair::from_private_key_der(curve, private()?.secret_der()).ok()?;
+                    EcdsaKeyPair::from_pkcs8(curve, private()?.secret_der(), &SystemRandom::new())
+                        .ok()?;
                 pair.sign(&SystemRandom::new(), message)
                     .ok()?
                     .as_ref()
                     .to_vec()
             }
             Self::Ed25519 => {
-                let pair = Ed25519KeyPair::from_pkcs8(private()?.secret_der()).ok()?;
+                let pair =
+                    Ed25519KeyPair::from_pkcs8_maybe_unchecked(private()?.secret_der()).ok()?;
                 pair.sign(message).as_ref().to_vec()
             }
         })

@@ -5,3 +5,6 @@ mod route;
 
 pub use judge::{AccessObservations, RollCall};
 pub use route::{AccessTry, RouteObservations};
+
+#[cfg(test)]
+mod tests;

@@ -1,13 +1,11 @@
 //! The claim that each JSON reply fits its schema.
 
-use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
+use std::{borrow::Cow, collections::HashMap};
 
-use fencepost_evidence::{Answer, Extent, NotJson};
+use fencepost_evidence::{Extent, NotJson};
 use fencepost_specs::{DocumentedApi, is_json};
 use itertools::Itertools;
 use jsonschema::{Draft, Validator};
-use regex::{Captures, Regex};
-use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 
 use super::{Call, Finding, bugs};
@@ -188,28 +186,8 @@ fn body<'a>(call: &Call<'a>) -> Body<'a> {
             Body::Other(answer.text.as_str().into())
         }
         Err(NotJson::PastLimit) => Body::Unread,
-        _ if answer.extent == Extent::Whole
-            && serde_json::from_str::<IgnoredAny>(&answer.text).is_err() =>
-        {
-            Body::Malformed
-        }
-        _ => without_lone_surrogates(answer)
-            .map_or(Body::Unread, |value| Body::Json(Cow::Owned(value))),
+        Err(NotJson::Invalid) => Body::Malformed,
     }
-}
-
-/// JSON allows half a surrogate pair, and an app may echo one. Rust's strings cannot hold it.
-fn without_lone_surrogates(answer: &Answer) -> Option<Json> {
-    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)").ok()
-    });
-    let mended = ESCAPES
-        .as_ref()?
-        .replace_all(&answer.text, |found: &Captures<'_>| match found.get(1) {
-            Some(_) => r"\ufffd".to_owned(),
-            None => found[0].to_owned(),
-        });
-    serde_json::from_str(&mended).ok()
 }
 
 /// The reply of `case` with one field, and then the whole, replaced by a value of another type.

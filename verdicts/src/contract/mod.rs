@@ -216,3 +216,6 @@ fn bugs<E>(
         .unique_by(|breach| breach.expected.clone())
         .collect()
 }
+
+#[cfg(test)]
+mod tests;

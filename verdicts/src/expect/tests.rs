@@ -231,3 +231,20 @@ fn numbers_count_by_their_digits_and_any_valid_json_is_read() {
         assert!(meets(holds) && !meets(says_no), "{clause}");
     }
 }
+
+#[test]
+fn a_search_at_any_depth_is_refused_where_it_would_explode() {
+    let truth = |path: &str, text: &str| {
+        let toml = format!("{{ json.'{path}'.exists = true }}");
+        Evaluation::of(&expectation(&toml), &reply(200, text)).truth()
+    };
+    let nested =
+        |depth, core: &str| format!("{}{core}{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
+    assert_eq!(truth("$..a..a..a..a", &nested(9, "1")), Truth::Yes);
+    assert_eq!(truth("$..a..a..a..a", &nested(100, "1")), Truth::Unknown);
+    let heavy = nested(100, &format!("{:?}", "x".repeat(700_000)));
+    assert_eq!(
+        [truth("$..a", &heavy), truth("$.a", &heavy)],
+        [Truth::Unknown, Truth::Yes]
+    );
+}

@@ -186,3 +186,6 @@ pub(super) fn verdict(
         }
     })
 }
+
+#[cfg(test)]
+mod tests;

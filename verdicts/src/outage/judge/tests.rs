@@ -118,7 +118,7 @@ fn the_downtime_must_be_seen_to_be_within_max_down() {
         |[cell]| outline(&judged("max_down = '1s'", "", cell)),
     );
     table(
-        "max_down = '1s'; hold = '2s' | 12 x 503, 200 | pass: (2 s of it held)
+        "max_down = '1s'; hold = '2s' | 12 x 503, 200 | pass: (2 s of it on purpose)
          max_down = '1s'; hold = '2s' | 13 x 503, 200 | fail !max_down: outside the hold
          max_down = '250ms'           | 503, 200      | pass
          max_down = '249ms'; hold = '1s' | 503, 200   | not tested ?max_down: could miss
@@ -197,4 +197,40 @@ fn a_bug_keeps_its_exchanges_and_an_open_request_gets_its_time() {
         [7, 8]
     );
     assert_eq!(seen.watch.grace(), Duration::from_secs(3));
+}
+
+/// Requests start every 250 ms, and so many of them before the disturbance.
+#[test]
+fn a_request_that_is_under_way_must_be_answered() {
+    let outage = outage("drains = true");
+    table(
+        "# Before | the signal's delay | the watch
+         1 |      | 200; ms: 900, unreachable, 200                  | pass
+         1 |      | dropped; ms: 400, unreachable, 200              | fail !drains: sent 250 ms before
+         0 |      | dropped; ms: 400, unreachable, 200              | not tested ?drains
+         1 |      | 200; ms: 310, unreachable, 200                  | not tested ?drains: no request is known
+         1 |      | 200; ms: 311, unreachable, 200                  | pass
+         # The signal may have come as late as the first failure, unless its time is known.
+         1 |      | 200; ms: 900, dropped; ms: 900, 200             | not tested ?drains
+         1 | 100  | 200; ms: 900, dropped; ms: 900, 200             | pass
+         1 |      | 200; ms: 300, 200; ms: 900, 503; ms: 300, 200   | pass
+         1 |      | 200; ms: 299, 200; ms: 900, 503; ms: 300, 200   | not tested ?drains",
+        |[before, delay, cell]| {
+            let mut log = WatchLog::new(None);
+            settle(&mut log, "200").unwrap();
+            let disturbed_ms = (log.slots.len() as u64 + before.parse::<u64>().unwrap()) * EVERY_MS;
+            let returned = disturbed_ms + 2000;
+            let ending = answers(cell).take(99).find_map(|answer| {
+                let now = request(&mut log, answer);
+                log.ending(now, returned, outage.patience)
+            });
+            let times = OutageTimes {
+                signalled_ms: delay.parse().ok().map(|delay: u64| disturbed_ms + delay),
+                disturbed_ms,
+                hold: returned..returned,
+                undone_ms: None,
+            };
+            outline(&reported(OutageObservations::new(&outage, log, times, ending.unwrap()).judge("o")))
+        },
+    );
 }
