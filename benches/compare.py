@@ -33,7 +33,7 @@ def limits(work: Work, rounds: int) -> Iterator[Figure]:
     ours, hurl, k6, floor = in_turn(
         work.server, rounds, work.fencepost_limits("fencepost", THOUSAND), *jobs
     )
-    yield Figure("time / Hurl's", ours.seconds / hurl.seconds, 0.5)
+    yield Figure("time / Hurl's", ours.seconds / hurl.seconds, 0.45)
     yield Figure("time / k6's", ours.seconds / k6.seconds, 1)
     yield Figure("time / a bare socket's", ours.seconds / floor.seconds)
 

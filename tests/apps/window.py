@@ -29,6 +29,9 @@ parser.add_argument(
     "--thief", help="come forward and take the focus once this file exists"
 )
 parser.add_argument("--on-top", action="store_true", help="stay above other windows")
+parser.add_argument(
+    "--flicker", action="store_true", help="hide the red box for a moment now and then"
+)
 options = parser.parse_args()
 
 root = tk.Tk()
@@ -36,7 +39,8 @@ root.title(options.title)
 root.geometry(options.geometry)
 root.configure(bg="#102030")
 root.attributes("-topmost", options.on_top)
-tk.Frame(root, bg="#ff0000").place(x=30, y=120, width=20, height=10)
+box = tk.Frame(root, bg="#ff0000")
+box.place(x=30, y=120, width=20, height=10)
 text = tk.StringVar(value=options.text)
 field = tk.Entry(
     root, textvariable=text, state="disabled" if options.deaf else "normal"
@@ -76,6 +80,12 @@ def ask(_):
     dialog.bind("<Return>", lambda _: (root.title("confirmed"), dialog.destroy()))
 
 
+def flicker():
+    box.configure(bg="#102030")
+    root.after(300, lambda: box.configure(bg="#ff0000"))
+    root.after(1500, flicker)
+
+
 def lurk():
     if not Path(options.thief).exists():
         root.after(10, lurk)
@@ -93,4 +103,6 @@ root.wait_visibility()
 log(os.getpid())
 if options.thief:
     lurk()
+if options.flicker:
+    root.after(1200, flicker)
 root.mainloop()

@@ -22,6 +22,7 @@ mod cleanup;
 mod codings;
 mod compose;
 mod containers;
+mod contracts;
 mod desktop;
 mod discover;
 mod docker;

@@ -97,3 +97,21 @@ fn a_bug_has_a_screenshot_of_the_window() {
     let size = [400_u32, 200].map(u32::to_be_bytes).concat();
     assert_eq!((&png[1..4], &png[16..24]), (&b"PNG"[..], &size[..]));
 }
+
+#[test]
+#[ignore = "needs Xvfb and Tk; run scripts/test"]
+fn a_box_that_flickers_is_caught_by_watching_it_throughout() {
+    let run = |flag: &str| {
+        run_virtual(&format!(
+            "[[check]]
+            name = 'steady'
+            vars = {{ colour = '#ff0000' }}
+            before = [{{ launch = [WINDOW, {flag}] }}, {{ screenshot = 'at first' }}]
+            send = {{ pixels = '{{{{ colour }}}}', throughout = '3s' }}
+            expect = {{ json = {{ '$.count' = 200 }} }}
+            control = {{ vars = {{ colour = '#00ff00' }} }}"
+        ))
+    };
+    run("").exits(0).probe("steady").passes();
+    run("'--flicker'").exits(1).probe("steady").fails();
+}

@@ -148,6 +148,7 @@ fn a_page_that_a_made_up_path_gets_too_lets_nobody_in() {
     table(
         "200 <p>app</p> | not tested ?denied: so does a made-up path
          404 <p>app</p> | fail !denied
+         200 <p>none</p> | fail !denied
          200 {}         | fail !denied",
         |[made_up]| {
             let mut route = route(
@@ -163,10 +164,10 @@ fn a_page_that_a_made_up_path_gets_too_lets_nobody_in() {
 
 #[test]
 fn the_grid_has_each_actors_own_result() {
-    let access = access("");
+    let access = access("unchanged.get = '/a'");
     let result = reported(judged(
         &access,
-        route(&access, "200, 200, 200", ""),
+        route(&access, "200 changes, 200, 400", "200, 200, 400"),
         SIGNED_IN,
     ));
     let cells = &result.entries[0].grid.as_ref().unwrap().rows[0].cells;

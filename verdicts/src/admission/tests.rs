@@ -23,6 +23,7 @@ fn an_answer_lets_in_or_keeps_out_as_the_criteria_say() {
                                  | 404                    | Neither
                                  | 500                    | Neither
                                  | timeout                | Unclear: no answer
+                                 | disturbed              | Unclear: disturbed
                                  | 200 a; expect: { contains = 'b' } | Unclear: `accepted` asks for
                                  | 302; expect: 302       | LetIn
          accepted = 200          | 201; expect: 201       | Unclear: `accepted` asks for
@@ -43,6 +44,7 @@ fn a_yes_by_status_alone_must_resemble_a_real_one() {
     table(
         r#"                      | 200 {"a":1}            | 200 {"a":2}            | LetIn
                                  | 200 {"a":1}            |                        | LetIn
+                                 | 200 {}                 | 200 {"a":2}            | Unclear: unlike the reply
                                  | 200 {"why":1}          | 200 {"a":2}            | Unclear: unlike the reply
          accepted.contains = '1' | 200 {"why":1}          | 200 {"a":1}            | LetIn
                                  | 400                    | 200 {"a":1}            | KeptOut

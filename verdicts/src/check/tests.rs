@@ -221,3 +221,55 @@ fn of_several_values_the_worst_decides() {
         ["status 403 (found 200)"]
     );
 }
+
+#[test]
+fn refused_names_a_no_and_unchanged_needs_a_control_that_changes() {
+    let masker = Masker::default();
+    let read = |text| crate::Snapshot::of(&step(text), None, &masker);
+    table(
+        "403 | 403              | 200 changes | right pass; pass
+         403 | 403 changes      | 200 changes | wrong fail !unchanged; fail
+         403 | 403              | 200         | right not tested ?unchanged; not tested
+         403 | 403; expect: 404 | 200 changes | wrong fail !expect; fail
+         200 | 429              | 404         | wrong fail !expect; fail
+         200 | 401              | 404         | wrong not tested ?expect; not tested",
+        |[expect, case, control]| {
+            let spec = format!(
+                "[[check]]; name = 'c'; expect = {expect}; unchanged.get = '/'; {OWN_STEPS}"
+            );
+            let (prelude, Promise::Check(check)) = probe(&spec) else {
+                panic!("not a check")
+            };
+            let [case, control] = [case, control].map(|text| {
+                let (text, after) = text
+                    .strip_suffix(" changes")
+                    .map_or((text, "200 a"), |it| (it, "200 b"));
+                let mut answer = CheckAnswer::new(step(text), expectation(expect));
+                answer.refused = Some(expectation("429"));
+                answer.effect = Some(crate::Effect::between(&read("200 a").unwrap(), read(after)));
+                answer
+            });
+            let mut seen = CheckObservations::new(&check, &prelude);
+            seen.add("check", Ok(&case), &control, &Issued::default(), &masker);
+            let result = reported(seen.judge());
+            let look = if case.looks_wrong(&masker) {
+                "wrong"
+            } else {
+                "right"
+            };
+            let outline = outline(&result);
+            format!(
+                "{look} {}; {}",
+                outline.split(':').next().unwrap(),
+                result.entries[0].cases[0].result
+            )
+        },
+    );
+}
+
+#[test]
+fn only_the_claims_that_the_spec_makes_are_listed() {
+    let result = judged(OWN_STEPS, "403", "403", "200");
+    let ids = Vec::from_iter(result.entries[0].claims.iter().map(|it| it.id.as_str()));
+    assert_eq!(ids, ["spelling", "expect"]);
+}

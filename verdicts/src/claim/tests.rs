@@ -68,3 +68,27 @@ fn a_claim_with_a_natural_control_is_never_assumed() {
     use ClaimKind::*;
     assert!(Reads.may_be_assumed() && !Max.may_be_assumed() && !Expect.may_be_assumed());
 }
+
+#[test]
+fn a_log_and_an_access_claim_what_their_keys_promise() {
+    table(
+        "lacks = 'x'    | marker lacks:x
+         secrets = true | marker secrets",
+        |[keys]| {
+            claims(&format!(
+                "target.logs.file = 'log'; [[log]]; name = 'l'; {keys}"
+            ))
+        },
+    );
+    let spec = "[[access]]; name = 'a'; signed_in.get = '/me'; actors = { a.bearer = 'a', b.bearer = 'b' }";
+    table(
+        "['a']      |                     | signed_in allowed denied
+         ['a']      | unchanged.get = '/' | signed_in allowed denied unchanged
+         ['a', 'b'] | unchanged.get = '/' | signed_in allowed",
+        |[allow, keys]| {
+            claims(&format!(
+                "{spec}; routes = [{{ get = '/', allow = {allow} }}]; {keys}"
+            ))
+        },
+    );
+}

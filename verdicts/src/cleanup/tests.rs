@@ -35,6 +35,7 @@ fn an_undo_is_done_only_by_an_answer_that_shows_it() {
          404; expect: 404                    | Done
          500; expect: 500                    | Done
          404                                 | Failed
+         200 <p>; expect: { lacks = 'p' }    | Failed
          200 <p>; expect: 404                | Failed
          timeout                             | Unanswered
          429                                 | Unanswered

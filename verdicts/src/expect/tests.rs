@@ -248,3 +248,53 @@ fn a_search_at_any_depth_is_refused_where_it_would_explode() {
         [Truth::Unknown, Truth::Yes]
     );
 }
+
+#[test]
+fn a_page_has_a_console_and_an_address_and_no_headers() {
+    let masker = fencepost_evidence::Masker::default();
+    let seen = |console: &str| {
+        let mut answer = Answer::new(Class::Succeeded, Some(200), "Menu\nSaved\u{a0}it".to_owned());
+        if console != "no page" {
+            let page = answer.page.get_or_insert_default();
+            page.url = "http://app.test/caf%C3%A9".to_owned();
+            page.console =
+                (console != "hidden").then(|| console.lines().map(str::to_owned).collect());
+        }
+        crate::testing::observed(answer)
+    };
+    crate::testing::table(
+        "{ console = [] }                    |         | Yes
+         { console = [] }                    | boom    | No
+         { console.exists = true }           | boom    | Yes
+         { console = [], status = 200 }      | hidden  | Unknown: this browser does not give it
+         { console = [] }                    | no page | Unknown: only a page step
+         { url = '/café' }                   |         | Yes
+         { url.lacks = 'é' }                 |         | No
+         { headers.server.exists = false }   |         | Unknown: has no `headers`
+         { contains = 'Saved it' }           |         | No: Saved\\u{a0}it",
+        |[toml, console]| {
+            let (expectation, seen) = (expectation(toml), seen(console));
+            let evaluation = Evaluation::of(&expectation, &seen);
+            format!(
+                "{:?}: {} {:?}",
+                evaluation.truth(),
+                evaluation.why_unknown(&seen),
+                evaluation.objections(&masker)
+            )
+            .replace("\\\\", "\\")
+        },
+    );
+    let line = matched_line([&expectation("{ contains = 'Saved' }")], &seen(""), &masker);
+    assert!(line.unwrap().starts_with("status 200: Saved"));
+}
+
+#[test]
+fn nested_arrays_are_equal_only_at_their_own_depth() {
+    let is_kept = |text| {
+        equal(
+            &serde_json::from_str(text).unwrap(),
+            &fencepost_specs::Value::NestedArrays(3),
+        )
+    };
+    assert!(is_kept(r#"{"a":[[1]]}"#) && !is_kept(r#"{"a":[[[1]]]}"#));
+}

@@ -131,3 +131,18 @@ fn a_postponed_claim_is_an_entry_of_its_own() {
     );
     assert_eq!(result.entries[1].what, "login (resets)");
 }
+
+#[test]
+fn it_has_held_only_if_nothing_is_open() {
+    let with = |verdict, stopped: Option<&str>| {
+        let mut judgement = Judgement {
+            stopped: stopped.map(str::to_owned),
+            ..Judgement::default()
+        };
+        judgement.add(ClaimKind::Differ, verdict);
+        judgement.has_held()
+    };
+    let assumed = || ClaimVerdict::Assumed(Assumption::DifferentSubjects);
+    assert!(with(assumed(), None) && !with(assumed(), Some("stopped")));
+    assert!(!with(ClaimVerdict::NotTested(String::new()), None));
+}

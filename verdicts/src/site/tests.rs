@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::*;
+use crate::testing::{cases, outline, reported, table};
 
 fn url(path: &str) -> Url {
     Url::parse("http://127.0.0.1:1")
@@ -37,7 +38,9 @@ fn answer(seen: &mut SiteObservations<'_>, path: &str, status: i32) {
         200 => ResponseClass::Succeeded,
         403 => ResponseClass::Forbidden,
         404 => ResponseClass::NotFound,
+        401 => ResponseClass::Unauthenticated,
         429 => ResponseClass::Throttled,
+        503 => ResponseClass::Unavailable,
         _ => ResponseClass::Crashed,
     };
     let source = Some(PageSource::default());
@@ -85,7 +88,7 @@ fn healthy(site: &Site) -> SiteObservations<'_> {
 /// The claims that are not proved after `change`, and the number of bugs.
 fn outcome(change: impl FnOnce(&mut SiteObservations<'_>)) -> (String, usize) {
     let (_, Promise::Site(site)) =
-        crate::testing::probe("[[site]]\nname = 'it'\ndevices = 'desktop'")
+        crate::testing::probe("[[site]]; name = 'it'; devices = 'desktop'; avoid = '/out'")
     else {
         panic!("no site")
     };
@@ -221,4 +224,118 @@ fn one_cause_is_one_bug_and_a_withheld_script_is_none() {
 fn a_page_that_could_not_be_looked_at_is_no_pass() {
     let (claims, _) = outcome(|seen| seen.visits[1].survey = Err("timed out".to_owned()));
     assert_eq!(claims.matches("not tested").count(), 5, "{claims}");
+}
+
+/// What `look` makes of the healthy site, once `oddity` has been done to it.
+fn with<T>(oddity: &str, look: impl FnOnce(&SiteObservations<'_>) -> T) -> T {
+    let Promise::Site(site) =
+        crate::testing::promise("[[site]]; name = 'it'; devices = 'desktop'; avoid = '/out'")
+    else {
+        panic!("no site")
+    };
+    let mut seen = healthy(&site);
+    seen.pages_found = 2;
+    let also = |seen: &mut SiteObservations<'_>, survey| seen.visits.push(visit("/a", survey));
+    for step in oddity.split(", ") {
+        match step.split(' ').collect::<Vec<_>>()[..] {
+            [path, "answers", status] => answer(&mut seen, path, status.parse().unwrap()),
+            [path, "is", "linked"] => also(&mut seen, json!({ "links": links(&[path]) })),
+            [path, "is", "an", "image"] => also(&mut seen, json!({ "deferred": links(&[path]) })),
+            [path, "has", part] => {
+                if let Some(Destination::Reply {
+                    url: end, source, ..
+                }) = seen.destinations.get_mut(&url(path))
+                {
+                    match (part, source.as_mut()) {
+                        ("nothing", _) => *source = None,
+                        ("scripts", Some(source)) => source.has_scripts = true,
+                        (_, Some(source)) if !part.starts_with('/') => {
+                            source.fragments.push(part.to_owned())
+                        }
+                        _ => *end = url(part),
+                    }
+                }
+            }
+            [path, "shows", text] => drop(seen.texts.insert(url(path), text.to_owned())),
+            [path, "times", "out"] => seen.visits.push(Visit {
+                survey: Err("timed out".to_owned()),
+                ..visit(path, json!({}))
+            }),
+            [claim, "fails", "after", "a", "jump"] => seen.visits.push(Visit {
+                arrival: Arrival::Jump("x".to_owned()),
+                device: Device::Phone,
+                ..visit(
+                    "/a",
+                    json!({ "defects": [defect(claim, "it is wrong", None, &[])] }),
+                )
+            }),
+            _ => assert_eq!(step, "nothing"),
+        }
+    }
+    look(&seen)
+}
+
+#[test]
+fn each_sort_of_address_gets_its_own_verdict() {
+    table(
+        "nothing                                     | pass: visited 2 of 2 pages found, on desktop
+         /out is linked                              | pass: on desktop
+         //else.test/ is linked                      | pass: not followed: http://else.test/
+         /b is linked, /b answers 404                | fail !links: answers 404, on /a; visited
+         /b is linked, /b answers 404                | fail !links: / pass, /a fail
+         /b is linked, /b answers 403, /made-up answers 403 | not tested ?links ?not-found: as a made-up path does
+         /made-up answers 401                        | not tested ?not-found: the made-up path /made-up answers 401, which
+         /made-up answers 503                        | not tested ?not-found
+         /b#x is linked, /b answers 200              | fail !links: leads to no element
+         /b#x is linked, /b answers 200, /b has x    | pass
+         /b#x is linked, /b answers 200, /b has scripts | pass: were not checked: /b#x
+         /b is linked, /b answers 200, /b times out  | not tested ?links ?anchors ?console ?overflow ?clipped: /b not tested
+         /a times out                                | not tested ?anchors ?console ?overflow ?clipped: / pass, /a pass
+         /b is an image, /b answers 404              | fail !console: the image /b does not load
+         /b is an image, /b answers 200              | fail !console
+         /b is an image, /b answers 200, /b has nothing | pass
+         anchors fails after a jump                  | fail !anchors: it is wrong, on /a, on a phone
+         # A made-up path is sent to the sign-in page, and so is a link.
+         /made-up answers 200, /made-up has /in      | fail !not-found: redirects to /in, which answers 200
+         /made-up answers 200, /made-up has /in, /b is linked, /b answers 200, /b has /in | fail ?links !not-found
+         /made-up answers 200, /made-up has /a       | fail !not-found
+         # A file is no page that could stand in for a missing one.
+         /made-up answers 200, /made-up shows No, / shows Home, /a shows A, /b is linked, /b answers 200, /b has nothing | fail !not-found",
+        |[oddity]| {
+            let result = with(oddity, |seen| reported(seen.judge(&seen.bugs())));
+            format!("{}; {}; {}", outline(&result), cases(&result), result.lessons.join("; "))
+        },
+    );
+}
+
+#[test]
+fn a_real_jump_is_made_only_to_what_looks_wrong() {
+    let missing = with("/a#x is linked, /b#y is linked, /b answers 200", |seen| {
+        seen.missing_fragments()
+    });
+    assert_eq!(missing, [(url("/a"), "x".to_owned())]);
+
+    let Promise::Site(site) = crate::testing::promise("[[site]]; name = 'it'") else {
+        panic!("no site")
+    };
+    let mut seen = healthy(&site);
+    let suspects = [
+        ["café", "header"],
+        ["own", "header"],
+        ["unlinked", "header"],
+        ["side", "nav"],
+    ];
+    seen.visits[1] = visit(
+        "/a",
+        json!({ "links": links(&["/a#own", "/a#side"]), "suspects": suspects }),
+    );
+    let arrivals = seen.suspect_jumps().into_iter();
+    let arrivals =
+        arrivals.map(|group| Vec::from_iter(group.into_iter().map(|(_, _, arrival)| arrival)));
+    let jump = |fragment: &str| Arrival::Jump(fragment.to_owned());
+    let expected = [
+        vec![Arrival::Load("caf%C3%A9".to_owned()), jump("own")],
+        vec![jump("side")],
+    ];
+    assert_eq!(Vec::from_iter(arrivals), expected);
 }

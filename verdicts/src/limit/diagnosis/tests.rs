@@ -34,6 +34,7 @@ fn a_bug_says_where_the_edge_is() {
     table(
         "max = 9 | 10 = 200, search 11 = 400 | 10       | 10: the edge is 10, one above the declared 9.
          max = 9 | 9 = 400 / 400             | 7        | 7: the edge is 7, 2 below the declared 9.
+         min = 3 | 2 = 200                   | 1        | 1: the edge is 1, 2 below the declared 3.
          max = 9 | 10 = 200                  | none 99  | none: not enforced: no edge up to 99.
          min = 3 | 2 = 200                   | none 0   | none: no edge down to 0.
          max = 9 | far 99 = 200              | beyond 10 | none: accepts 99 characters though it refuses 10.
@@ -67,6 +68,10 @@ fn a_bug_names_a_likely_cause() {
          min = 4 | 3 wide = 200, search 2 wide = 200, search 1 wide = 400 | 2 | 2: counts bytes
          min = 4; max = 5 | 3 wide = 400, 4 wide = 400 / 400 | 3 | none: counts bytes
          max = 2000; unit = 'bytes' | 2001 = 200            | 2048 | 2048: the edge is 2 KiB, not 2 kB.
+         max = 2000; unit = 'bytes' | 2001 = 200            | 2047 | 2047: 47 above
+         max = 1250; unit = 'bytes' | 1251 = 200            | 1280 | 1280: the edge is 1.25 KiB, not 1.25 kB.
+         max = 8 | 8 wide = 400 / 400, search 4 wide = 200, search 5 wide = 400 | 4 | 4: counts bytes
+         max = 9; unit = 'number'   | 10 = 200      | 10         | 10: one above the declared 9.
          max = 2000                 | 2001 = 200            | 2048 | 2048: 48 above
          max = 9; unit = 'number'   | 10 = 200      | 2147483647 | 2147483647: a 32-bit integer ends.
          max = 9; unit = 'number'   | 10 = 200      | 4294967295 | 4294967295: a 32-bit integer ends.
@@ -128,6 +133,10 @@ fn each_flaw_has_its_own_edge() {
 fn each_measure_counts_in_its_own_way() {
     let counts = Measure::ALL.map(|measure| measure.size_of(&"aé\n👍🏽".into()));
     assert_eq!(counts, [5, 12, 7, 4, 6, 4, 34, 33]);
+    assert_eq!(
+        Measure::ALL.map(|measure| measure.size_of(&"ab".into())),
+        [2, 2, 2, 2, 2, 2, 2, 2]
+    );
     table(
         "chars     | 1 character
          bytes     | 1 byte

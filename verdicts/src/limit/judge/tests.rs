@@ -147,6 +147,7 @@ fn upto_finds_an_edge_and_wants_clean_answers() {
          max = 9 | 10 = 400, upto 9 = 200                      | pass
          max = 9 | 10 = 400, upto 99 = 200                     | fail !max
          max = 9 | 9 = 200, 10 = 200                           | fail ?within !max
+         max = 9 | upto 9 = 200, upto 10 = 400                 | pass
          min = 0 | 0 = 200, upto 7 = 200, upto 8 = 400         | pass edge 7",
         |[keys, cell]| outlined([&format!("upto = 99; {keys}"), cell]),
     );
@@ -229,4 +230,25 @@ proptest! {
         prop_assert_eq!(outline.starts_with("pass"), edge == 9 && noisy > 11, "{}", outline);
         prop_assert!(!outline.starts_with("fail") || edge != 9, "{outline}");
     }
+}
+
+#[test]
+fn a_fail_is_steady_only_if_it_repeats() {
+    let limit = limit("max = 9");
+    let is_steady = |cell| observe(&limit, cell).0.cases[0].fails_steadily(&limit);
+    assert!(is_steady("10 = 200 / 200") && !is_steady("10 = 200 / 400"));
+}
+
+#[test]
+fn the_control_of_a_bound_is_the_value_at_it() {
+    let result = judged("max = 9", "8 = 200, 9 = 200, 10 = 400");
+    let max = result.entries[0].claims.iter().find(|it| it.id == "max");
+    assert!(max.unwrap().note.contains("9 characters"));
+    assert_eq!(
+        cases(&judged(
+            "max = 9; unit = 'number'",
+            "unbounded -9 = timeout"
+        )),
+        "-9 not applicable"
+    );
 }

@@ -207,6 +207,9 @@ fn a_request_that_is_under_way_must_be_answered() {
         "# Before | the signal's delay | the watch
          1 |      | 200; ms: 900, unreachable, 200                  | pass
          1 |      | dropped; ms: 400, unreachable, 200              | fail !drains: sent 250 ms before
+         2 |      | 200; ms: 900, dropped; ms: 400, 200             | fail !drains: sent 250 ms before
+         1 |      | dropped; ms: 400, dropped, 200                  | fail !drains: sent 250 ms before
+         1 |      | 200; ms: 3000, unreachable, 200                 | pass
          0 |      | dropped; ms: 400, unreachable, 200              | not tested ?drains
          1 |      | 200; ms: 310, unreachable, 200                  | not tested ?drains: no request is known
          1 |      | 200; ms: 311, unreachable, 200                  | pass
