@@ -20,7 +20,9 @@ def save(note, context):
     return note
 
 
-notes = grpc.method_handlers_generic_handler("Notes", {"Save": grpc.unary_unary_rpc_method_handler(save)})
+notes = grpc.method_handlers_generic_handler(
+    "Notes", {"Save": grpc.unary_unary_rpc_method_handler(save)}
+)
 server = grpc.server(ThreadPoolExecutor(2), [notes])
 server.add_insecure_port(f"127.0.0.1:{PORT}")
 server.start()

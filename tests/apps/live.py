@@ -32,7 +32,10 @@ async def measure(socket):
 async def cap_each_frame(socket):
     """Has the bug that the `fragmented` variant is for."""
     while True:
-        if max([len(part) async for part in socket.recv_streaming(decode=False)]) > SMALL_CAP:
+        if (
+            max([len(part) async for part in socket.recv_streaming(decode=False)])
+            > SMALL_CAP
+        ):
             await socket.close(1009)
         await socket.send("ok")
 
@@ -41,7 +44,11 @@ async def count(socket):
     seen = 0
     async for _ in socket:
         seen += 1
-        await (socket.send(json.dumps({"seen": seen})) if seen <= 3 else socket.close(1008, "slow down"))
+        await (
+            socket.send(json.dumps({"seen": seen}))
+            if seen <= 3
+            else socket.close(1008, "slow down")
+        )
 
 
 async def crash(socket):
@@ -61,7 +68,10 @@ async def whoami(socket):
     await socket.wait_closed()
 
 
-ROUTES = {f"/{route.__name__}": route for route in [echo, greet, measure, cap_each_frame, count, crash, ping, whoami]}
+ROUTES = {
+    f"/{route.__name__}": route
+    for route in [echo, greet, measure, cap_each_frame, count, crash, ping, whoami]
+}
 
 
 def screen(connection, request):
@@ -71,7 +81,10 @@ def screen(connection, request):
         return response
     if request.path not in ROUTES:
         return connection.respond(404, "")
-    if request.path == "/whoami" and request.headers.get("Authorization") != "Bearer open-sesame":
+    if (
+        request.path == "/whoami"
+        and request.headers.get("Authorization") != "Bearer open-sesame"
+    ):
         return connection.respond(401, "")
     return None
 
@@ -82,7 +95,9 @@ async def handle(socket):
 
 
 async def main():
-    async with serve(handle, "127.0.0.1", PORT, max_size=CAP, process_request=screen) as server:
+    async with serve(
+        handle, "127.0.0.1", PORT, max_size=CAP, process_request=screen
+    ) as server:
         await server.serve_forever()
 
 

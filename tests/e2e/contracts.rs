@@ -15,7 +15,8 @@ fn the_example_passes_until_a_status_is_not_documented() {
         command
     });
     let page = fs::read_to_string(repository("docs/reference/contract.md")).unwrap();
-    let run = |spec: &str| Project::with_spec(spec).run(&["run", "spec.toml", "--url", &shop.url()]);
+    let run =
+        |spec: &str| Project::with_spec(spec).run(&["run", "spec.toml", "--url", &shop.url()]);
     let [example, more] = blocks(&page, "toml")[..] else {
         panic!("the page has an example, and a probe that breaks it")
     };

@@ -13,7 +13,13 @@ handles, pings = set(), Counter()
 
 
 def depth(value):
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    inner = (
+        value.values()
+        if isinstance(value, dict)
+        else value
+        if isinstance(value, list)
+        else None
+    )
     return 0 if inner is None else 1 + max(map(depth, inner), default=0)
 
 
@@ -52,9 +58,18 @@ def answer(path, query, headers, body):
         case ["tree"]:
             return within(0, depth(json.loads(body)["tree"]), 6)
         case ["photos"]:
-            form = BytesParser().parsebytes(f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + body)
-            parts = {part.get_param("name", header="Content-Disposition"): part for part in form.get_payload()}
-            return within(0, len(parts["photo"].get_payload(decode=True)), 2000) if "album" in parts else 400
+            form = BytesParser().parsebytes(
+                f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + body
+            )
+            parts = {
+                part.get_param("name", header="Content-Disposition"): part
+                for part in form.get_payload()
+            }
+            return (
+                within(0, len(parts["photo"].get_payload(decode=True)), 2000)
+                if "album" in parts
+                else 400
+            )
         case ["ping"]:
             pings[headers["X-Key"]] += 1
             return 200 if pings[headers["X-Key"]] <= 2 else 429

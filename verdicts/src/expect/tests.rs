@@ -253,7 +253,11 @@ fn a_search_at_any_depth_is_refused_where_it_would_explode() {
 fn a_page_has_a_console_and_an_address_and_no_headers() {
     let masker = fencepost_evidence::Masker::default();
     let seen = |console: &str| {
-        let mut answer = Answer::new(Class::Succeeded, Some(200), "Menu\nSaved\u{a0}it".to_owned());
+        let mut answer = Answer::new(
+            Class::Succeeded,
+            Some(200),
+            "Menu\nSaved\u{a0}it".to_owned(),
+        );
         if console != "no page" {
             let page = answer.page.get_or_insert_default();
             page.url = "http://app.test/caf%C3%A9".to_owned();

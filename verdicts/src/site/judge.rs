@@ -320,22 +320,21 @@ impl SiteObservations<'_> {
 
     /// The control on `device`, once for each fault of `check` that was planted, with all else left out.
     fn planted(&self, check: SiteCheck, device: Device) -> Vec<Option<Visit>> {
-        let is_planted = |defect: &PageDefect| defect.detail.contains(PageSurvey::PLANTED);
-        let is_image = |defect: &PageDefect| defect.element.is_some();
-        let faults: Vec<Box<dyn Fn(&PageDefect) -> bool>> = match (check, device) {
-            (SiteCheck::Console, _) => vec![
-                Box::new(|it| is_planted(it) && !is_image(it)),
-                Box::new(|it| is_planted(it) && is_image(it)),
+        fn is_planted(defect: &PageDefect) -> bool {
+            defect.detail.contains(PageSurvey::PLANTED)
+        }
+        let faults: &[fn(&PageDefect) -> bool] = match (check, device) {
+            // A script's error has no element, and a missing image has one.
+            (SiteCheck::Console, _) => &[
+                |it| is_planted(it) && it.element.is_none(),
+                |it| is_planted(it) && it.element.is_some(),
             ],
             (SiteCheck::Overflow, Device::Phone) => {
-                vec![
-                    Box::new(is_planted),
-                    Box::new(|it| it.cause == PageSurvey::DESKTOP_WIDTH),
-                ]
+                &[is_planted, |it| it.cause == PageSurvey::DESKTOP_WIDTH]
             }
-            _ => vec![Box::new(is_planted)],
+            _ => &[is_planted],
         };
-        let with_only = |is_fault: &dyn Fn(&PageDefect) -> bool| {
+        let with_only = |is_fault: &fn(&PageDefect) -> bool| {
             let mut control = self.controls.iter().find(|it| it.device == device)?.clone();
             if let Ok(survey) = &mut control.survey {
                 survey.deferred.clear();
@@ -344,7 +343,7 @@ impl SiteObservations<'_> {
             }
             Some(control)
         };
-        faults.iter().map(|is_fault| with_only(is_fault)).collect()
+        faults.iter().map(with_only).collect()
     }
 
     /// The verdicts. `bugs` are those of [`Self::bugs`].

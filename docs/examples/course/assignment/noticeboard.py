@@ -70,10 +70,14 @@ def answer(route: str, body: Any, member: str | None) -> Reply:
 class Handler(BaseHTTPRequestHandler):
     def serve(self) -> None:
         try:
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            body = json.loads(
+                self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            )
         except ValueError:
             body = None
-        member = tokens.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        member = tokens.get(
+            self.headers.get("Authorization", "").removeprefix("Bearer ")
+        )
         status, reply = answer(f"{self.command} {self.path}", body, member)
         content = json.dumps(reply).encode()
         self.send_response(status)

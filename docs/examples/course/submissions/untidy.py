@@ -9,9 +9,13 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 
-def call(method: str, path: str, body: dict[str, str], token: str = "") -> tuple[int, Any]:
+def call(
+    method: str, path: str, body: dict[str, str], token: str = ""
+) -> tuple[int, Any]:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
-    request = Request(os.environ["BASE_URL"] + path, json.dumps(body).encode(), headers, method=method)
+    request = Request(
+        os.environ["BASE_URL"] + path, json.dumps(body).encode(), headers, method=method
+    )
     try:
         with urlopen(request, timeout=5) as reply:
             return reply.status, json.load(reply)
@@ -21,7 +25,9 @@ def call(method: str, path: str, body: dict[str, str], token: str = "") -> tuple
 
 def main() -> int:
     name = f"student-{secrets.token_hex(4)}"
-    token = call("POST", "/members", {"name": name, "password": secrets.token_hex(8)})[1]["token"]
+    token = call("POST", "/members", {"name": name, "password": secrets.token_hex(8)})[
+        1
+    ]["token"]
 
     def pin(length: int) -> int:
         return call("POST", "/notices", {"title": "a" * length}, token)[0]

@@ -8,10 +8,11 @@ const verbs = {
   // `hasDownloaded` says that the page which set out for another is staying.
   async page(hasDownloaded) {
     if (hasDownloaded) state.leftAt = null;
+    state.restedAt = -Infinity;
     const rest = await settle(STEADY, () => ({ done: null }), "the page did not come to rest");
     if (!("done" in rest)) return rest;
     const { crash, miss, download, hasStayed } = state;
-    Object.assign(state, { waitEnds: 0, crash: null, miss: null, download: null, hasStayed: false });
+    Object.assign(state, { restedAt: now(), waitEnds: 0, crash: null, miss: null, download: null, hasStayed: false });
     const load = performance.getEntriesByType("navigation")[0];
     const code = document.querySelector(".error-code")?.textContent;
     const error = isError ? (code ?? new URLSearchParams(document.documentURI.split("?")[1]).get("e") ?? "") : null;

@@ -6,6 +6,7 @@
 const SETTLED = { frames: 5, ms: 80 };
 const STEADY = { frames: 2, ms: 0 };
 const AT_ONCE = { frames: 0, ms: 0 };
+const FRAME_MS = 16;
 const CALL_MS = 500;
 // A long poll never ends and a timer may be for anything, so only so much is waited for.
 const LONGEST_WAIT_MS = { step: 10_000, load: 4000 };
@@ -38,6 +39,9 @@ function watch() {
     miss: null,
     crash: null,
     scrolledAt: null,
+    // When the page last changed in any way that it tells of.
+    changedAt: now(),
+    restedAt: -Infinity,
     leftAt: null,
     // When a call first got through after that.
     reachedAt: null,
@@ -57,6 +61,16 @@ function watch() {
   };
   const note = (list, item) => list.length < 200 && list.push(item);
   const listen = (type, listener) => addEventListener(type, listener, { capture: true, passive: true });
+  const changed = () => (state.changedAt = now());
+  const observer = new MutationObserver(changed);
+  const observe = (root) => observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  observe(document);
+  wrap(Element.prototype, "attachShadow", (attach, self, args) => {
+    const root = Reflect.apply(attach, self, args);
+    observe(root);
+    return root;
+  });
+  ["scroll", "resize", "input", "click", "keyup", "pointermove"].forEach((type) => listen(type, changed));
   listen("scroll", () => (state.scrolledAt = now()));
   listen("scrollend", () => (state.scrolledAt = null));
   listen("beforeunload", () => {
@@ -84,6 +98,7 @@ function watch() {
     const request = { isWrite: isWrite(method) };
     state.requests.add(request);
     return (status) => {
+      changed();
       if (state.requests.delete(request) && request.isWrite && status >= 500) state.crash = status;
     };
   };
@@ -133,7 +148,7 @@ function watch() {
 // What was under way before a step is not its doing.
 function arm() {
   state.requests.clear();
-  Object.assign(state, { timersEnd: 0, armedAt: now(), waitEnds: now() + LONGEST_WAIT_MS.step });
+  Object.assign(state, { timersEnd: 0, armedAt: now(), changedAt: now(), waitEnds: now() + LONGEST_WAIT_MS.step });
   Object.assign(state, { aimedAt: null, download: null, followed: null });
 }
 
@@ -172,6 +187,9 @@ const frame = () =>
 // Looks once a frame until `look` has given the same for long enough.
 async function settle(enough, look, restless) {
   let [last, since, frames] = [null, 0, 0];
+  // The frames in which the step before this one saw nothing change need not be waited for again.
+  const isStill = state.restedAt > state.changedAt && now() - state.restedAt < 2 * FRAME_MS && !document.getAnimations().length;
+  const credit = isStill ? Math.min(STEADY.frames, Math.floor((state.restedAt - state.changedAt) / FRAME_MS)) : 0;
   for (;;) {
     const busy = activity();
     // A call that is still in the page when it goes may never be answered.
@@ -182,7 +200,8 @@ async function settle(enough, look, restless) {
     const sample = JSON.stringify(result);
     if (result.waiting || sample !== last) {
       if (last !== null && now() - started > CALL_MS) return { waiting: result.waiting ?? restless };
-      [last, since, frames] = [sample, now(), 0];
+      frames = last === null ? credit : 0;
+      [last, since] = [sample, now() - frames * FRAME_MS];
     } else {
       frames++;
     }

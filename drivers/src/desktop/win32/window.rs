@@ -4,7 +4,9 @@ use std::{cell::RefCell, time::Duration};
 
 use enigo::{Button, Direction, Enigo, Keyboard, Mouse};
 use fencepost_specs::{Area, Chord, Key, Modifier, WindowText};
-use winsafe::{GetCursorPos, GetSystemMetrics, HWND, HwndPlace, POINT, SIZE, SetCursorPos, co};
+use winsafe::{
+    GetCursorPos, GetSystemMetrics, HWND, HwndPlace, POINT, SIZE, SetCursorPos, co, prelude::Handle,
+};
 
 use super::{keyboard, owner_of};
 use crate::{

@@ -412,9 +412,8 @@ impl Discovery {
             };
             let step = keys([(verb, Fill::text(format!("{base}{}", operation.path)))]);
             let reply = client.send(&step).await;
-            if !reply.is_missing()
-                && !(reply.is_success() && reply.text.trim_start().starts_with('<'))
-            {
+            let is_a_page = reply.is_success() && reply.text.trim_start().starts_with('<');
+            if !reply.is_missing() && !is_a_page {
                 return at(base);
             }
         }

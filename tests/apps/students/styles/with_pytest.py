@@ -9,7 +9,9 @@ import pytest
 @pytest.fixture(scope="module")
 def api():
     with httpx.Client(base_url=os.environ["BASE_URL"], verify=False) as api:
-        token = api.post("/members", json={"name": "p", "password": "pw"}).json()["token"]
+        token = api.post("/members", json={"name": "p", "password": "pw"}).json()[
+            "token"
+        ]
         api.headers["Authorization"] = f"Bearer {token}"
         yield api
         api.delete("/me")
