@@ -14,7 +14,7 @@ use tokio::task::JoinHandle;
 
 use crate::diary::Diary;
 use crate::rules::Rules;
-use crate::users::User;
+use crate::users::{self, User};
 use crate::{Defect, Options, Record, routes, store};
 
 const HANG_AFTER_RESTART: Duration = Duration::from_secs(3);
@@ -100,6 +100,7 @@ impl App {
         }
         let hangs = restarted && rules.has(Defect::RestartHangs);
         let diary = Arc::new(Diary::open(folder.path(), rules)?);
+        users::seed_admin(&diary.db.lock(), &diary.rules)?;
 
         let service = routes::all(&diary).into_make_service_with_connect_info::<SocketAddr>();
         let listener = listener.tap_io(|connection| {

@@ -12,7 +12,7 @@ use crate::log::Log;
 use crate::refusal::Result;
 use crate::rules::{Rules, declared_size};
 use crate::token::Signer;
-use crate::{Error, Limit, Record, store, users};
+use crate::{Error, Limit, Record, store};
 
 pub(crate) type Shared = axum::extract::State<Arc<Diary>>;
 
@@ -37,7 +37,6 @@ impl Diary {
         let files = folder.join("files");
         std::fs::create_dir_all(&files).map_err(unusable)?;
         let db = store::open(folder, &rules)?;
-        users::seed_admin(&db, &rules)?;
         Ok(Self {
             signer: Signer::new(store::signing_key(&db)?),
             log: Log::open(folder).map_err(unusable)?,

@@ -1,17 +1,9 @@
-//! The app's log file, with a line for each request.
+//! The app's log file.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::SystemTime;
-
-use axum::extract::{Request, State};
-use axum::http::header::AUTHORIZATION;
-use axum::middleware::Next;
-use axum::response::Response;
-
-use crate::Defect;
-use crate::diary::Shared;
 
 pub(crate) struct Log(File);
 
@@ -33,18 +25,4 @@ impl Log {
         // A log that cannot be written is no reason to fail the request.
         let _ = (&self.0).write_all(line.as_bytes());
     }
-}
-
-pub(crate) async fn requests(State(diary): Shared, request: Request, next: Next) -> Response {
-    let mut line = format!("{} {}", request.method(), request.uri().path());
-    if diary.rules.has(Defect::LogTokens)
-        && let Some(header) = request.headers().get(AUTHORIZATION)
-    {
-        line = format!("{line} {header:?}");
-    }
-    let response = next.run(request).await;
-    diary
-        .log
-        .line(&format!("{line} {}", response.status().as_u16()));
-    response
 }

@@ -4,7 +4,7 @@ use console::{Style, style};
 use fencepost_evidence::{Case, CaseResult, Claim, ClaimResult, Tested, Verdict};
 use itertools::Itertools;
 
-use super::{grid, plain};
+use super::{grid, mark, plain};
 
 /// The width of the column of verdicts, and the indent of what follows one.
 pub(super) const INDENT: &str = "            ";
@@ -141,14 +141,4 @@ fn cases(cases: &[Case]) -> Vec<String> {
             .map(|name| format!("{} {}", plain(name), mark(worst(name)))),
     )
     .collect()
-}
-
-pub(super) fn mark(result: CaseResult) -> String {
-    match result {
-        CaseResult::Pass => style("✓").green(),
-        CaseResult::Fail => style("✗").red().bold(),
-        CaseResult::NotTested => style("?").yellow(),
-        CaseResult::NotApplicable => style("–").dim(),
-    }
-    .to_string()
 }

@@ -4,7 +4,7 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use fencepost_evidence::{Grid, GridCell, Promised};
 use itertools::Itertools;
 
-use super::{entry::mark, plain};
+use super::{mark, plain};
 
 /// A line for the actors, and one for each route.
 pub(super) fn lines(grid: &Grid) -> Vec<String> {

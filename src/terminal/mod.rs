@@ -11,6 +11,7 @@ mod progress;
 mod summary;
 mod timeline;
 
+use fencepost_evidence::CaseResult;
 use std::{
     io::{self, Write},
     sync::OnceLock,
@@ -94,4 +95,14 @@ pub fn plain(text: &str) -> String {
 fn steers(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn mark(result: CaseResult) -> String {
+    match result {
+        CaseResult::Pass => style("✓").green(),
+        CaseResult::Fail => style("✗").red().bold(),
+        CaseResult::NotTested => style("?").yellow(),
+        CaseResult::NotApplicable => style("–").dim(),
+    }
+    .to_string()
 }

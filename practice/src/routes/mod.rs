@@ -4,6 +4,7 @@ mod accounts;
 mod events;
 mod files;
 mod invites;
+mod logging;
 mod nights;
 mod page;
 mod sessions;
@@ -16,7 +17,6 @@ use axum::{Json, Router, middleware};
 use serde_json::{Value, json};
 
 use crate::diary::{Diary, Shared};
-use crate::log;
 
 pub(crate) fn all(diary: &Arc<Diary>) -> Router {
     let upload = post(files::upload).layer(DefaultBodyLimit::max(files::max_body(&diary.rules)));
@@ -47,7 +47,7 @@ pub(crate) fn all(diary: &Arc<Diary>) -> Router {
         .route("/diary", get(page::notes_form).post(page::save_notes))
         .layer(middleware::from_fn_with_state(
             Arc::clone(diary),
-            log::requests,
+            logging::requests,
         ))
         .with_state(Arc::clone(diary))
 }

@@ -1,6 +1,6 @@
 //! A case: its variables, what it does first, and its end.
 
-use std::{cell::Cell, ops::Range, rc::Rc, time::Duration};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use fencepost_drivers::{DriverCase, LogMark};
 use fencepost_evidence::Exchange;
@@ -10,9 +10,11 @@ use futures_util::future::LocalBoxFuture;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{runner::Runner, screenshot::FailureScreenshot};
+use super::{bug_evidence::BugEvidence, runner::Runner, screenshot::FailureScreenshot};
 use crate::replay::Trail;
 
+/// The label of the case that waits for a started target.
+pub(super) const READY: &str = "ready";
 /// How many of the steps that led to a bug are listed with it.
 const LONGEST_TRAIL: usize = 12;
 
@@ -106,17 +108,6 @@ pub(crate) struct Journalled {
     pub earlier_changes: usize,
     /// Holds an interrupt back until the answer has come.
     pub _under_way: Option<Rc<()>>,
-}
-
-/// The exchange that shows a bug, and the steps that led up to it.
-#[derive(Clone, Debug)]
-pub(crate) struct BugEvidence {
-    pub steps: Vec<String>,
-    pub exchange: Exchange,
-    pub screenshot: FailureScreenshot,
-    pub replay: Trail,
-    /// What the target logged during the case.
-    pub log: Option<Range<LogMark>>,
 }
 
 /// Makes a case's `value` from the variables in `needs`.

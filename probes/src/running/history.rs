@@ -5,10 +5,7 @@ use std::collections::{HashMap, HashSet};
 use fencepost_specs::Spec;
 use fencepost_verdicts::{StepResult, contract::HttpExchange};
 
-use super::{
-    case::{BugEvidence, CaseRun},
-    ready::READY,
-};
+use super::bug_evidence::BugEvidence;
 
 const MOST_BYTES: usize = 256 << 20;
 /// About what the evidence of one exchange takes.
@@ -37,8 +34,14 @@ impl History {
         })
     }
 
-    fn add(&mut self, case: &CaseRun<'_>, result: &StepResult) {
-        let is_down = self.outages.contains(case.probe) || case.label == READY;
+    /// Keeps the answer to a step of `probe`, unless it has the same one already.
+    pub fn add(
+        &mut self,
+        probe: &str,
+        result: &StepResult,
+        evidence: impl FnOnce() -> BugEvidence,
+    ) {
+        let is_down = self.outages.contains(probe);
         let Some(exchange) = HttpExchange::of(result).filter(|_| !is_down) else {
             return;
         };
@@ -52,16 +55,6 @@ impl History {
         }
         self.bytes = bytes;
         self.exchanges.push(exchange);
-        self.evidence
-            .insert(result.exchange.line, case.evidence(result));
-    }
-}
-
-impl CaseRun<'_> {
-    /// Adds the answer to its latest step to the tester's history, if that is kept.
-    pub(super) fn remember(&self, result: &StepResult) {
-        if let Some(history) = self.runner.history.borrow_mut().as_mut() {
-            history.add(self, result);
-        }
+        self.evidence.insert(result.exchange.line, evidence());
     }
 }

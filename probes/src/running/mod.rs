@@ -1,11 +1,13 @@
 //! Carries steps out on behalf of a probe: cases, captures, evidence and secrets.
 
+mod bug_evidence;
 mod captures;
 mod case;
 mod history;
 mod ledger;
 mod options;
 mod pacing;
+mod page_notes;
 mod pages;
 mod ready;
 mod runner;
@@ -16,9 +18,8 @@ mod state;
 mod steps;
 mod targets;
 
-pub(crate) use case::{
-    BugEvidence, CaseRun, Duty, Journalled, UndoPurpose, UndoRecorder, ValueMaker,
-};
+pub(crate) use bug_evidence::BugEvidence;
+pub(crate) use case::{CaseRun, Duty, Journalled, UndoPurpose, UndoRecorder, ValueMaker};
 pub(crate) use history::History;
 pub(crate) use ledger::{Ledger, Spent};
 pub use options::RunOptions;

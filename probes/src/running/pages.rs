@@ -1,23 +1,11 @@
 //! What a probe's result says of its pages and windows, whatever the kind of probe.
 
-use std::collections::BTreeSet;
-
 use fencepost_drivers::{SendOptions, SweepStep};
-use fencepost_evidence::{Attachment, ClaimResult, Observation, Tested, Verdict};
+use fencepost_evidence::{ClaimResult, Observation, Tested, Verdict};
 use fencepost_specs::{Driver, Site};
 use fencepost_verdicts::StepResult;
 
 use super::{case::CaseRun, runner::Runner};
-
-/// What the present probe has seen.
-#[derive(Default)]
-pub(crate) struct PageNotes {
-    is_visual: bool,
-    /// The scripts and style sheets that a page had to do without.
-    missing: BTreeSet<String>,
-    /// What the page or window looked like when a step on it first went wrong.
-    trouble: Option<Vec<Attachment>>,
-}
 
 impl CaseRun<'_> {
     /// Performs a step of a sweep of `site`.

@@ -7,13 +7,11 @@ use fencepost_evidence::{Observation, Outcome, Silence};
 use fencepost_specs::{Action, Operation, Problem, Scope, Steps};
 
 use super::{
-    case::{CaseRun, Duty},
+    case::{CaseRun, Duty, READY},
     runner::Runner,
     steps::{Polling, StepOptions},
 };
 
-/// The label of the case that waits for a started target.
-pub(super) const READY: &str = "ready";
 /// How long a target gets to come up, unless `ready` has an `until`.
 const PATIENCE: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_millis(20);

@@ -11,7 +11,8 @@ use fencepost_evidence::{Attachment, Event, Exchange, Folder, Observation, visib
 use fencepost_specs::{Names, Scope, TargetConfig};
 
 use super::{
-    history::History, pages::PageNotes, services::DownService, sign_ins::SignIns, state::RunState,
+    history::History, page_notes::PageNotes, services::DownService, sign_ins::SignIns,
+    state::RunState,
 };
 
 pub(crate) struct Runner<'a> {

@@ -11,7 +11,7 @@ use fencepost_verdicts::{
     signed_out::{is_foreseen, is_signed_out},
 };
 
-use super::case::{BugEvidence, CaseRun};
+use super::bug_evidence::BugEvidence;
 
 /// How long an app gets to find its sessions again.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -39,52 +39,50 @@ impl SignIns {
             lost: None,
         })
     }
-}
 
-impl CaseRun<'_> {
     /// Notes `result`, and says whether its request should be sent again to see if it stays signed out.
-    pub(super) fn may_be_signed_in_again(&self, result: &StepResult) -> bool {
-        let mut sign_ins = self.runner.sign_ins.borrow_mut();
-        let Some(sign_ins) = sign_ins.as_mut() else {
-            return false;
-        };
-        let (sent, changes) = (
-            &result.observation.sent,
-            self.runner.drivers.changes().len(),
-        );
+    /// `changes` is how many changes to services have been made so far.
+    pub fn may_be_signed_in_again(
+        &mut self,
+        case: u64,
+        changes: usize,
+        result: &StepResult,
+        evidence: impl FnOnce() -> BugEvidence,
+    ) -> bool {
+        let sent = &result.observation.sent;
         let headers = sent
             .headers
             .iter()
             .filter(|(name, _)| !name.eq_ignore_ascii_case("cookie"));
-        let key = (self.id, sent.action.clone(), headers.cloned().collect());
+        let key = (case, sent.action.clone(), headers.cloned().collect());
         if result
             .observation
             .response_class()
             .is_some_and(|it| it.is_success())
         {
-            if sign_ins.signed_out_since.remove(&key).is_some() {
-                sign_ins.lost = None;
+            if self.signed_out_since.remove(&key).is_some() {
+                self.lost = None;
             }
-            sign_ins.worked.insert(key, changes);
+            self.worked.insert(key, changes);
             return false;
         }
-        let worked_at = sign_ins.worked.get(&key).copied();
-        if !is_signed_out(result) || worked_at.is_none() || is_foreseen(&sign_ins.promise, result) {
+        let worked_at = self.worked.get(&key).copied();
+        if !is_signed_out(result) || worked_at.is_none() || is_foreseen(&self.promise, result) {
             return false;
         }
         if worked_at == Some(changes) {
             // It was signed out before any restart.
-            sign_ins.worked.remove(&key);
+            self.worked.remove(&key);
             return false;
         }
-        let since = sign_ins
+        let since = self
             .signed_out_since
             .entry(key)
             .or_insert_with(Instant::now);
-        if since.elapsed() < PATIENCE && sign_ins.lost.is_none() {
+        if since.elapsed() < PATIENCE && self.lost.is_none() {
             return true;
         }
-        sign_ins.lost.get_or_insert(self.evidence(result));
+        self.lost.get_or_insert_with(evidence);
         false
     }
 }

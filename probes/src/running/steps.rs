@@ -16,7 +16,7 @@ use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use super::{
     captures,
-    case::{CaseRun, Duty},
+    case::{CaseRun, Duty, READY},
 };
 use crate::replay::Scopes;
 
@@ -328,6 +328,26 @@ impl CaseRun<'_> {
             self.remember(&result);
             tokio::time::sleep(next_pause).await;
             (self.scope, pause) = (scope.clone(), LONGEST_PAUSE.min(pause * 2));
+        }
+    }
+
+    fn may_be_signed_in_again(&self, result: &StepResult) -> bool {
+        self.runner
+            .sign_ins
+            .borrow_mut()
+            .as_mut()
+            .is_some_and(|sign_ins| {
+                let changes = self.runner.drivers.changes().len();
+                sign_ins.may_be_signed_in_again(self.id, changes, result, || self.evidence(result))
+            })
+    }
+
+    /// Adds the answer to its latest step to the tester's history, if that is kept.
+    fn remember(&self, result: &StepResult) {
+        if let Some(history) = self.runner.history.borrow_mut().as_mut()
+            && self.label != READY
+        {
+            history.add(self.probe, result, || self.evidence(result));
         }
     }
 

@@ -9,7 +9,7 @@ use super::{
     operation::{Operation, Place},
     pattern::{Stretchable, compiled},
     range::{Range, exact_digits},
-    sample::{Nth, Sampler, format_of, unique_length},
+    sample::{Nth, Sampler, can_differ, format_of, unique_length},
     schema::{Kind, Schema, Span},
     sites::Site,
 };
@@ -364,22 +364,4 @@ impl Bounds {
         self.set("alphabet", Fill::text(text.alphabet));
         self.set("good", Fill::token(good));
     }
-}
-
-/// Whether the sampler makes `count` different values of `item`.
-pub(super) fn can_differ(item: &Schema<'_>, count: u64) -> bool {
-    let is_free = item.choices.is_empty() && item.branches.is_empty() && item.multiple_of.is_none();
-    is_free
-        && match item.kind {
-            Kind::Text => {
-                let is_unique = ["", "email", "uri", "hostname"].contains(&item.format);
-                is_unique && item.patterns.is_empty() && item.length.nearest(6) >= 6
-            }
-            Kind::Integer | Kind::Number => Range::of(item).is_some_and(|range| {
-                range
-                    .max
-                    .is_none_or(|max| max - range.ordinary() >= count.into())
-            }),
-            _ => false,
-        }
 }

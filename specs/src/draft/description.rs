@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::{DraftError, LARGEST_DOCUMENT, recording::RecordedCredentials};
+use super::{DraftError, LARGEST_DOCUMENT};
 
 /// The key under which the other files are kept, by number.
 const FILES: &str = "x-fencepost-files";
@@ -160,4 +160,13 @@ fn redirected(
         (!leaves && files.len() < MOST_FILES).then(|| files.insert_full(path.into_owned()).0)?
     };
     Some(format!("#/{FILES}/{number}{pointer}"))
+}
+
+/// The credentials of a recording.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RecordedCredentials {
+    /// The headers that signed its last requests in.
+    pub headers: Vec<(String, String)>,
+    /// Every secret in it, by the variable that stands for it.
+    pub values: Vec<(String, String)>,
 }

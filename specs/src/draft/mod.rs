@@ -14,6 +14,7 @@ mod documented;
 mod fill;
 mod leaf;
 mod names;
+mod nodes;
 mod operation;
 mod parents;
 mod pattern;

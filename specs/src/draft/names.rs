@@ -130,3 +130,18 @@ pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
     }
     rest.ends_with(last)
 }
+
+/// A name that a template can use.
+pub(super) fn variable(name: &str) -> String {
+    let name = words(&name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")).join("_");
+    if name.starts_with(|it: char| it.is_ascii_alphabetic()) {
+        name
+    } else {
+        format!("record_{name}")
+    }
+}
+
+/// The variable of the spec that holds the credential called `name`. Its ending has it masked.
+pub(super) fn credential_variable(name: &str) -> String {
+    variable(&format!("{name}_secret"))
+}

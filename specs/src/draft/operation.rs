@@ -7,12 +7,12 @@ use serde_json::Value as Json;
 
 use super::{
     description::as_written,
-    document::{Document, METHODS, entries, text},
+    document::Document,
     names::parameters,
+    nodes::{FORM, METHODS, entries, text},
     schema::Schema,
 };
 
-pub(super) const FORM: &str = "application/x-www-form-urlencoded";
 pub(super) const TOO_LARGE: &str = "its schemas are too large or too deep to search to their end";
 /// Headers that OpenAPI describes elsewhere, or that belong to the connection.
 const RESERVED_HEADERS: [&str; 5] = [

@@ -6,7 +6,7 @@ use regex_syntax::{
     hir::{Class, Hir, HirKind},
 };
 
-use super::{document::LONGEST_TEXT, fill::Fill};
+use super::{fill::Fill, nodes::LONGEST_TEXT};
 use crate::template::escape;
 
 /// The characters that are taken from a class, the most ordinary first.

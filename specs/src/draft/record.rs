@@ -6,7 +6,7 @@ use super::{
     api::{Api, collection_of},
     fill::{Fill, Keys, keys},
     leaf::{JsonRoute, Leaf, Role, Wanted},
-    names::{noun, outline, parameters, words},
+    names::{noun, outline, parameters, variable, words},
     operation::{Operation, Place},
     request::{Request, Requests},
     schema::Kind,
@@ -76,16 +76,6 @@ impl Key {
             Self::Sent(..) | Self::Known(_) => return None,
         };
         Some((variable(&format!("{record}_{ending}")), source))
-    }
-}
-
-/// A name that a template can use.
-pub(super) fn variable(name: &str) -> String {
-    let name = words(&name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")).join("_");
-    if name.starts_with(|it: char| it.is_ascii_alphabetic()) {
-        name
-    } else {
-        format!("record_{name}")
     }
 }
 

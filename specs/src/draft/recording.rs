@@ -9,11 +9,10 @@ use url::Url;
 
 use super::{
     ApiDescription, DraftError,
-    discovery::credential_variable,
-    document::{LONGEST_TEXT, METHODS, entries, members},
+    description::RecordedCredentials,
     leaf::JsonRoute,
-    names::{singular, words},
-    operation::FORM,
+    names::{credential_variable, singular, words},
+    nodes::{FORM, LONGEST_TEXT, METHODS, entries, members},
     schema::VARIABLE,
 };
 
@@ -22,15 +21,6 @@ pub const LARGEST_RECORDING: u64 = 256 << 20;
 const DEEPEST: usize = 8;
 /// A shorter value turns up elsewhere by chance.
 const SHORTEST_SECRET: usize = 6;
-
-/// The credentials of a recording.
-#[derive(Clone, Debug, Default)]
-pub(super) struct RecordedCredentials {
-    /// The headers that signed its last requests in.
-    pub headers: Vec<(String, String)>,
-    /// Every secret in it, by the variable that stands for it.
-    pub values: Vec<(String, String)>,
-}
 
 struct Recording<'r> {
     is_secret: &'r dyn Fn(&str) -> bool,

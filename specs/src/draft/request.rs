@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::{
     api::Api,
-    document::{LONGEST_TEXT, METHODS},
     fill::{Fill, Keys, keys},
     names::parameters,
+    nodes::{LONGEST_TEXT, METHODS},
     operation::{Input, Operation, Place},
     schema::Schema,
     security::{Credential, credentials},

@@ -6,9 +6,10 @@ use serde_json::Value as Json;
 
 use super::{
     DraftOptions,
-    document::{Document, LONGEST_TEXT, text},
+    document::Document,
     fill::{Fill, Keys},
     names::{is_identifying, is_risky_flag, names_an_id, words},
+    nodes::{LONGEST_TEXT, text},
     operation::unfollowed,
     pattern::{Stretchable, compiled},
     range::Range,
@@ -555,4 +556,22 @@ pub(super) fn literal(node: &Json) -> Option<Fill> {
         Json::Number(_) => schema::number(node).map(Fill::token),
         _ => text(node).map(Fill::text),
     }
+}
+
+/// Whether the sampler makes `count` different values of `item`.
+pub(super) fn can_differ(item: &Schema<'_>, count: u64) -> bool {
+    let is_free = item.choices.is_empty() && item.branches.is_empty() && item.multiple_of.is_none();
+    is_free
+        && match item.kind {
+            Kind::Text => {
+                let is_unique = ["", "email", "uri", "hostname"].contains(&item.format);
+                is_unique && item.patterns.is_empty() && item.length.nearest(6) >= 6
+            }
+            Kind::Integer | Kind::Number => Range::of(item).is_some_and(|range| {
+                range
+                    .max
+                    .is_none_or(|max| max - range.ordinary() >= count.into())
+            }),
+            _ => false,
+        }
 }

@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use super::{
     conditions::{BOUNDS, CONDITIONS, has_bound},
     description::as_written,
-    document::{Dialect, Document, LONGEST_TEXT, text},
+    document::{Dialect, Document},
+    nodes::{LONGEST_TEXT, text},
 };
 
 /// The keyword by which a description that is made from a recording names the variable of a credential.

@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use super::{
-    document::text,
     fill::Fill,
+    names::variable,
+    nodes::text,
     operation::{Operation, Place},
-    record::variable,
 };
 
 /// One credential of a request. The most convenient comes first.

@@ -6,14 +6,14 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use super::{
-    bounds::can_differ,
     conditions::{has_bound, reaches},
-    document::{Document, entries},
+    document::Document,
     fill::Fill,
     leaf::JsonRoute,
+    nodes::entries,
     operation::{Input, Operation, Place, unfollowed},
     pattern::compiled,
-    sample::{Nth, Sampler},
+    sample::{Nth, Sampler, can_differ},
     schema::{Kind, Schema},
 };
 

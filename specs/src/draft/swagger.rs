@@ -7,10 +7,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
-use super::{
-    document::{METHODS, entries, last_pointer, members, text},
-    operation::FORM,
-};
+use super::nodes::{FORM, METHODS, entries, last_pointer, members, text};
 
 const MULTIPART: &str = "multipart/form-data";
 const MOST_MEDIA_TYPES: usize = 8;

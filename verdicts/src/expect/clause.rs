@@ -2,13 +2,13 @@
 
 use std::{cmp::Ordering, time::Duration};
 
-use fencepost_evidence::{Answer, Excerpt, Extent, NotJson};
+use fencepost_evidence::{Answer, Excerpt, Extent, NotJson, PageFacts};
 use fencepost_specs::{Clause, Subject, Test, Value};
 use serde_json::Value as Json;
+use url::{Position, Url};
 
 use super::{
     digits::Digits,
-    page::{ask_of_console, ask_of_url},
     query::pick,
     values::{as_parsed, as_text, equal},
 };
@@ -160,7 +160,7 @@ fn ask_of_text(test: &Test, text: &str, extent: Extent) -> ClauseResult {
     }
 }
 
-pub(super) fn holds(test: &Test, found: &Json) -> bool {
+fn holds(test: &Test, found: &Json) -> bool {
     let against = |bound: &dyn ToString| {
         Some(Digits::parse(&as_text(found))?.compare(&Digits::parse(&bound.to_string())?))
     };
@@ -213,4 +213,37 @@ fn contains(found: &Json, wanted: &Value) -> bool {
             .iter()
             .any(|it| as_text(found).contains(it)),
     }
+}
+
+fn ask_of_console(test: &Test, page: Option<&PageFacts>) -> ClauseResult {
+    let Some(lines) = page.and_then(|page| page.console.as_ref()) else {
+        return ClauseResult::CannotTell;
+    };
+    let text = lines.join("\n");
+    let is_met = match test {
+        Test::Contains(_) | Test::Lacks(_) | Test::Matches(_) => holds(test, &text.as_str().into()),
+        Test::Exists => !lines.is_empty(),
+        Test::Absent => lines.is_empty(),
+        _ => holds(test, &Json::from(lines.clone())),
+    };
+    verdict(is_met, || text)
+}
+
+/// An address may be written in full or from its path on, and with or without its escapes.
+fn ask_of_url(test: &Test, page: Option<&PageFacts>) -> ClauseResult {
+    let Some(url) = page.and_then(|page| Url::parse(&page.url).ok()) else {
+        return ClauseResult::CannotTell;
+    };
+    let forms = [url.as_str(), &url[Position::BeforePath..]]
+        .into_iter()
+        .flat_map(|form| {
+            let decoded = percent_encoding::percent_decode_str(form).decode_utf8_lossy();
+            [Json::from(form), Json::from(decoded)]
+        });
+    let mut results = forms.map(|form| holds(test, &form));
+    let is_met = match test {
+        Test::Lacks(_) => results.all(|is_met| is_met),
+        _ => results.any(|is_met| is_met),
+    };
+    verdict(is_met, || url.to_string())
 }

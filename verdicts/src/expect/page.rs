@@ -1,52 +1,9 @@
-//! What an expectation makes of a page.
+//! Explains what an expectation made of a page.
 
-use fencepost_evidence::{Masker, Observation, PageFacts};
+use fencepost_evidence::{Masker, Observation};
 use fencepost_specs::{Clause, Expectation, Subject, Test};
-use serde_json::Value as Json;
-use url::{Position, Url};
 
-use super::{ClauseResult, Evaluation, PAST_LIMIT, clause::holds};
-
-pub(super) fn ask_of_console(test: &Test, page: Option<&PageFacts>) -> ClauseResult {
-    let Some(lines) = page.and_then(|page| page.console.as_ref()) else {
-        return ClauseResult::CannotTell;
-    };
-    let text = lines.join("\n");
-    let is_met = match test {
-        Test::Contains(_) | Test::Lacks(_) | Test::Matches(_) => holds(test, &text.as_str().into()),
-        Test::Exists => !lines.is_empty(),
-        Test::Absent => lines.is_empty(),
-        _ => holds(test, &Json::from(lines.clone())),
-    };
-    if is_met {
-        ClauseResult::Yes
-    } else {
-        ClauseResult::No(text)
-    }
-}
-
-/// An address may be written in full or from its path on, and with or without its escapes.
-pub(super) fn ask_of_url(test: &Test, page: Option<&PageFacts>) -> ClauseResult {
-    let Some(url) = page.and_then(|page| Url::parse(&page.url).ok()) else {
-        return ClauseResult::CannotTell;
-    };
-    let forms = [url.as_str(), &url[Position::BeforePath..]]
-        .into_iter()
-        .flat_map(|form| {
-            let decoded = percent_encoding::percent_decode_str(form).decode_utf8_lossy();
-            [Json::from(form), Json::from(decoded)]
-        });
-    let mut results = forms.map(|form| holds(test, &form));
-    let is_met = match test {
-        Test::Lacks(_) => results.all(|is_met| is_met),
-        _ => results.any(|is_met| is_met),
-    };
-    if is_met {
-        ClauseResult::Yes
-    } else {
-        ClauseResult::No(url.to_string())
-    }
-}
+use super::{ClauseResult, Evaluation, PAST_LIMIT};
 
 /// The line of a page that one of `expectations` looks for. The page's start is only its menu.
 pub(crate) fn matched_line<'e>(

@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{
-    interface::{MOST_CONSOLE_LINES, text},
+    interface::MOST_CONSOLE_LINES,
+    json::text,
     socket::{CommandSocket, Incoming},
 };
 use crate::browser::error::BrowserError;

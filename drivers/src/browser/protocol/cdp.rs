@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::{
     chromium::{ChromiumRoute, describe, result_of},
-    interface::{MOST_CONSOLE_LINES, Pointer, members, navigated, text},
+    interface::{MOST_CONSOLE_LINES, Pointer, navigated},
+    json::{members, text},
     keys,
     socket::{CommandSocket, Incoming},
 };

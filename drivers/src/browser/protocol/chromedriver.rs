@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::{
     chromium::ChromiumRoute,
-    interface::{MOST_CONSOLE_LINES, Pointer, members, text},
+    interface::{MOST_CONSOLE_LINES, Pointer},
+    json::{members, text},
     webdriver::WebDriver,
 };
 use crate::browser::error::BrowserError;

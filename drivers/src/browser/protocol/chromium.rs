@@ -11,8 +11,9 @@ use super::{
     interception::Interception,
     interface::{
         BrowserProtocol, CookieScope, Pointer, Viewport, canonical_role, cookie_fields,
-        from_base64, members, parse_cookies, text,
+        from_base64, parse_cookies,
     },
+    json::{members, text},
 };
 use crate::{browser::error::BrowserError, http::BrowserCookie};
 

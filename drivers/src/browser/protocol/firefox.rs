@@ -9,9 +9,10 @@ use super::{
     bidi::Bidi,
     interception::Interception,
     interface::{
-        BrowserProtocol, CookieScope, Pointer, Viewport, canonical_role, cookie_fields, members,
+        BrowserProtocol, CookieScope, Pointer, Viewport, canonical_role, cookie_fields,
         parse_cookies,
     },
+    json::members,
     webdriver::WebDriver,
 };
 use crate::{browser::error::BrowserError, http::BrowserCookie};

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use url::Url;
 
 use super::{
-    interface::text,
+    json::text,
     socket::{CommandSocket, Incoming},
 };
 use crate::browser::error::BrowserError;

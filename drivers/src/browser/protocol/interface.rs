@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::interception::Interception;
+use super::{interception::Interception, json::text};
 use crate::{browser::error::BrowserError, http::BrowserCookie};
 
 /// How many lines of the console are kept from one step.
@@ -150,14 +150,6 @@ pub(super) fn parse_cookies(cookies: &Json) -> Result<Vec<BrowserCookie>, Browse
 
 pub(super) fn from_base64(encoded: &Json) -> Result<Vec<u8>, BrowserError> {
     (STANDARD.decode(text(encoded))).map_err(|error| BrowserError::Refused(error.to_string()))
-}
-
-pub(super) fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
-pub(super) fn members(list: &Json) -> impl Iterator<Item = &Json> {
-    list.as_array().into_iter().flatten()
 }
 
 /// The name of a role in the accessibility tree. ARIA has two for some.

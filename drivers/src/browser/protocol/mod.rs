@@ -7,6 +7,7 @@ mod chromium;
 mod firefox;
 mod interception;
 mod interface;
+mod json;
 mod keys;
 mod socket;
 mod webdriver;

@@ -8,7 +8,7 @@ use tokio_tungstenite::{
     tungstenite::{self, Message, protocol::WebSocketConfig},
 };
 
-use super::interface::text;
+use super::json::text;
 use crate::browser::error::BrowserError;
 
 pub(super) struct CommandSocket {

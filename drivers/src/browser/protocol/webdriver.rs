@@ -17,7 +17,8 @@ use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{
-    interface::{Pointer, from_base64, members, navigated, text},
+    interface::{Pointer, from_base64, navigated},
+    json::{members, text},
     keys,
 };
 use crate::{

@@ -342,3 +342,11 @@ fn is_same_record(shown: &Json, reply: &Json, stamped: &[(Key, String)]) -> bool
     };
     same.len() > other.len() && (stamped.is_empty() || !stamped.iter().all(is_contradicted))
 }
+
+/// A good value, and what came of it.
+pub(super) struct GoodValue<'d> {
+    pub value: Fill,
+    pub effect: Effect<'d>,
+    /// What it came to, if it is text or a number.
+    pub text: String,
+}

@@ -13,9 +13,9 @@ use crate::draft::{
     api::{Api, Kinship, OperationId},
     fill::Fill,
     leaf::JsonRoute,
-    names::{noun, outline},
+    names::{noun, outline, variable},
     operation::Operation,
-    record::{Key, Record, Whereabouts, variable},
+    record::{Key, Record, Whereabouts},
     request::{Request, Requests},
     sample::{Naming, Sampler},
 };

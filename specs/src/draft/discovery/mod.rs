@@ -27,9 +27,8 @@ use super::{
     api::{Api, OperationId},
     document::Document,
     fill::{Fill, Keys, keys},
-    names::matches_glob,
+    names::{credential_variable, matches_glob, variable},
     operation::{Operation, Place, TOO_LARGE},
-    record::variable,
     request::{Requests, SignIn},
     sites::{self, Found},
     write::{one_line, section},
@@ -88,11 +87,6 @@ pub struct Preview {
     pub undeletable: Vec<String>,
     /// The operations that have values and are never sent.
     pub left_alone: Vec<String>,
-}
-
-/// The variable of the spec that holds the credential called `name`. Its ending has it masked.
-pub(super) fn credential_variable(name: &str) -> String {
-    variable(&format!("{name}_secret"))
 }
 
 impl Discovery {

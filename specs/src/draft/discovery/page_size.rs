@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::{
+    attempt::GoodValue,
     explorer::{Call, Explorer, ParentId, Tenure},
     first_request::list_in,
     probes::{DraftedProbe, Purpose},
-    values::{GoodValue, texts},
+    values::texts,
 };
 use crate::draft::{
     fill::{Fill, keys},

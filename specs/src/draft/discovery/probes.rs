@@ -5,8 +5,8 @@ use std::{collections::HashSet, time::Duration};
 use itertools::Itertools;
 
 use super::{
+    attempt::GoodValue,
     explorer::{Call, Explorer, ParentId, Tenure},
-    values::GoodValue,
 };
 use crate::draft::{
     fill::{Fill, Keys, keys},

@@ -5,7 +5,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{
-    attempt::Effect,
+    attempt::{Effect, GoodValue},
     explorer::{Call, Explorer},
     forms::TextForm,
     probes::{DraftedProbe, Purpose},
@@ -38,14 +38,6 @@ const DEPTH_IN_REPLY: u64 = 4_000;
 const SLOW: Duration = Duration::from_millis(15);
 /// A list is made no longer than what the server handles in about this time.
 const LONGEST_LIST: Duration = Duration::from_millis(400);
-
-/// A good value, and what came of it.
-pub(super) struct GoodValue<'d> {
-    pub value: Fill,
-    pub effect: Effect<'d>,
-    /// What it came to, if it is text or a number.
-    pub text: String,
-}
 
 /// Whether discovery has anything to try with this value.
 pub(super) fn is_probed(operation: &Operation<'_>, site: &Site<'_, '_>) -> bool {

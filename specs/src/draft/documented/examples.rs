@@ -9,7 +9,10 @@ use serde_json::{Map, Value as Json, json};
 use super::{DocumentedApi, DocumentedOperation, essence, is_json};
 use crate::{
     Text,
-    draft::document::{Document, entries, members},
+    draft::{
+        document::Document,
+        nodes::{entries, members},
+    },
 };
 
 /// How deep a body is put together from the examples of its properties.

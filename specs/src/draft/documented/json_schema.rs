@@ -6,7 +6,8 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::draft::{
     description::as_written,
-    document::{Dialect, Document, entries, members},
+    document::{Dialect, Document},
+    nodes::{entries, members},
 };
 
 /// Keywords whose value is a schema, a list of them, a table of them, or plain data. Any other only describes.

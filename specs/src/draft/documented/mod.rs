@@ -11,8 +11,9 @@ use url::Url;
 
 use super::{
     ApiDescription,
-    document::{Document, METHODS, entries},
+    document::Document,
     names::matches_glob,
+    nodes::{METHODS, entries},
 };
 pub use examples::MissingExample;
 pub use json_schema::BrokenReference;
