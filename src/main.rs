@@ -16,7 +16,7 @@ use clap::{
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use commands::Command;
+use commands::FencepostCommand;
 use exit::Exit;
 
 /// A step makes hundreds of small allocations, which glibc is slow at.
@@ -31,7 +31,7 @@ const STACK_BYTES: usize = 256 << 20;
 #[command(version, after_help = Exit::HELP)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: FencepostCommand,
     /// Trace each step on stderr
     #[arg(short, long, global = true)]
     verbose: bool,

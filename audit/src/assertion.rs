@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::facts::Defect;
-use crate::syntax::{Chain, Expr, Kind, Link};
+use crate::facts::AssertionFlaw;
+use crate::syntax::{Chain, Expr, ExprKind, Link};
 use crate::words::{snake_case, words};
 
 pub struct Assertion<'s> {
@@ -36,7 +36,7 @@ pub enum Relation {
     Incomplete,
     /// It only runs the assertions that it is given.
     Groups,
-    Defective(Defect),
+    Defective(AssertionFlaw),
     /// It may run any code.
     Opaque,
 }
@@ -92,7 +92,7 @@ impl Relation {
                  blank notblank property matchobject containexactly containsexactly containsonly instance instanceof
                  inrange ininclusiverange"
             )),
-            (Self::Defective(Defect::AlwaysTrue), words!("anything")),
+            (Self::Defective(AssertionFlaw::AlwaysTrue), words!("anything")),
         ];
         match table.iter().find(|(_, keys)| keys.has(&key)) {
             Some((relation, _)) => *relation,
@@ -118,7 +118,7 @@ impl<'s> Assertion<'s> {
             operands
                 .into_iter()
                 .map(|operand| match (&operand.kind, &operand.children[..]) {
-                    (Kind::Labelled(_), [value]) => value,
+                    (ExprKind::Labelled(_), [value]) => value,
                     _ => operand,
                 });
         Self {

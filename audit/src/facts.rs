@@ -7,7 +7,7 @@ use crate::syntax::Import;
 
 #[derive(Default)]
 pub struct Facts {
-    pub tests: Vec<Test>,
+    pub tests: Vec<TestFunction>,
     /// The functions that are test code.
     pub helpers: Vec<Helper>,
     /// The names of the functions that are the app's code.
@@ -29,7 +29,7 @@ pub struct Facts {
     pub may_register: Vec<String>,
     /// The line where it starts to run as a program.
     pub main: Option<u32>,
-    pub focused: Vec<Focus>,
+    pub focused: Vec<OnlyMarker>,
     /// The tags at its top.
     pub tags: Vec<Tag>,
     pub traits: FxHashSet<Trait>,
@@ -46,22 +46,22 @@ pub enum Trait {
     ReachesOut,
 }
 
-pub struct Test {
+pub struct TestFunction {
     pub title: String,
     pub display_name: Option<String>,
     /// The titles of the groups around it.
     pub groups: Vec<String>,
     pub line: u32,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<PossibleFailure>,
     /// What its fixtures and tear-downs do.
-    pub surroundings: Vec<Effect>,
+    pub surroundings: Vec<PossibleFailure>,
     pub skip: Option<Skip>,
     pub uncollected: Option<Uncollected>,
     pub tags: Vec<Tag>,
 }
 
 /// A test or a group that turns the others off.
-pub struct Focus {
+pub struct OnlyMarker {
     pub line: u32,
     pub title: String,
     pub tags: Vec<Tag>,
@@ -71,7 +71,7 @@ pub struct Focus {
 pub struct Helper {
     pub name: String,
     pub kind: HelperKind,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<PossibleFailure>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,21 +86,21 @@ pub enum HelperKind {
 
 /// Something in a body that may fail the test.
 #[derive(Clone)]
-pub struct Effect {
+pub struct PossibleFailure {
     pub line: u32,
-    pub action: Action,
+    pub action: BodyAction,
     /// What keeps its failure from reaching the runner.
-    pub defect: Option<Defect>,
+    pub defect: Option<AssertionFlaw>,
 }
 
 #[derive(Clone)]
-pub enum Action {
+pub enum BodyAction {
     Assertion(Strength),
-    Call(Call),
+    Call(FunctionCall),
 }
 
 #[derive(Clone)]
-pub struct Call {
+pub struct FunctionCall {
     pub name: String,
     pub receiver: Receiver,
     pub guess: Guess,
@@ -131,7 +131,7 @@ pub enum Guess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
     Nothing,
-    Defective(Defect),
+    Defective(AssertionFlaw),
     Constants,
     Itself,
     Presence,
@@ -140,7 +140,7 @@ pub enum Strength {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Defect {
+pub enum AssertionFlaw {
     AlwaysTrue,
     /// A condition and its message, in brackets that make them one tuple.
     Tuple,
@@ -183,18 +183,18 @@ pub enum Tag {
     Allow(Rule),
 }
 
-impl Test {
+impl TestFunction {
     /// Whether it is named or marked as a test.
     pub fn is_marked(&self) -> bool {
         self.uncollected != Some(Uncollected::Unmarked)
     }
 }
 
-impl Effect {
+impl PossibleFailure {
     pub fn call(line: u32, name: &str) -> Self {
         Self {
             line,
-            action: Action::Call(Call::to(name, Guess::Nothing)),
+            action: BodyAction::Call(FunctionCall::to(name, Guess::Nothing)),
             defect: None,
         }
     }
@@ -202,17 +202,17 @@ impl Effect {
     pub fn sound(line: u32) -> Self {
         Self {
             line,
-            action: Action::Assertion(Strength::Content),
+            action: BodyAction::Assertion(Strength::Content),
             defect: None,
         }
     }
 
     pub fn is_sound(&self) -> bool {
-        matches!(self.action, Action::Assertion(Strength::Content)) && self.defect.is_none()
+        matches!(self.action, BodyAction::Assertion(Strength::Content)) && self.defect.is_none()
     }
 }
 
-impl Call {
+impl FunctionCall {
     /// A call with no receiver, whose result is waited for.
     pub fn to(name: &str, guess: Guess) -> Self {
         Self {

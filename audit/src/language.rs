@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use crate::assertion::Assertion;
 use crate::facts::{Skip, Uncollected};
-use crate::syntax::{Anchor, Chain, Expr, Grammar, Header, Import, Kind, Lower};
+use crate::syntax::{Anchor, Chain, DeclarationHeader, Expr, ExprKind, Grammar, Import, Lower};
 use crate::words::Words;
 
 pub struct Language {
@@ -15,7 +15,7 @@ pub struct Language {
     pub prepare: fn(&str) -> Cow<'_, str>,
     pub lower: Lower,
     /// What an expression outside any test declares.
-    pub declaration: for<'s> fn(&'s Expr<'s>, &Scope<'s, '_>) -> Option<Declaration<'s>>,
+    pub declaration: for<'s> fn(&'s Expr<'s>, &DeclarationScope<'s, '_>) -> Option<Declaration<'s>>,
     pub assertion: for<'s> fn(&Chain<'s>, &[Import]) -> Option<Assertion<'s>>,
     /// The skip that a call makes as the test runs.
     pub skip: for<'s> fn(&Chain<'s>) -> Option<Skip>,
@@ -104,13 +104,13 @@ pub enum Visibility {
 
 /// Which functions and classes the runner takes for tests, where that can be configured.
 #[derive(Default)]
-pub struct Naming {
+pub struct TestNaming {
     pub functions: globset::GlobSet,
     pub classes: globset::GlobSet,
 }
 
 /// Where a declaration stands.
-pub struct Scope<'s, 'a> {
+pub struct DeclarationScope<'s, 'a> {
     /// The text of the file.
     pub file: &'s str,
     /// The classes and functions around it, from the outside in.
@@ -120,16 +120,16 @@ pub struct Scope<'s, 'a> {
     /// Whether it is in test code, rather than the app's.
     pub in_test_code: bool,
     pub imports: &'a [Import],
-    pub naming: &'a Naming,
+    pub naming: &'a TestNaming,
     /// The value of a name that the file binds once.
     pub value_of: &'a dyn Fn(&'s str) -> Option<&'s Expr<'s>>,
 }
 
-impl<'s> Scope<'s, '_> {
+impl<'s> DeclarationScope<'s, '_> {
     /// The class that it is a member of.
-    pub fn class(&self) -> Option<&'s Header<'s>> {
+    pub fn class(&self) -> Option<&'s DeclarationHeader<'s>> {
         match &self.parents.last()?.kind {
-            Kind::Class(header) => Some(header),
+            ExprKind::Class(header) => Some(header),
             _ => None,
         }
     }
@@ -176,7 +176,7 @@ pub struct Item<'s> {
     pub body: Vec<&'s Expr<'s>>,
     /// The helpers that the runner calls for it.
     pub fixtures: Vec<&'s str>,
-    pub outcome: Outcome<'s>,
+    pub outcome: DecidedBy<'s>,
     pub skip: Option<Skip>,
     pub is_focused: bool,
     pub uncollected: Option<Uncollected>,
@@ -184,7 +184,7 @@ pub struct Item<'s> {
 
 /// What decides a test's result.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Outcome<'s> {
+pub enum DecidedBy<'s> {
     #[default]
     Body,
     /// If it asserts nothing, it may be there for the compiler to check its types.
@@ -201,7 +201,7 @@ pub enum Outcome<'s> {
 
 impl<'s> Item<'s> {
     /// The item that a function or a class declares.
-    pub fn named(expr: &'s Expr<'s>, header: &Header<'s>) -> Self {
+    pub fn named(expr: &'s Expr<'s>, header: &DeclarationHeader<'s>) -> Self {
         Self {
             title: header.name.to_owned(),
             line: header.line,
@@ -235,8 +235,8 @@ impl Skip {
     /// This skip, if `condition` can hold.
     pub fn when(self, condition: &Expr) -> Option<Self> {
         match condition.kind {
-            Kind::Bool(false) | Kind::Null => None,
-            Kind::Bool(true) => Some(self),
+            ExprKind::Bool(false) | ExprKind::Null => None,
+            ExprKind::Bool(true) => Some(self),
             _ => Some(self.depending_on(condition.text)),
         }
     }
@@ -244,8 +244,8 @@ impl Skip {
     /// This skip, if `condition` can be false.
     pub fn unless(self, condition: &Expr) -> Option<Self> {
         match condition.kind {
-            Kind::Bool(true) => None,
-            Kind::Bool(false) => Some(self),
+            ExprKind::Bool(true) => None,
+            ExprKind::Bool(false) => Some(self),
             _ => Some(self.depending_on(&format!("not ({})", condition.text))),
         }
     }
@@ -269,8 +269,8 @@ impl Skip {
     pub fn option(value: &Expr) -> Option<Self> {
         let reason = Self::because(value.descendants().find(|part| part.is_text()));
         match value.kind {
-            Kind::Text => Some(reason),
-            Kind::If | Kind::Operator("&&") if value.children.iter().any(Expr::is_text) => {
+            ExprKind::Text => Some(reason),
+            ExprKind::If | ExprKind::Operator("&&") if value.children.iter().any(Expr::is_text) => {
                 Self::because(value.children.iter().find(|part| part.is_text()))
                     .when(value.children.first()?)
             }

@@ -27,11 +27,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use project::{Project, Role};
+use project::{FileRole, Project};
 use report::Standing;
-pub use report::{Audit, Finding, Rule, Unread, Unreadable};
+pub use report::{Audit, Finding, Rule, Unread, UnreadReason};
 pub use results::{PassRate, Results, ResultsError};
-use suite::{File, Suite};
+use suite::{Suite, SuiteFile};
 use walk::SourceFile;
 
 /// Room for the deepest syntax tree that is accepted. Only the part that is used takes memory.
@@ -69,7 +69,7 @@ pub fn audit(path: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Au
     }))
 }
 
-fn read(source: SourceFile, projects: &[Project]) -> File {
+fn read(source: SourceFile, projects: &[Project]) -> SuiteFile {
     let extracted = text::read(&source.path).and_then(|text| {
         extract::extract(
             &text,
@@ -79,12 +79,12 @@ fn read(source: SourceFile, projects: &[Project]) -> File {
         )
     });
     match extracted {
-        Ok((facts, error)) => File {
+        Ok((facts, error)) => SuiteFile {
             source,
             facts,
-            problem: error.map(Unreadable::Syntax),
+            problem: error.map(UnreadReason::Syntax),
         },
-        Err(problem) => File {
+        Err(problem) => SuiteFile {
             source,
             facts: Default::default(),
             problem: Some(problem),
@@ -93,9 +93,9 @@ fn read(source: SourceFile, projects: &[Project]) -> File {
 }
 
 fn summarise<'a>(suite: &'a Suite<'a>, mut unread: Vec<Unread>) -> Audit {
-    let has_tests = |file: &&File| {
-        file.source.role == Role::Test
-            || file.source.role != Role::Data && !file.facts.tests.is_empty()
+    let has_tests = |file: &&SuiteFile| {
+        file.source.role == FileRole::Test
+            || file.source.role != FileRole::Data && !file.facts.tests.is_empty()
     };
     unread.extend(suite.files.iter().filter(has_tests).filter_map(|file| {
         Some(Unread {

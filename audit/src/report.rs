@@ -163,13 +163,13 @@ pub struct Unread {
     /// The path from the audited folder, with forward slashes.
     pub file: String,
     /// Why not.
-    pub reason: Unreadable,
+    pub reason: UnreadReason,
 }
 
 /// Why a file was not judged.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Unreadable {
+pub enum UnreadReason {
     /// What the system said.
     #[error("it cannot be opened: {0}")]
     Io(String),
@@ -190,7 +190,7 @@ pub enum Unreadable {
     Syntax(u32),
 }
 
-impl Serialize for Unreadable {
+impl Serialize for UnreadReason {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

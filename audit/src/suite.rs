@@ -6,20 +6,20 @@ use std::path::{Component, Path, PathBuf};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Facts, Test, Trait};
+use crate::facts::{Facts, TestFunction, Trait};
 use crate::language::{Ecosystem, Visibility};
-use crate::project::{Project, Role};
-use crate::report::Unreadable;
+use crate::project::{FileRole, Project};
+use crate::report::UnreadReason;
 use crate::syntax::{Anchor, Import};
 use crate::walk::SourceFile;
 
 /// A name is looked for in this many files to either side, so that a common one costs no more in a large tree.
 const NEIGHBOURS: usize = 16;
 
-pub struct File {
+pub struct SuiteFile {
     pub source: SourceFile,
     pub facts: Facts,
-    pub problem: Option<Unreadable>,
+    pub problem: Option<UnreadReason>,
 }
 
 /// The files, in order, in which each key occurs.
@@ -27,8 +27,8 @@ pub struct Index<K>(FxHashMap<(Ecosystem, K), Vec<usize>>);
 
 impl<K: Hash + Eq> Index<K> {
     pub fn new<'a, I: IntoIterator<Item = K>>(
-        files: &'a [File],
-        keys: impl Fn(&'a File) -> I,
+        files: &'a [SuiteFile],
+        keys: impl Fn(&'a SuiteFile) -> I,
     ) -> Self {
         let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (id, file) in files.iter().enumerate() {
@@ -41,7 +41,7 @@ impl<K: Hash + Eq> Index<K> {
     }
 
     /// The files nearest to the file `id` that have `key`.
-    pub fn near(&self, files: &[File], id: usize, key: K) -> &[usize] {
+    pub fn near(&self, files: &[SuiteFile], id: usize, key: K) -> &[usize] {
         let all = self
             .0
             .get(&(files[id].ecosystem(), key))
@@ -52,7 +52,7 @@ impl<K: Hash + Eq> Index<K> {
 }
 
 pub struct Suite<'a> {
-    pub files: &'a [File],
+    pub files: &'a [SuiteFile],
     projects: &'a [Project],
     /// Each file's path without its extension, and without a last `index`, `mod` or `__init__`.
     by_module: Index<PathBuf>,
@@ -64,7 +64,7 @@ pub struct Suite<'a> {
     pub bases: Index<&'a str>,
 }
 
-impl File {
+impl SuiteFile {
     pub fn ecosystem(&self) -> Ecosystem {
         self.source.language.ecosystem
     }
@@ -73,7 +73,7 @@ impl File {
         self.source.language.vocabulary.visibility
     }
 
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> FileRole {
         self.source.role
     }
 
@@ -83,7 +83,7 @@ impl File {
 
     /// Whether anything in it is named or marked as a test.
     pub fn has_tests(&self) -> bool {
-        self.facts.tests.iter().any(Test::is_marked)
+        self.facts.tests.iter().any(TestFunction::is_marked)
     }
 
     pub fn name(&self) -> &str {
@@ -113,7 +113,7 @@ impl File {
 }
 
 impl<'a> Suite<'a> {
-    pub fn new(files: &'a [File], projects: &'a [Project]) -> Self {
+    pub fn new(files: &'a [SuiteFile], projects: &'a [Project]) -> Self {
         let names = |list: &'a Vec<String>| list.iter().map(String::as_str);
         Self {
             files,
@@ -195,11 +195,11 @@ impl<'a> Suite<'a> {
     /// The other files that declare `name`, and that the file `id` can see without an import.
     pub fn declaring(&self, id: usize, name: &'a str) -> Vec<usize> {
         let own = &self.files[id];
-        let is_visible = |other: &File| match own.visibility() {
+        let is_visible = |other: &SuiteFile| match own.visibility() {
             Visibility::Folder => other.folder() == own.folder(),
             Visibility::Package => true,
             // The app may set globals, and pytest shares fixtures.
-            Visibility::Imported => other.role() == Role::App || other.stem() == "conftest",
+            Visibility::Imported => other.role() == FileRole::App || other.stem() == "conftest",
             Visibility::Inline => false,
         };
         let declaring = self.top_level.near(self.files, id, name).iter().copied();

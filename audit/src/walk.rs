@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::language::{Ecosystem, Language};
 use crate::languages;
-use crate::project::{self, Folder, Project, Role};
-use crate::report::{Unread, Unreadable};
+use crate::project::{self, FileRole, Project, ProjectFolder};
+use crate::report::{Unread, UnreadReason};
 use crate::words::words;
 
 pub struct Listing {
@@ -29,7 +29,7 @@ pub struct SourceFile {
     pub in_project: String,
     pub language: &'static Language,
     pub project: usize,
-    pub role: Role,
+    pub role: FileRole,
 }
 
 /// `audited` is an absolute path without links.
@@ -96,7 +96,7 @@ pub fn list(audited: &Path) -> Listing {
             let top = top.unwrap_or(if root.starts_with(base) { base } else { root });
             project::read(
                 *ecosystem,
-                &Folder {
+                &ProjectFolder {
                     path: root,
                     top: if root.starts_with(top) { top } else { root },
                 },
@@ -167,7 +167,7 @@ fn is_foreign(entry: &DirEntry) -> bool {
 }
 
 fn unreadable(base: &Path, error: &ignore::Error) -> Unread {
-    let reason = Unreadable::Io(
+    let reason = UnreadReason::Io(
         error
             .io_error()
             .map_or_else(|| error.to_string(), |cause| cause.kind().to_string()),

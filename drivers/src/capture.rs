@@ -18,7 +18,7 @@ const READ: u64 = 1 << 30;
 const HASHED_IN_PLACE: u64 = 1 << 20;
 
 /// Keeps the start of a stream, and the length and hash of all of it.
-pub(crate) struct Capture {
+pub(crate) struct StreamHead {
     head: Vec<u8>,
     size: u64,
     hasher: blake3::Hasher,
@@ -29,7 +29,7 @@ pub(crate) struct Capture {
 /// A stream went on past what is read.
 pub(crate) struct TooLarge(u64);
 
-impl Capture {
+impl StreamHead {
     pub fn new(echo: Echo) -> Self {
         // JSON can spend six bytes on one.
         let (keep, read) = match echo {

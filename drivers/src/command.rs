@@ -16,7 +16,7 @@ use tokio::{
 
 use crate::{
     Echo, Process, SendOptions,
-    capture::{self, Capture, TooLarge},
+    capture::{self, StreamHead, TooLarge},
     sys::{self, exit_code},
 };
 
@@ -125,7 +125,7 @@ fn spawn(command: &Command) -> Result<Process, String> {
 }
 
 async fn finish(mut process: Process, input: Option<&Text>, echo: Echo) -> Outcome {
-    let (mut stdout, mut stderr) = (Capture::new(echo), Capture::new(Echo::None));
+    let (mut stdout, mut stderr) = (StreamHead::new(echo), StreamHead::new(Echo::None));
     let child = &mut process.child;
     let (stdin, out_pipe, err_pipe) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -172,7 +172,7 @@ async fn feed(stdin: Option<ChildStdin>, input: Option<&Text>) -> Result<(), Too
 
 async fn drain(
     pipe: Option<impl AsyncRead + Unpin>,
-    capture: &mut Capture,
+    capture: &mut StreamHead,
 ) -> Result<(), TooLarge> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     let mut buffer = Vec::with_capacity(64 * 1024);
@@ -197,7 +197,7 @@ pub(crate) fn class(status: ExitStatus, stdout: &str, stderr: &str) -> ResponseC
     }
 }
 
-fn answer(status: ExitStatus, stdout: Capture, stderr: Capture) -> Outcome {
+fn answer(status: ExitStatus, stdout: StreamHead, stderr: StreamHead) -> Outcome {
     let [answer, complaint] = [stdout, stderr].map(|output| {
         output.into_answer(
             ResponseClass::Succeeded,

@@ -47,12 +47,12 @@ pub enum Error {
     NeverReturns,
 }
 
-enum Folder {
+enum DataFolder {
     Kept(PathBuf),
     Temporary(TempDir),
 }
 
-impl Folder {
+impl DataFolder {
     fn new(options: &Options) -> Result<Self, Error> {
         match &options.data {
             Some(path) => Ok(Self::Kept(path.clone())),
@@ -77,7 +77,7 @@ impl Folder {
 pub struct App {
     address: SocketAddr,
     diary: Arc<Diary>,
-    folder: Folder,
+    folder: DataFolder,
     stop: oneshot::Sender<()>,
     server: JoinHandle<io::Result<()>>,
 }
@@ -92,7 +92,7 @@ impl App {
             .map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
 
-        let folder = Folder::new(&options)?;
+        let folder = DataFolder::new(&options)?;
         let rules = Rules { options };
         let restarted = store::exists(folder.path());
         if restarted && rules.has(Defect::RestartNeverReturns) {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use crate::lockout::Lockout;
-use crate::log::Log;
+use crate::log::LogFile;
 use crate::refusal::Result;
 use crate::rules::{Rules, declared_size};
 use crate::token::Signer;
@@ -23,7 +23,7 @@ pub(crate) struct Diary {
     pub(crate) lockout: Mutex<Lockout>,
     pub(crate) record: Mutex<Record>,
     pub(crate) signer: Signer,
-    pub(crate) log: Log,
+    pub(crate) log: LogFile,
     pub(crate) files: PathBuf,
     pub(crate) started: SystemTime,
 }
@@ -39,7 +39,7 @@ impl Diary {
         let db = store::open(folder, &rules)?;
         Ok(Self {
             signer: Signer::new(store::signing_key(&db)?),
-            log: Log::open(folder).map_err(unusable)?,
+            log: LogFile::open(folder).map_err(unusable)?,
             db: Mutex::new(db),
             lockout: Mutex::default(),
             record: Mutex::default(),

@@ -16,7 +16,7 @@ pub(crate) enum Password {
     Wrong,
 }
 
-pub(crate) struct Attempt<'a> {
+pub(crate) struct LoginAttempt<'a> {
     pub(crate) email: &'a str,
     pub(crate) address: IpAddr,
     pub(crate) password: Password,
@@ -24,7 +24,7 @@ pub(crate) struct Attempt<'a> {
 }
 
 /// A limit, and the email or address that is held to it.
-type Key = (Limit, String);
+type LockoutKey = (Limit, String);
 
 struct Failures {
     count: u64,
@@ -33,9 +33,9 @@ struct Failures {
 
 #[derive(Default)]
 pub(crate) struct Lockout {
-    failures: HashMap<Key, Failures>,
+    failures: HashMap<LockoutKey, Failures>,
     /// Filled only under [`Flaw::WorksOnce`].
-    never_again: HashSet<Key>,
+    never_again: HashSet<LockoutKey>,
 }
 
 impl Lockout {
@@ -43,7 +43,7 @@ impl Lockout {
     /// every attempt that does not get in.
     pub(crate) fn judge(
         &mut self,
-        attempt: &Attempt<'_>,
+        attempt: &LoginAttempt<'_>,
         rules: &Rules,
         note: impl Fn(Limit, u64),
     ) -> Result<()> {
@@ -81,11 +81,11 @@ impl Lockout {
         verdict
     }
 
-    fn count(&self, key: &Key) -> u64 {
+    fn count(&self, key: &LockoutKey) -> u64 {
         self.failures.get(key).map_or(0, |failures| failures.count)
     }
 
-    fn check(&self, key: &Key, password: Password, rules: &Rules) -> Result<()> {
+    fn check(&self, key: &LockoutKey, password: Password, rules: &Rules) -> Result<()> {
         let limit = key.0;
         let waved_through =
             password == Password::Right && rules.flawed(limit, Flaw::RightPasswordPasses);
@@ -136,7 +136,7 @@ mod tests {
         let (mut lockout, start) = (Lockout::default(), Instant::now());
         seconds.map(|second| {
             let let_through = |n: &u32| {
-                let attempt = Attempt {
+                let attempt = LoginAttempt {
                     email: &format!(
                         "{}@example.com",
                         if limit == Limit::Logins { 0 } else { *n }

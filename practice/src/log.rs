@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-pub(crate) struct Log(File);
+pub(crate) struct LogFile(File);
 
-impl Log {
+impl LogFile {
     pub(crate) fn open(folder: &Path) -> io::Result<Self> {
         File::options()
             .create(true)

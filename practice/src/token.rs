@@ -17,7 +17,7 @@ use crate::rules::Rules;
 pub(crate) const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Deserialize)]
-struct Header {
+struct TokenHeader {
     alg: String,
 }
 
@@ -54,7 +54,7 @@ impl Signer {
     pub(crate) fn verify(&self, token: &str, now: SystemTime, rules: &Rules) -> Option<Claims> {
         let (signed, signature) = token.rsplit_once('.')?;
         let (header, claims) = signed.split_once('.')?;
-        let (header, claims): (Header, Claims) = (decode(header)?, decode(claims)?);
+        let (header, claims): (TokenHeader, Claims) = (decode(header)?, decode(claims)?);
         let trusted = match header.alg.as_str() {
             "HS256" => rules.has(Defect::TokenUnverified) || self.signs(signed, signature),
             "none" => rules.has(Defect::TokenUnsigned),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use crate::diary::Diary;
-use crate::lockout::{Attempt, Password};
+use crate::lockout::{LoginAttempt, Password};
 use crate::refusal::{Refusal, Result};
 use crate::rules::Rules;
 use crate::token::{Claims, unix_seconds};
@@ -154,7 +154,7 @@ impl User {
         let salt = known.as_ref().map_or("", |user| &user.id);
         let hash = hash(&given.password, salt, &diary.rules);
         let user = known.filter(|user| user.hash == hash);
-        let attempt = Attempt {
+        let attempt = LoginAttempt {
             email: &given.email,
             address,
             password: user.as_ref().map_or(Password::Wrong, |_| Password::Right),

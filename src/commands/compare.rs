@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use fencepost_evidence::{Comparison, Direction, Team};
 
-use super::Format;
+use super::OutputFormat;
 use crate::{exit::Exit, terminal};
 
 #[derive(Args)]
@@ -16,7 +16,7 @@ pub struct Arguments {
     after: PathBuf,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Exit> {
@@ -26,8 +26,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     fencepost_verdicts::recheck(&mut after.reports);
     let comparison = Comparison::of(&before.reports, &after.reports);
     match arguments.format {
-        Format::Human => terminal::print(&terminal::changes(&comparison)),
-        Format::Json => terminal::print_json(&comparison),
+        OutputFormat::Human => terminal::print(&terminal::changes(&comparison)),
+        OutputFormat::Json => terminal::print_json(&comparison),
     }
     Ok(match comparison.count(Direction::Worse) {
         0 => Exit::Passed,

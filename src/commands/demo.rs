@@ -16,7 +16,7 @@ use fencepost_probes::{Finished, RunOptions};
 use fencepost_specs::{EXAMPLES, OUTAGE_EXAMPLE, random_text};
 use itertools::Itertools;
 
-use super::{Format, run, specs::SpecArguments};
+use super::{OutputFormat, run, specs::SpecArguments};
 use crate::{exit::Exit, terminal};
 
 /// Each planted fault, and the probe that must find it.
@@ -88,7 +88,7 @@ pub async fn run(Arguments { out }: Arguments) -> anyhow::Result<Exit> {
         command: run::command_line(),
         ..RunOptions::default()
     };
-    let finished = run::carry_out(&plan, &options, Format::Human).await;
+    let finished = run::carry_out(&plan, &options, OutputFormat::Human).await;
     app.shutdown().await;
     Ok(match finished? {
         (_, Exit::Interrupted) => Exit::Interrupted,

@@ -14,7 +14,7 @@ use fencepost_specs::{
 };
 use url::Url;
 
-use super::{Format, init::create, run::command_line, specs::refusal};
+use super::{OutputFormat, init::create, run::command_line, specs::refusal};
 use crate::{
     description::{self, Fetcher},
     exit::Exit,
@@ -58,7 +58,7 @@ pub struct Arguments {
     hosts: Vec<String>,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
@@ -108,8 +108,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let is_worth_keeping = report.counts.pass + report.counts.fail > 0 || interrupt.is_cancelled();
     let written = is_worth_keeping.then(|| create(&arguments.spec, &outcome.spec));
     match arguments.format {
-        Format::Human => terminal::print(&terminal::discovery(&outcome.finished)),
-        Format::Json => terminal::print_json(&serde_json::json!({ "testers": [report.written()] })),
+        OutputFormat::Human => terminal::print(&terminal::discovery(&outcome.finished)),
+        OutputFormat::Json => {
+            terminal::print_json(&serde_json::json!({ "testers": [report.written()] }))
+        }
     }
     match &written {
         Some(Ok(())) => arguments.say_what_is_next(&outcome),
@@ -221,8 +223,8 @@ impl Arguments {
             hosts.collect::<String>()
         );
         match self.format {
-            Format::Human => terminal::print(&format!("\n{}", terminal::plain(&line))),
-            Format::Json => terminal::notice(&line),
+            OutputFormat::Human => terminal::print(&format!("\n{}", terminal::plain(&line))),
+            OutputFormat::Json => terminal::notice(&line),
         }
     }
 }

@@ -21,7 +21,7 @@ use serde_json::json;
 use super::{run::command_line, specs};
 use crate::{
     exit::Exit,
-    grade::{Class, Exercise, Gradebook, Marked, Script, Subject, Task},
+    grade::{AppSource, ClassGrading, Exercise, Gradebook, Marked, StudentScript, Task},
     signals,
     terminal::{self, plain},
 };
@@ -93,10 +93,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         list(&arguments);
         return Ok(Exit::Passed);
     };
-    let class = arguments.each.as_deref().map(Class::of).transpose()?;
+    let class = arguments
+        .each
+        .as_deref()
+        .map(ClassGrading::of)
+        .transpose()?;
     if class.is_some() {
         ensure!(
-            Script::names_a_file(&arguments.command),
+            StudentScript::names_a_file(&arguments.command),
             "with --each, the command needs {{file}} for the submission"
         );
         ensure!(
@@ -141,13 +145,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     }
 }
 
-async fn subject(named: &Path, arguments: &Arguments) -> anyhow::Result<Subject> {
+async fn subject(named: &Path, arguments: &Arguments) -> anyhow::Result<AppSource> {
     if let Ok(exercise) = Exercise::from_str(&named.to_string_lossy(), false) {
         ensure!(
             arguments.only.is_empty() && arguments.vars.is_empty(),
             "--only and --var are for an assignment's spec"
         );
-        return Ok(Subject::Exercise(Box::new(Task::new(
+        return Ok(AppSource::Exercise(Box::new(Task::new(
             exercise,
             arguments.max_upload,
         ))));
@@ -164,19 +168,19 @@ async fn subject(named: &Path, arguments: &Arguments) -> anyhow::Result<Subject>
     options.submissions = arguments.each.clone();
     terminal::notice("trying the assignment's own spec, on the healthy app and under each fault");
     match Coursework::prepare(options).await {
-        Ok(coursework) => Ok(Subject::Assignment(Box::new(coursework))),
+        Ok(coursework) => Ok(AppSource::Assignment(Box::new(coursework))),
         Err(AssignmentError::Spec(error)) => Err(specs::refusal(error)),
         Err(error) => Err(error.into()),
     }
 }
 
 async fn grade_one(
-    (subject, rubric): (&Subject, &Rubric),
+    (subject, rubric): (&AppSource, &Rubric),
     gradebook: &Gradebook,
     arguments: &Arguments,
     interrupt: &Interrupt,
 ) -> anyhow::Result<Exit> {
-    let script = Script::typed(arguments.command.clone());
+    let script = StudentScript::typed(arguments.command.clone());
     let Some(examination) = interrupt
         .run_until_cancelled(subject.examine(rubric, &script))
         .await
@@ -203,14 +207,14 @@ async fn grade_one(
 }
 
 async fn grade_class(
-    mut class: Class,
-    (subject, rubric): (&Subject, &Rubric),
+    mut class: ClassGrading,
+    (subject, rubric): (&AppSource, &Rubric),
     gradebook: &Gradebook,
     arguments: &Arguments,
     interrupt: &Interrupt,
 ) -> anyhow::Result<Exit> {
     let jobs = match subject {
-        Subject::Assignment(coursework) if coursework.has_fixed_port() => 1,
+        AppSource::Assignment(coursework) if coursework.has_fixed_port() => 1,
         _ => arguments
             .jobs
             .or(thread::available_parallelism().ok())

@@ -8,7 +8,7 @@ use console::style;
 use fencepost_probes::{GuardOptions, GuardResult, Removal, Selection, remove_guards};
 use fencepost_specs::{Commands, Hosts, LoadOptions, random_text};
 
-use super::{Format, specs};
+use super::{OutputFormat, specs};
 use crate::{exit::Exit, signals, terminal};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ pub struct Arguments {
     out: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     /// The project's own test command, to run instead of the probes
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
@@ -76,7 +76,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let interrupt =
         signals::interrupt("interrupted: removing the copy. Your own files were not changed.")?;
     let show = |removal: &Removal| {
-        if arguments.format == Format::Human {
+        if arguments.format == OutputFormat::Human {
             terminal::print(&describe(removal));
         }
     };
@@ -97,10 +97,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     ]
     .map(count);
     match arguments.format {
-        Format::Human => terminal::print(&format!(
+        OutputFormat::Human => terminal::print(&format!(
             "\n{caught} caught, {survived} survived, {unknown} could not tell"
         )),
-        Format::Json => terminal::print_json(&serde_json::json!({ "guards": removals })),
+        OutputFormat::Json => terminal::print_json(&serde_json::json!({ "guards": removals })),
     }
     Ok(match (survived, unknown) {
         _ if interrupt.is_cancelled() => Exit::Interrupted,

@@ -22,7 +22,7 @@ use clap::{Subcommand, ValueEnum};
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum FencepostCommand {
     /// Run specs against their targets
     Run(run::Arguments),
     /// Check specs and show who would do what, and when; sends nothing
@@ -53,7 +53,7 @@ pub enum Command {
     Demo(demo::Arguments),
 }
 
-impl Command {
+impl FencepostCommand {
     /// An error is bad usage, or something else that kept the command from starting.
     pub async fn run(self) -> anyhow::Result<Exit> {
         match self {
@@ -77,7 +77,7 @@ impl Command {
 
 /// What goes to stdout.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     /// Text for people
     #[default]
     Human,

@@ -10,7 +10,7 @@ use fencepost_verdicts::ClaimId;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Format, specs::SpecArguments};
+use super::{OutputFormat, specs::SpecArguments};
 use crate::{
     exit::Exit,
     terminal::{self, plain},
@@ -35,7 +35,7 @@ pub struct Arguments {
     out: PathBuf,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
@@ -84,13 +84,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         .skip(if warnings.is_empty() { 0 } else { 2 })
         .collect_vec();
     match arguments.format {
-        Format::Json => terminal::print_json(
+        OutputFormat::Json => terminal::print_json(
             &serde_json::json!({ "testers": testers, "isolation": isolation, "warnings": warnings }),
         ),
-        Format::Human if testers.is_empty() => terminal::print(
+        OutputFormat::Human if testers.is_empty() => terminal::print(
             "There is no probe to run, so a run would test nothing and exit with 3.",
         ),
-        Format::Human => {
+        OutputFormat::Human => {
             let order = Phase::all()
                 .filter_map(|phase| describe_phase(&plan, phase))
                 .join("\n");

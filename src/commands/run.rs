@@ -10,7 +10,7 @@ use clap::Args;
 use fencepost_evidence::{FolderError, RunResult, Team};
 use fencepost_probes::{Display, Finished, Outcome, Plan, RunOptions};
 
-use super::{Format, browser::BrowserArguments, specs::SpecArguments};
+use super::{OutputFormat, browser::BrowserArguments, specs::SpecArguments};
 use crate::{
     exit::Exit,
     signals,
@@ -35,7 +35,7 @@ pub struct Arguments {
     virtual_display: bool,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     browser: BrowserArguments,
 }
@@ -72,7 +72,7 @@ pub fn command_line() -> Vec<String> {
 pub async fn carry_out(
     plan: &Plan,
     options: &RunOptions,
-    format: Format,
+    format: OutputFormat,
 ) -> anyhow::Result<(Outcome, Exit)> {
     let interrupt = signals::interrupt(
         "interrupted: cleaning up. Press Ctrl-C again to leave that to `fencepost clean`.",
@@ -84,14 +84,14 @@ pub async fn carry_out(
     let outcome = outcome?;
     let reports = outcome.testers.iter().map(|tester| &tester.report);
     match format {
-        Format::Human => terminal::print(&terminal::summary(&outcome.testers)),
-        Format::Json => terminal::print_json(
+        OutputFormat::Human => terminal::print(&terminal::summary(&outcome.testers)),
+        OutputFormat::Json => terminal::print_json(
             &serde_json::json!({ "testers": reports.clone().collect::<Vec<_>>() }),
         ),
     }
     match (html_report(&outcome.testers, &options.out), format) {
-        (Ok(page), Format::Human) => terminal::print(&terminal::report_line(&page)),
-        (Ok(_), Format::Json) => {}
+        (Ok(page), OutputFormat::Human) => terminal::print(&terminal::report_line(&page)),
+        (Ok(_), OutputFormat::Json) => {}
         (Err(error), _) => terminal::notice(&format!("error: {error}")),
     }
     outcome

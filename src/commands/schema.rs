@@ -9,11 +9,11 @@ use crate::{exit::Exit, terminal};
 pub struct Arguments {
     /// What the schema describes
     #[arg(value_enum, default_value = "spec")]
-    of: Document,
+    of: SchemaName,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Document {
+enum SchemaName {
     /// A spec file
     Spec,
     /// report.json, team.json and the output of --format json
@@ -22,8 +22,8 @@ enum Document {
 
 pub fn run(arguments: &Arguments) -> Exit {
     match arguments.of {
-        Document::Spec => terminal::print(fencepost_specs::SCHEMA.trim_end()),
-        Document::Report => terminal::print_json(&Team::schema()),
+        SchemaName::Spec => terminal::print(fencepost_specs::SCHEMA.trim_end()),
+        SchemaName::Report => terminal::print_json(&Team::schema()),
     }
     Exit::Passed
 }

@@ -10,13 +10,13 @@ use fencepost_evidence::Grade;
 use fencepost_verdicts::grade::Rubric;
 use futures_util::{StreamExt, stream};
 
-use super::{Gradebook, NotStarted, Script, Subject};
+use super::{AppSource, Gradebook, NotStarted, StudentScript};
 
 /// What archivers and Python leave beside the work itself, as well as hidden entries.
 const NO_SUBMISSIONS: [&str; 2] = ["__MACOSX", "__pycache__"];
 
 /// The submissions in a folder, and what has come of them so far.
-pub struct Class {
+pub struct ClassGrading {
     submissions: Vec<PathBuf>,
     /// In the order of their names.
     pub marked: Vec<Marked>,
@@ -29,7 +29,7 @@ pub struct Marked {
     pub grade: Result<(Grade, PathBuf), String>,
 }
 
-impl Class {
+impl ClassGrading {
     pub fn of(folder: &Path) -> anyhow::Result<Self> {
         let entries = path::absolute(folder).and_then(fs::read_dir);
         let paths = entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -58,14 +58,14 @@ impl Class {
     /// Runs `words` for `jobs` submissions at a time, and tells `show` of each. An error is one for the whole class.
     pub async fn grade(
         &mut self,
-        (subject, rubric): (&Subject, &Rubric),
+        (subject, rubric): (&AppSource, &Rubric),
         words: &[String],
         jobs: usize,
         gradebook: &Gradebook,
         show: impl Fn(&Marked, usize),
     ) -> anyhow::Result<()> {
         let examine = async |file: &PathBuf| {
-            let script = Script::for_submission(words, file);
+            let script = StudentScript::for_submission(words, file);
             (name_of(file), subject.examine(rubric, &script).await)
         };
         let mut examined = stream::iter(&self.submissions)

@@ -11,13 +11,13 @@ use fencepost_evidence::{Grade, Masker, Tested};
 use fencepost_probes::Coursework;
 use fencepost_verdicts::grade::{AppRecord, GradeObservations, Rubric, ScriptRun};
 
-pub use class::{Class, Marked};
+pub use class::{ClassGrading, Marked};
 pub use evidence::Gradebook;
 pub use exercise::{Exercise, Task};
-pub use script::{NotStarted, Script};
+pub use script::{NotStarted, StudentScript};
 
 /// Where the apps that a script meets come from.
-pub enum Subject {
+pub enum AppSource {
     /// The practice app, which has its faults built in.
     Exercise(Box<Task>),
     /// A teacher's app, in which a proxy plants them.
@@ -35,7 +35,7 @@ pub struct Examination {
     masker: Masker,
 }
 
-impl Subject {
+impl AppSource {
     pub fn rubric(&self) -> &Rubric {
         match self {
             Self::Exercise(task) => &task.rubric,
@@ -44,7 +44,11 @@ impl Subject {
     }
 
     /// Runs `script` as often as it takes. An error means that it, or the app, could not start.
-    pub async fn examine(&self, rubric: &Rubric, script: &Script) -> anyhow::Result<Examination> {
+    pub async fn examine(
+        &self,
+        rubric: &Rubric,
+        script: &StudentScript,
+    ) -> anyhow::Result<Examination> {
         let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         let mut seen = GradeObservations::new(rubric);
         let (mut healthy_logs, mut faulty_logs) = (Vec::new(), Vec::new());
@@ -92,7 +96,7 @@ impl Subject {
     async fn run(
         &self,
         rubric: &Rubric,
-        script: &Script,
+        script: &StudentScript,
         fault: Option<(usize, &AppRecord)>,
     ) -> anyhow::Result<(ScriptRun, String)> {
         let client = async |url: &url::Url| script.run(url, rubric.timeout).await;

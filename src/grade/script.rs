@@ -19,13 +19,13 @@ const FILE: &str = "{file}";
 const LONGEST_LOG: usize = 256 << 10;
 
 /// A command that runs a student's work.
-pub struct Script {
+pub struct StudentScript {
     pub words: Vec<String>,
-    origin: Origin,
+    origin: ScriptOrigin,
 }
 
 #[derive(PartialEq)]
-enum Origin {
+enum ScriptOrigin {
     /// The user's own, which runs in the current folder.
     Typed,
     /// One of a class's, which the user's program runs in a scratch folder.
@@ -46,9 +46,9 @@ impl fmt::Display for NotStarted {
 
 impl std::error::Error for NotStarted {}
 
-impl Script {
+impl StudentScript {
     pub fn typed(words: Vec<String>) -> Self {
-        let origin = Origin::Typed;
+        let origin = ScriptOrigin::Typed;
         Self { words, origin }
     }
 
@@ -68,8 +68,8 @@ impl Script {
             }
         });
         let origin = match words.first() {
-            Some(program) if program.contains(FILE) => Origin::Program,
-            _ => Origin::Argument,
+            Some(program) if program.contains(FILE) => ScriptOrigin::Program,
+            _ => ScriptOrigin::Argument,
         };
         let words = filled.collect();
         Self { words, origin }
@@ -82,7 +82,7 @@ impl Script {
         timeout: Duration,
     ) -> anyhow::Result<(Transcript, String)> {
         let scratch =
-            (self.origin != Origin::Typed).then(|| TempDir::with_prefix("fencepost-script-"));
+            (self.origin != ScriptOrigin::Typed).then(|| TempDir::with_prefix("fencepost-script-"));
         let scratch = scratch.transpose().context("there is no scratch folder")?;
         let folder = scratch
             .as_ref()
@@ -105,7 +105,7 @@ impl Script {
                     (ScriptExit::Flooded, end_of(&output, LONGEST_LOG).to_owned())
                 }
             },
-            Err(reason) if self.origin == Origin::Program => (ScriptExit::NotStarted, reason),
+            Err(reason) if self.origin == ScriptOrigin::Program => (ScriptExit::NotStarted, reason),
             Err(reason) => return Err(NotStarted(reason).into()),
         };
         // Reading much output must not hold up the proxies of other submissions.

@@ -9,11 +9,11 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use fencepost_evidence::{Discovered, Event, PastLimit, Report, Tested, Verdict};
 use fencepost_probes::Finished;
 use fencepost_specs::Preview;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use itertools::Itertools;
 use url::Url;
 
-use super::{notice, plain, report_line, summary::bug_lines};
+use super::{notice, plain, report_line, spinner, summary::bug_lines};
 
 /// Without a terminal, a line says this often how far the run is.
 const NOTICE_EVERY: Duration = Duration::from_secs(10);
@@ -61,14 +61,8 @@ pub struct DiscoveryProgress {
 
 impl DiscoveryProgress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{spinner:.cyan} {prefix} {wide_msg:.dim}");
-        let bar = ProgressBar::no_length()
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
         Self {
-            bar,
+            bar: spinner("{spinner:.cyan} {prefix} {wide_msg:.dim}"),
             noticed: Cell::new(Instant::now()),
         }
     }

@@ -15,9 +15,11 @@ use fencepost_evidence::CaseResult;
 use std::{
     io::{self, Write},
     sync::OnceLock,
+    time::Duration,
 };
 
 use console::style;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::exit::Exit;
 pub use audit::{AuditProgress, audit};
@@ -105,4 +107,15 @@ fn mark(result: CaseResult) -> String {
         CaseResult::NotApplicable => style("–").dim(),
     }
     .to_string()
+}
+
+/// A line of progress on stderr, if that is a terminal.
+fn spinner(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
+    let bar = ProgressBar::no_length()
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
 }

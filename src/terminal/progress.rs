@@ -1,32 +1,24 @@
 //! Shows a run as it goes: a line for each result, and on a terminal, what is being tried now.
 
-use std::time::Duration;
-
 use console::style;
 use fencepost_evidence::Event;
 use fencepost_probes::Plan;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
-use super::{entry, notice, plain, print, timeline};
-use crate::commands::Format;
+use super::{entry, notice, plain, print, spinner, timeline};
+use crate::commands::OutputFormat;
 
 pub struct Progress {
     /// Hidden unless stderr is a terminal.
     bar: ProgressBar,
-    format: Format,
+    format: OutputFormat,
     testers: usize,
 }
 
 impl Progress {
-    pub fn new(plan: &Plan, format: Format) -> Self {
-        let style = ProgressStyle::with_template("{spinner:>10.cyan}  {pos}/{len} {wide_msg:.dim}");
-        let bar = ProgressBar::no_length()
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
+    pub fn new(plan: &Plan, format: OutputFormat) -> Self {
         Self {
-            bar,
+            bar: spinner("{spinner:>10.cyan}  {pos}/{len} {wide_msg:.dim}"),
             format,
             testers: plan.testers().count(),
         }
@@ -42,7 +34,7 @@ impl Progress {
             Event::Waiting { holder } => self
                 .bar
                 .suspend(|| notice(&format!("waiting for {holder}"))),
-            Event::Finished { .. } if self.format == Format::Json => self.bar.inc(1),
+            Event::Finished { .. } if self.format == OutputFormat::Json => self.bar.inc(1),
             Event::Finished {
                 tester,
                 entries,

@@ -10,7 +10,7 @@ const MOST_MARKS: u64 = 56;
 
 /// How a stretch went, from best to worst. Each has a shape of its own, as colour may be off.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
+enum StretchMark {
     Unwatched,
     Healthy,
     Stalled,
@@ -18,7 +18,7 @@ enum Mark {
     Hung,
 }
 
-impl Mark {
+impl StretchMark {
     fn of(outcome: SampleOutcome) -> Self {
         match outcome {
             SampleOutcome::Healthy => Self::Healthy,
@@ -46,17 +46,17 @@ pub fn draw(outage: &Outage) -> String {
     let last_ms = outage.samples.last().map_or(0, |sample| sample.at_ms);
     let stretch_ms = outage.every_ms.max(last_ms.div_ceil(MOST_MARKS)).max(1);
     let column = |ms: u64| ((ms + stretch_ms / 2) / stretch_ms) as usize;
-    let mut marks = vec![Mark::Unwatched; column(last_ms) + 1];
+    let mut marks = vec![StretchMark::Unwatched; column(last_ms) + 1];
     for sample in &outage.samples {
         if let Some(mark) = marks.get_mut(column(sample.at_ms)) {
-            *mark = Mark::of(sample.outcome).max(*mark);
+            *mark = StretchMark::of(sample.outcome).max(*mark);
         }
     }
     let runs = marks.iter().dedup_with_count().map(|(count, mark)| {
         let (shape, _, colour) = mark.look();
         colour.apply_to(shape.repeat(count))
     });
-    let shown = marks.iter().filter(|mark| **mark != Mark::Unwatched);
+    let shown = marks.iter().filter(|mark| **mark != StretchMark::Unwatched);
     let legend = shown.sorted().dedup().map(|mark| {
         let (shape, meaning, colour) = mark.look();
         format!("{} {meaning}", colour.apply_to(shape))

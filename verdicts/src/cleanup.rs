@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     expect::{is_asked_for, trusts_the_status},
-    proof::{Control, TestResult, decide},
+    proof::{ControlEvidence, TestResult, decide},
     reply::ReplyShape,
     step::{Cause, StepError, StepResult},
 };
@@ -173,7 +173,7 @@ pub fn removal(
     let holds = matches!(gone, Some(Done(_)));
     let is_gone = |holds: &bool| TestResult::of(*holds, String::new);
     let held_before = control != GoneControl::SaidNo;
-    let is_proved = decide(is_gone, [&holds], Control::Observed(&held_before))
+    let is_proved = decide(is_gone, [&holds], ControlEvidence::Observed(&held_before))
         .or_not_tested()
         .is_proved();
     match (existence, undone, gone) {

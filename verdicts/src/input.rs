@@ -9,7 +9,7 @@ use crate::{
     blame::{Frequency, RealAcceptances},
     claim::ClaimKind,
     judgement::{Judgement, case},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     reads::{self, WrongType},
 };
 
@@ -176,8 +176,12 @@ impl InputObservations {
             AttemptOutcome::Accepted => TestResult::Yes,
             _ => self.test(case),
         };
-        let clean = decide(is_clean, sent.iter().copied(), Control::RestsOn(reached))
-            .or_broken(|case, _| case.breach());
+        let clean = decide(
+            is_clean,
+            sent.iter().copied(),
+            ControlEvidence::RestsOn(reached),
+        )
+        .or_broken(|case, _| case.breach());
         let forged = self.judge_forgeries(&sent);
 
         let mut judgement = Judgement {
@@ -224,7 +228,7 @@ impl InputObservations {
             (_, other) => other,
         };
         Some(
-            decide(is_refused, forgeries(), Control::Observed(&real))
+            decide(is_refused, forgeries(), ControlEvidence::Observed(&real))
                 .or_broken(|case, _| case.breach()),
         )
     }

@@ -9,7 +9,7 @@ use crate::{
     attempt::AttemptOutcome,
     claim::ClaimKind,
     judgement::Judgement,
-    proof::{ClaimVerdict, Control, TestResult, decide},
+    proof::{ClaimVerdict, ControlEvidence, TestResult, decide},
     words::{millis, time},
 };
 
@@ -220,7 +220,7 @@ impl<'l> LifetimeObservations<'l> {
             .chain(&self.last)
             .map(|it| (String::new(), it))
             .collect();
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             control.as_ref(),
             "nothing was refused, so `accepted` may hold for any reply",
         );
@@ -255,7 +255,7 @@ impl<'l> LifetimeObservations<'l> {
             return ClaimVerdict::NotTested(doubt);
         }
         let control = Some(late).filter(|it| it.admission.is_kept_out());
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             control,
             "no old one was refused, so `accepted` may hold for any reply",
         );
@@ -299,7 +299,7 @@ impl<'l> LifetimeObservations<'l> {
         decide(
             test,
             [&(who, case)],
-            Control::Observed(&("a fresh one", &self.first)),
+            ControlEvidence::Observed(&("a fresh one", &self.first)),
         )
         .or_broken(|_, seen| {
             case.not_kept_out(match case.is_let_in() {

@@ -8,7 +8,7 @@ use fencepost_specs::{Log, LoggedSecrets};
 use crate::{
     claim::ClaimKind,
     judgement::Judgement,
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     words::counted,
 };
 
@@ -126,7 +126,7 @@ impl<'l> RunLog<'l> {
             })
         };
         let (sent, unsent) = (self.marker.to_owned(), self.marker.chars().rev().collect());
-        decide(is_found, [&sent], Control::Observed(&unsent)).or_not_tested()
+        decide(is_found, [&sent], ControlEvidence::Observed(&unsent)).or_not_tested()
     }
 
     fn secrets_verdict(
@@ -177,7 +177,7 @@ impl<'l> RunLog<'l> {
             ),
         }
         };
-        decide(is_absent, [&found], Control::RestsOn(shown)).or_broken(|found, line| {
+        decide(is_absent, [&found], ControlEvidence::RestsOn(shown)).or_broken(|found, line| {
             let start = found.first().and_then(|it| self.text.get(..it.start));
             let number = start.unwrap_or_default().matches('\n').count() + 1;
             Breach {

@@ -21,7 +21,7 @@ pub(crate) struct Proof {
 }
 
 /// What shows that a test can say no.
-pub(crate) enum Control<'c, E> {
+pub(crate) enum ControlEvidence<'c, E> {
     /// An observation to which it must say no.
     Observed(&'c E),
     /// A claim such as "it never crashes" has no natural no. It rests on another claim, which shows
@@ -73,7 +73,7 @@ pub struct Breach {
 pub(crate) fn decide<'e, E>(
     test: impl Fn(&E) -> TestResult,
     cases: impl IntoIterator<Item = &'e E>,
-    control: Control<'_, E>,
+    control: ControlEvidence<'_, E>,
 ) -> Decision<'e, E> {
     let mut cases = cases.into_iter().peekable();
     let mut gap = (cases.peek().is_none()).then(|| "no case could be tried".to_owned());
@@ -88,17 +88,19 @@ pub(crate) fn decide<'e, E>(
         return Decision::Unclear(reason);
     }
     match control {
-        Control::Observed(control) => match test(control) {
+        ControlEvidence::Observed(control) => match test(control) {
             TestResult::No(said_no) => Decision::Proved(Proof { said_no }),
             TestResult::Yes => Decision::ControlHeld,
             TestResult::Unknown(reason) => Decision::NoControl(reason),
         },
-        Control::RestsOn(ClaimVerdict::Proved(proof)) => Decision::Proved(proof.clone()),
-        Control::RestsOn(ClaimVerdict::NotTested(reason)) => Decision::NoControl(reason.clone()),
-        Control::RestsOn(_) => Decision::NoControl(
+        ControlEvidence::RestsOn(ClaimVerdict::Proved(proof)) => Decision::Proved(proof.clone()),
+        ControlEvidence::RestsOn(ClaimVerdict::NotTested(reason)) => {
+            Decision::NoControl(reason.clone())
+        }
+        ControlEvidence::RestsOn(_) => Decision::NoControl(
             "it rests on a claim that is not proved; see the probe's other claims".to_owned(),
         ),
-        Control::Missing(reason) => Decision::NoControl(reason),
+        ControlEvidence::Missing(reason) => Decision::NoControl(reason),
     }
 }
 
@@ -116,7 +118,7 @@ impl Proof {
     }
 }
 
-impl<'c, E> Control<'c, E> {
+impl<'c, E> ControlEvidence<'c, E> {
     /// `observed`, or else no control, for `reason`.
     pub fn or_missing(observed: Option<&'c E>, reason: &str) -> Self {
         observed.map_or_else(|| Self::Missing(reason.to_owned()), Self::Observed)

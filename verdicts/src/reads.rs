@@ -6,7 +6,7 @@ use fencepost_specs::Clause;
 use crate::{
     assumption::Assumption,
     attempt::{Attempt, AttemptOutcome, ValueTrace},
-    proof::{ClaimVerdict, Control, TestResult, decide},
+    proof::{ClaimVerdict, ControlEvidence, TestResult, decide},
 };
 
 /// What came of sending a JSON value of the wrong type.
@@ -74,7 +74,12 @@ pub(crate) fn good_value(first: &Attempt, last: Option<&Attempt>, good: &str) ->
         .chain(last)
         .map(Half::Accepted)
         .collect();
-    decide(holds, &cases, Control::Observed(&Half::Refused(first))).or_not_tested()
+    decide(
+        holds,
+        &cases,
+        ControlEvidence::Observed(&Half::Refused(first)),
+    )
+    .or_not_tested()
 }
 
 /// The proof that some value was taken otherwise than the good one, or that two came back.
@@ -108,7 +113,7 @@ pub(crate) fn came_back<T: PartialEq>(one: &T, other: &T, place: &str) -> ClaimV
             format!("two different values each came back in {place}")
         })
     };
-    decide(is_the_first, [one], Control::Observed(other)).or_not_tested()
+    decide(is_the_first, [one], ControlEvidence::Observed(other)).or_not_tested()
 }
 
 /// Whether the app reads the value, when only a value of the wrong type is left to show it.
@@ -158,5 +163,5 @@ fn contrast(good: &Attempt, other: &Attempt, what: &str) -> ClaimVerdict {
             attempt.note
         )),
     };
-    decide(is_accepted, [good], Control::Observed(other)).or_not_tested()
+    decide(is_accepted, [good], ControlEvidence::Observed(other)).or_not_tested()
 }

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::syntax::{Expr, Header, Kind, Mutability};
+use crate::syntax::{DeclarationHeader, Expr, ExprKind, Mutability};
 use crate::words::is_upper_case;
 
 pub struct Bindings<'s> {
     /// The file, then its functions and classes in the order in which they start.
-    scopes: Vec<Scope<'s>>,
+    scopes: Vec<BindingScope<'s>>,
     all: Vec<Binding<'s>>,
     ids: FxHashMap<(usize, &'s str), BindingId>,
     declarations: FxHashMap<&'s str, usize>,
@@ -17,7 +17,7 @@ pub struct Bindings<'s> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BindingId(usize);
 
-struct Scope<'s> {
+struct BindingScope<'s> {
     expr: &'s Expr<'s>,
     parent: Option<usize>,
 }
@@ -43,7 +43,7 @@ impl Binding<'_> {
 impl<'s> Bindings<'s> {
     pub fn of(file: &'s Expr<'s>) -> Self {
         let mut bindings = Self {
-            scopes: vec![Scope {
+            scopes: vec![BindingScope {
                 expr: file,
                 parent: None,
             }],
@@ -101,8 +101,10 @@ impl<'s> Bindings<'s> {
     pub fn forget_apps_values(&mut self) {
         for (&(scope, _), id) in &self.ids {
             let scope = self.scopes[scope].expr;
-            let is_for_tests =
-                scope.function().is_some() || scope.header().is_some_and(Header::is_only_for_tests);
+            let is_for_tests = scope.function().is_some()
+                || scope
+                    .header()
+                    .is_some_and(DeclarationHeader::is_only_for_tests);
             self.all[id.0].value.take_if(|_| !is_for_tests);
         }
     }
@@ -123,13 +125,15 @@ impl<'s> Bindings<'s> {
         assigned: &mut Vec<(usize, &'s str)>,
     ) {
         match (&expr.kind, &expr.children[..]) {
-            (Kind::Declare(mutability), [pattern, value @ ..]) => {
+            (ExprKind::Declare(mutability), [pattern, value @ ..]) => {
                 let value = pattern.name().and(value.first());
                 for name in pattern.descendants().filter_map(Expr::name) {
                     self.declare(scope, name, value, *mutability);
                 }
             }
-            (Kind::Loop, [items, variable, body]) if matches!(variable.kind, Kind::Declare(_)) => {
+            (ExprKind::Loop, [items, variable, body])
+                if matches!(variable.kind, ExprKind::Declare(_)) =>
+            {
                 self.collect(items, scope, assigned);
                 let first = self.all.len();
                 self.collect(variable, scope, assigned);
@@ -138,9 +142,9 @@ impl<'s> Bindings<'s> {
                     .for_each(|it| it.variable_of = Some(expr));
                 return self.collect(body, scope, assigned);
             }
-            (Kind::Assign, [target, values @ ..]) => {
+            (ExprKind::Assign, [target, values @ ..]) => {
                 for part in target.descendants() {
-                    if let Kind::Member(name) = part.kind {
+                    if let ExprKind::Member(name) = part.kind {
                         let is_plain = expr
                             .text
                             .strip_prefix(part.text)
@@ -160,12 +164,12 @@ impl<'s> Bindings<'s> {
                 );
             }
             // The members of a class with no name, such as a companion, are seen from around it.
-            (Kind::Class(header), _) if header.name.is_empty() => {}
-            (Kind::Function(header) | Kind::Class(header), _) => {
+            (ExprKind::Class(header), _) if header.name.is_empty() => {}
+            (ExprKind::Function(header) | ExprKind::Class(header), _) => {
                 if !header.name.is_empty() {
                     self.declare(scope, header.name, Some(expr), Mutability::Constant);
                 }
-                self.scopes.push(Scope {
+                self.scopes.push(BindingScope {
                     expr,
                     parent: Some(scope),
                 });

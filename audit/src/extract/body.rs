@@ -1,52 +1,60 @@
 //! Follows the flow of control through the body of a test or a helper.
 
 use super::calls;
-use super::context::{Context, Fate, Guard, Handler};
+use super::context::{BranchCondition, Fate, Handler, StatementContext};
 use super::effects::Effects;
-use super::source::Source;
+use super::source::ParsedFile;
 use super::truth::truth;
 use crate::assertion::{Assertion, Delivery, Relation};
-use crate::facts::{Action, Call, Defect, Effect, Guess, Skip, Strength};
-use crate::language::{Item, Outcome};
-use crate::syntax::{Chain, Expr, Kind, Link};
+use crate::facts::{
+    AssertionFlaw, BodyAction, FunctionCall, Guess, PossibleFailure, Skip, Strength,
+};
+use crate::language::{DecidedBy, Item};
+use crate::syntax::{Chain, Expr, ExprKind, Link};
 
 const SOUND: Strength = Strength::Content;
 
 /// The effects of a test, and the skip that it makes as it runs.
 pub fn of_test<'s>(
-    source: &Source<'s>,
+    source: &ParsedFile<'s>,
     title: &str,
     item: &Item<'s>,
-) -> (Vec<Effect>, Option<Skip>) {
-    let mut body = Body::new(source, title, &item.body, Fate::Awaited);
-    let mut context = Context::default();
+) -> (Vec<PossibleFailure>, Option<Skip>) {
+    let mut body = BodyReader::new(source, title, &item.body, Fate::Awaited);
+    let mut context = StatementContext::default();
     match item.outcome {
-        Outcome::Body | Outcome::BodyOrCompiler => {}
-        Outcome::Callback(name) => body.callback = Some(name),
-        Outcome::NotAwaited => context.defect = Some(Defect::NeverCalled),
-        Outcome::Declared => body.effects.push(item.line, Action::Assertion(SOUND), None),
-        Outcome::Wrapper(name) => {
-            let call = Call::to(name, Guess::Assertion(SOUND));
-            body.effects.push(item.line, Action::Call(call), None);
+        DecidedBy::Body | DecidedBy::BodyOrCompiler => {}
+        DecidedBy::Callback(name) => body.callback = Some(name),
+        DecidedBy::NotAwaited => context.defect = Some(AssertionFlaw::NeverCalled),
+        DecidedBy::Declared => body
+            .effects
+            .push(item.line, BodyAction::Assertion(SOUND), None),
+        DecidedBy::Wrapper(name) => {
+            let call = FunctionCall::to(name, Guess::Assertion(SOUND));
+            body.effects.push(item.line, BodyAction::Call(call), None);
         }
     }
     body.read(&item.body, context)
 }
 
-pub fn of_helper<'s>(source: &Source<'s>, name: &str, code: &[&'s Expr<'s>]) -> Vec<Effect> {
+pub fn of_helper<'s>(
+    source: &ParsedFile<'s>,
+    name: &str,
+    code: &[&'s Expr<'s>],
+) -> Vec<PossibleFailure> {
     let (mut effects, _) =
-        Body::new(source, name, code, Fate::Returned).read(code, Context::default());
+        BodyReader::new(source, name, code, Fate::Returned).read(code, StatementContext::default());
     // Its caller may wait for what it starts, and call what it makes.
     for effect in &mut effects {
         effect
             .defect
-            .take_if(|it| matches!(it, Defect::Abandoned | Defect::NeverCalled));
+            .take_if(|it| matches!(it, AssertionFlaw::Abandoned | AssertionFlaw::NeverCalled));
     }
     effects
 }
 
-struct Body<'s, 'a> {
-    source: &'a Source<'s>,
+struct BodyReader<'s, 'a> {
+    source: &'a ParsedFile<'s>,
     effects: Effects<'s, 'a>,
     /// What becomes of the value that it returns.
     result: Fate,
@@ -62,8 +70,13 @@ enum Flow {
     Leaves,
 }
 
-impl<'s, 'a> Body<'s, 'a> {
-    fn new(source: &'a Source<'s>, title: &'a str, code: &'a [&'s Expr<'s>], result: Fate) -> Self {
+impl<'s, 'a> BodyReader<'s, 'a> {
+    fn new(
+        source: &'a ParsedFile<'s>,
+        title: &'a str,
+        code: &'a [&'s Expr<'s>],
+        result: Fate,
+    ) -> Self {
         Self {
             source,
             effects: Effects::new(source, title, code),
@@ -73,7 +86,11 @@ impl<'s, 'a> Body<'s, 'a> {
         }
     }
 
-    fn read(mut self, code: &[&'s Expr<'s>], context: Context<'s>) -> (Vec<Effect>, Option<Skip>) {
+    fn read(
+        mut self,
+        code: &[&'s Expr<'s>],
+        context: StatementContext<'s>,
+    ) -> (Vec<PossibleFailure>, Option<Skip>) {
         for &part in code {
             match part.function() {
                 Some(_) => self.visit_all(&part.children, context),
@@ -86,51 +103,56 @@ impl<'s, 'a> Body<'s, 'a> {
         (self.effects.finish(), self.skip)
     }
 
-    fn visit_all(&mut self, parts: &'s [Expr<'s>], context: Context<'s>) {
+    fn visit_all(&mut self, parts: &'s [Expr<'s>], context: StatementContext<'s>) {
         for part in parts {
             self.visit(part, context);
         }
     }
 
-    fn visit(&mut self, expr: &'s Expr<'s>, context: Context<'s>) -> Flow {
+    fn visit(&mut self, expr: &'s Expr<'s>, context: StatementContext<'s>) -> Flow {
         let is_switch = || {
             ["switch", "match", "when", "select"]
                 .iter()
                 .any(|it| expr.text.starts_with(it))
         };
         match (&expr.kind, &expr.children[..]) {
-            (Kind::Name(_) | Kind::Member(_) | Kind::Call, _) => self.chain(expr, context),
-            (Kind::Block, statements) => return self.block(statements, context),
-            (Kind::If, [condition, branches @ ..]) => {
+            (ExprKind::Name(_) | ExprKind::Member(_) | ExprKind::Call, _) => {
+                self.chain(expr, context)
+            }
+            (ExprKind::Block, statements) => return self.block(statements, context),
+            (ExprKind::If, [condition, branches @ ..]) => {
                 return self.branches(condition, branches, context);
             }
-            (Kind::Loop, [head, rest @ ..]) => {
+            (ExprKind::Loop, [head, rest @ ..]) => {
                 self.visit(head, context.operand());
                 let never_runs =
-                    self.source.is_empty(head) || matches!(head.kind, Kind::Bool(false));
+                    self.source.is_empty(head) || matches!(head.kind, ExprKind::Bool(false));
                 let inner = context.operand().with_result(Fate::Dropped);
-                self.visit_all(rest, inner.defective_if(never_runs, Defect::DeadBranch));
+                self.visit_all(
+                    rest,
+                    inner.defective_if(never_runs, AssertionFlaw::DeadBranch),
+                );
             }
-            (Kind::Try(caught), [body, handlers @ ..]) => {
+            (ExprKind::Try(caught), [body, handlers @ ..]) => {
                 let handler = Handler::of(caught, self.source.language.vocabulary);
                 self.visit(body, context.under("nothing is thrown").catching(handler));
                 self.visit_all(handlers, context.under("an error is caught"));
             }
-            (Kind::Function(header), body) => {
+            (ExprKind::Function(header), body) => {
                 let is_dropped = context.result == Fate::Dropped && header.name.is_empty();
                 self.visit_all(
                     body,
                     context
                         .callback()
-                        .defective_if(is_dropped, Defect::NeverCalled),
+                        .defective_if(is_dropped, AssertionFlaw::NeverCalled),
                 );
             }
-            (Kind::Throw, _) => self.throw(expr, context),
-            (Kind::Await, _) if context.result == Fate::Dropped => {
+            (ExprKind::Throw, _) => self.throw(expr, context),
+            (ExprKind::Await, _) if context.result == Fate::Dropped => {
                 self.wait(expr, context.with_result(Fate::Awaited))
             }
-            (Kind::Await, _) => self.wait(expr, context),
-            (Kind::Return | Kind::Jump, _) => {
+            (ExprKind::Await, _) => self.wait(expr, context),
+            (ExprKind::Return | ExprKind::Jump, _) => {
                 let result = if context.in_callback {
                     Fate::Returned
                 } else {
@@ -139,12 +161,12 @@ impl<'s, 'a> Body<'s, 'a> {
                 self.wait(expr, context.with_result(result));
                 return Flow::Leaves;
             }
-            (Kind::Declare(_), [_, value @ ..]) => self.visit_all(value, context.operand()),
-            (Kind::Assign, parts) => {
+            (ExprKind::Declare(_), [_, value @ ..]) => self.visit_all(value, context.operand()),
+            (ExprKind::Assign, parts) => {
                 self.visit_all(parts, context.operand());
                 self.effects.changed(expr.end());
             }
-            (Kind::Other, cases) if is_switch() => {
+            (ExprKind::Other, cases) if is_switch() => {
                 self.visit_all(cases, context.under("a case matches").operand())
             }
             (_, parts) => self.visit_all(parts, context.operand()),
@@ -153,7 +175,7 @@ impl<'s, 'a> Body<'s, 'a> {
     }
 
     /// To return a value is to have the runner wait for it.
-    fn wait(&mut self, expr: &'s Expr<'s>, context: Context<'s>) {
+    fn wait(&mut self, expr: &'s Expr<'s>, context: StatementContext<'s>) {
         if !expr.children.is_empty() {
             self.visit_all(&expr.children, context);
             self.effects.changed(expr.end());
@@ -161,7 +183,7 @@ impl<'s, 'a> Body<'s, 'a> {
         }
     }
 
-    fn throw(&mut self, expr: &'s Expr<'s>, context: Context<'s>) {
+    fn throw(&mut self, expr: &'s Expr<'s>, context: StatementContext<'s>) {
         self.visit_all(&expr.children, context.operand());
         let is_skip = |thrown| (self.source.language.skip)(&Chain::of(thrown)).is_some();
         if !expr.children.iter().any(is_skip) {
@@ -170,24 +192,24 @@ impl<'s, 'a> Body<'s, 'a> {
         }
     }
 
-    fn block(&mut self, statements: &'s [Expr<'s>], context: Context<'s>) -> Flow {
+    fn block(&mut self, statements: &'s [Expr<'s>], context: StatementContext<'s>) -> Flow {
         let mut flow = Flow::Continues;
         for statement in statements {
             let context = context
                 .with_result(Fate::Dropped)
-                .defective_if(flow == Flow::Leaves, Defect::AfterReturn);
+                .defective_if(flow == Flow::Leaves, AssertionFlaw::AfterReturn);
             let is_plain_function =
                 |value: &Expr| value.function().is_some_and(|it| it.annotations.is_empty());
             match statement.definition() {
                 Some((name, value))
-                    if is_plain_function(value) && !matches!(statement.kind, Kind::Assign) =>
+                    if is_plain_function(value) && !matches!(statement.kind, ExprKind::Assign) =>
                 {
                     // It is a helper, and counts where it is mentioned. But no helper knows of the test's callback.
                     let is_mentioned = self.source.is_mentioned(name, statement);
                     if !is_mentioned || self.callback.is_some() {
                         let inner = context
                             .callback()
-                            .defective_if(!is_mentioned, Defect::NeverCalled);
+                            .defective_if(!is_mentioned, AssertionFlaw::NeverCalled);
                         self.visit_all(&value.children, inner);
                     }
                 }
@@ -202,7 +224,7 @@ impl<'s, 'a> Body<'s, 'a> {
         &mut self,
         condition: &'s Expr<'s>,
         branches: &'s [Expr<'s>],
-        context: Context<'s>,
+        context: StatementContext<'s>,
     ) -> Flow {
         self.visit(condition, context.operand());
         let known = truth(self.source, condition);
@@ -210,10 +232,10 @@ impl<'s, 'a> Body<'s, 'a> {
         let mut flow = Flow::Continues;
         for (branch, is_true) in branches.iter().zip([true, false]) {
             let mut inner = match known {
-                Some(known) => context.defective_if(known != is_true, Defect::DeadBranch),
+                Some(known) => context.defective_if(known != is_true, AssertionFlaw::DeadBranch),
                 None => context.under(condition.text),
             };
-            inner.guard = Some(Guard {
+            inner.guard = Some(BranchCondition {
                 condition,
                 is_true,
                 outer,
@@ -225,7 +247,7 @@ impl<'s, 'a> Body<'s, 'a> {
         flow
     }
 
-    fn chain(&mut self, expr: &'s Expr<'s>, context: Context<'s>) {
+    fn chain(&mut self, expr: &'s Expr<'s>, context: StatementContext<'s>) {
         let (language, chain) = (self.source.language, Chain::of(expr));
         let vocabulary = language.vocabulary;
         if let Some(skip) = (language.skip)(&chain).filter(|_| context.defect.is_none()) {
@@ -246,14 +268,17 @@ impl<'s, 'a> Body<'s, 'a> {
                 context.result == Fate::Dropped && start.function().is_some_and(|it| it.is_async());
             self.visit(
                 start,
-                context.operand().defective_if(is_task, Defect::Abandoned),
+                context
+                    .operand()
+                    .defective_if(is_task, AssertionFlaw::Abandoned),
             );
         } else if chain
             .links
             .first()
             .is_some_and(|root| self.is_signal(root, context))
         {
-            self.effects.push(expr.line, Action::Assertion(SOUND), None);
+            self.effects
+                .push(expr.line, BodyAction::Assertion(SOUND), None);
         }
         for (index, link) in chain.links.iter().enumerate() {
             let context = context.of_link(&chain, index, vocabulary);
@@ -264,7 +289,7 @@ impl<'s, 'a> Body<'s, 'a> {
             let items = chain.receiver(index).filter(|_| link.name == "forEach");
             let inner = context.defective_if(
                 items.is_some_and(|it| self.source.is_empty(it)),
-                Defect::DeadBranch,
+                AssertionFlaw::DeadBranch,
             );
             for argument in link.arguments() {
                 self.visit(
@@ -279,7 +304,7 @@ impl<'s, 'a> Body<'s, 'a> {
     }
 
     /// Whether a name lets the app decide how the test ends. Calling `done()` at once does not.
-    fn is_signal(&self, root: &Link, context: Context) -> bool {
+    fn is_signal(&self, root: &Link, context: StatementContext) -> bool {
         let is_called_at_once =
             root.is_called() && root.arguments().is_empty() && !context.in_callback;
         root.name == "reject" || self.callback == Some(root.name) && !is_called_at_once

@@ -1,13 +1,13 @@
 //! What can be told of a call from its spelling alone.
 
 use super::context::Fate;
-use crate::facts::{Call, Guess, Receiver, Strength};
+use crate::facts::{FunctionCall, Guess, Receiver, Strength};
 use crate::language::Vocabulary;
 use crate::syntax::{Chain, Link};
 use crate::words::{Words, snake_case, words};
 
 /// The link at `index`, which is a call or a mention of something that may be called elsewhere.
-pub fn call(chain: &Chain, index: usize, result: Fate, vocabulary: &Vocabulary) -> Call {
+pub fn call(chain: &Chain, index: usize, result: Fate, vocabulary: &Vocabulary) -> FunctionCall {
     let link = chain.links[index];
     let receiver = match (index, chain.root()) {
         (_, "") => Receiver::Computed,
@@ -15,7 +15,7 @@ pub fn call(chain: &Chain, index: usize, result: Fate, vocabulary: &Vocabulary) 
         (1, root) if !chain.links[0].is_called() => Receiver::Named(root.to_owned()),
         _ => Receiver::Computed,
     };
-    Call {
+    FunctionCall {
         name: link.name.to_owned(),
         receiver,
         guess: guess(chain, index, result, vocabulary),

@@ -1,18 +1,18 @@
 //! What the code around an expression does to a failure in it.
 
 use crate::assertion::Delivery;
-use crate::facts::Defect;
+use crate::facts::AssertionFlaw;
 use crate::language::Vocabulary;
 use crate::syntax::{Chain, Expr};
 
 #[derive(Clone, Copy, Default)]
-pub struct Context<'s> {
+pub struct StatementContext<'s> {
     pub result: Fate,
     /// Why the code does not run, or does not run in time.
-    pub defect: Option<Defect>,
+    pub defect: Option<AssertionFlaw>,
     pub handler: Handler,
     /// The `if` that it stands directly in.
-    pub guard: Option<Guard<'s>>,
+    pub guard: Option<BranchCondition<'s>>,
     /// The nearest thing that decides whether it runs.
     pub condition: Option<&'s str>,
     pub in_callback: bool,
@@ -39,12 +39,12 @@ pub enum Handler {
 }
 
 #[derive(Clone, Copy)]
-pub struct Guard<'s> {
+pub struct BranchCondition<'s> {
     pub condition: &'s Expr<'s>,
     /// What the condition is in this branch.
     pub is_true: bool,
     /// The defect and the condition of the `if` itself.
-    pub outer: (Option<Defect>, Option<&'s str>),
+    pub outer: (Option<AssertionFlaw>, Option<&'s str>),
 }
 
 impl Handler {
@@ -58,7 +58,7 @@ impl Handler {
     }
 }
 
-impl<'s> Context<'s> {
+impl<'s> StatementContext<'s> {
     pub fn with_result(self, result: Fate) -> Self {
         Self { result, ..self }
     }
@@ -81,7 +81,7 @@ impl<'s> Context<'s> {
     }
 
     /// The outermost defect is the one that is told.
-    pub fn defective_if(mut self, applies: bool, defect: Defect) -> Self {
+    pub fn defective_if(mut self, applies: bool, defect: AssertionFlaw) -> Self {
         self.defect = self.defect.or(applies.then_some(defect));
         self
     }
@@ -92,7 +92,7 @@ impl<'s> Context<'s> {
     }
 
     /// What keeps a failure that is delivered in this way from the runner.
-    pub fn defect_of(self, delivery: Delivery) -> Option<Defect> {
+    pub fn defect_of(self, delivery: Delivery) -> Option<AssertionFlaw> {
         let is_caught = match delivery {
             Delivery::Thrown | Delivery::Promised => self.handler >= Handler::Assertions,
             Delivery::ThrownPastHandlers => self.handler == Handler::Everything,
@@ -101,9 +101,9 @@ impl<'s> Context<'s> {
         };
         let is_dropped = delivery == Delivery::Promised && self.result == Fate::Dropped;
         is_caught
-            .then_some(Defect::Swallowed)
+            .then_some(AssertionFlaw::Swallowed)
             .or(self.defect)
-            .or(is_dropped.then_some(Defect::NotAwaited))
+            .or(is_dropped.then_some(AssertionFlaw::NotAwaited))
     }
 
     /// The context of the link at `index`, which a later `.catch(…)` covers.
@@ -137,10 +137,10 @@ impl<'s> Context<'s> {
             && chain.names().skip(index + 1).all(defers)
             && !vocabulary.handles.has(root);
         let inner = (self.operand())
-            .defective_if(is_dropped && is_lazy, Defect::NeverCalled)
+            .defective_if(is_dropped && is_lazy, AssertionFlaw::NeverCalled)
             .defective_if(
                 is_deferred || is_async && name == "forEach",
-                Defect::Abandoned,
+                AssertionFlaw::Abandoned,
             );
         let swallows = |name: &str| vocabulary.swallowing.has(name);
         match swallows(name) || index == 1 && swallows(&[root, name].join(".")) {

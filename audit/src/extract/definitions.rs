@@ -1,13 +1,13 @@
 //! What a file defines that a test can call.
 
 use super::body;
-use super::source::Source;
+use super::source::ParsedFile;
 use crate::facts::{Helper, HelperKind};
-use crate::syntax::{Chain, Expr, Kind};
+use crate::syntax::{Chain, Expr, ExprKind};
 use crate::words::{is_capitalised, words};
 
 /// A function, a class, or a value that may hold functions.
-pub fn helper<'s>(source: &Source<'s>, name: &'s str, value: &'s Expr<'s>) -> Helper {
+pub fn helper<'s>(source: &ParsedFile<'s>, name: &'s str, value: &'s Expr<'s>) -> Helper {
     let kind = match value.function() {
         Some(_) if value.children.is_empty() => HelperKind::Abstract,
         Some(header) if header.is_async() && header.annotations.is_empty() => HelperKind::Async,
@@ -20,7 +20,7 @@ pub fn helper<'s>(source: &Source<'s>, name: &'s str, value: &'s Expr<'s>) -> He
             .is_some_and(|it| it.name == name || implicit.has(it.name))
     };
     let code = match value.kind {
-        Kind::Class(_) => value.children.iter().filter(runs_by_itself).collect(),
+        ExprKind::Class(_) => value.children.iter().filter(runs_by_itself).collect(),
         _ => vec![value],
     };
     Helper {
@@ -31,7 +31,11 @@ pub fn helper<'s>(source: &Source<'s>, name: &'s str, value: &'s Expr<'s>) -> He
 }
 
 /// Whether a call goes to a function from elsewhere whose name speaks of tests, such as `testAll`.
-pub fn may_register_tests<'s>(source: &Source<'s>, call: &'s Expr<'s>, chain: &Chain<'s>) -> bool {
+pub fn may_register_tests<'s>(
+    source: &ParsedFile<'s>,
+    call: &'s Expr<'s>,
+    chain: &Chain<'s>,
+) -> bool {
     let speaks_of_tests =
         |name| words!("test tests suite suites tester specs behaves").has_word_of(name);
     let name = chain.last_name();

@@ -1,16 +1,16 @@
 //! Collects what may fail in the body of one test or helper.
 
 use super::calls;
-use super::context::{Context, Fate, Handler};
-use super::source::Source;
+use super::context::{Fate, Handler, StatementContext};
+use super::source::ParsedFile;
 use super::strength::Judge;
 use crate::assertion::{Assertion, Delivery, Relation};
-use crate::facts::{Action, Call, Defect, Effect, Guess, Strength};
-use crate::syntax::{Chain, Expr, Kind};
+use crate::facts::{AssertionFlaw, BodyAction, FunctionCall, Guess, PossibleFailure, Strength};
+use crate::syntax::{Chain, Expr, ExprKind};
 use crate::words::words;
 
 pub struct Effects<'s, 'a> {
-    source: &'a Source<'s>,
+    source: &'a ParsedFile<'s>,
     title: &'a str,
     code: &'a [&'s Expr<'s>],
     /// The position where the code starts.
@@ -18,11 +18,11 @@ pub struct Effects<'s, 'a> {
     last_change: usize,
     /// How many of the effects came before the latest wait.
     waited_for: usize,
-    list: Vec<Effect>,
+    list: Vec<PossibleFailure>,
 }
 
 impl<'s, 'a> Effects<'s, 'a> {
-    pub fn new(source: &'a Source<'s>, title: &'a str, code: &'a [&'s Expr<'s>]) -> Self {
+    pub fn new(source: &'a ParsedFile<'s>, title: &'a str, code: &'a [&'s Expr<'s>]) -> Self {
         let start = code.iter().map(|part| part.position()).min().unwrap_or(0);
         Self {
             source,
@@ -35,17 +35,19 @@ impl<'s, 'a> Effects<'s, 'a> {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Effect> {
+    pub fn finish(mut self) -> Vec<PossibleFailure> {
         for effect in &mut self.list[..self.waited_for] {
-            effect.defect.take_if(|defect| *defect == Defect::Abandoned);
-            if let Action::Call(call) = &mut effect.action {
+            effect
+                .defect
+                .take_if(|defect| *defect == AssertionFlaw::Abandoned);
+            if let BodyAction::Call(call) = &mut effect.action {
                 call.is_abandoned = false;
             }
         }
         // Once one assertion is sound, no call can change the result, and most of the memory can go.
-        if self.list.iter().any(Effect::is_sound) {
+        if self.list.iter().any(PossibleFailure::is_sound) {
             self.list
-                .retain(|effect| matches!(effect.action, Action::Assertion(_)));
+                .retain(|effect| matches!(effect.action, BodyAction::Assertion(_)));
             self.list
                 .dedup_by(|later, earlier| later.is_sound() && earlier.is_sound());
         }
@@ -53,8 +55,8 @@ impl<'s, 'a> Effects<'s, 'a> {
         self.list
     }
 
-    pub fn push(&mut self, line: u32, action: Action, defect: Option<Defect>) {
-        self.list.push(Effect {
+    pub fn push(&mut self, line: u32, action: BodyAction, defect: Option<AssertionFlaw>) {
+        self.list.push(PossibleFailure {
             line,
             action,
             defect,
@@ -62,7 +64,7 @@ impl<'s, 'a> Effects<'s, 'a> {
     }
 
     /// What was started before now has the time to run.
-    pub fn wait(&mut self, context: Context) {
+    pub fn wait(&mut self, context: StatementContext) {
         if context.defect.is_none() {
             self.waited_for = self.list.len();
         }
@@ -77,14 +79,14 @@ impl<'s, 'a> Effects<'s, 'a> {
         &mut self,
         expr: &'s Expr<'s>,
         assertion: &Assertion<'s>,
-        mut context: Context<'s>,
+        mut context: StatementContext<'s>,
     ) {
         let (mut relation, mut operands) = (assertion.relation, &assertion.operands[..]);
         let mut line = expr.line;
         // `if a != b { fail }` asserts that `a != b` is false.
         let guard = context.guard.filter(|_| relation == Relation::Fails);
         if let Some(guard) = &guard
-            && !matches!(guard.condition.kind, Kind::Bool(_))
+            && !matches!(guard.condition.kind, ExprKind::Bool(_))
         {
             relation = if guard.is_true {
                 Relation::False
@@ -102,14 +104,14 @@ impl<'s, 'a> Effects<'s, 'a> {
         };
         let strength = match relation {
             Relation::Incomplete if context.result <= Fate::Awaited => {
-                Strength::Defective(Defect::NoMatcher)
+                Strength::Defective(AssertionFlaw::NoMatcher)
             }
-            Relation::Incomplete if !matches!(expr.kind, Kind::Call) => Strength::Nothing,
+            Relation::Incomplete if !matches!(expr.kind, ExprKind::Call) => Strength::Nothing,
             _ => judge.strength(relation, operands),
         };
         self.push(
             line,
-            Action::Assertion(strength),
+            BodyAction::Assertion(strength),
             context.defect_of(assertion.delivery),
         );
     }
@@ -119,7 +121,7 @@ impl<'s, 'a> Effects<'s, 'a> {
         &mut self,
         chain: &Chain<'s>,
         assertion: &Assertion<'s>,
-        mut context: Context<'s>,
+        mut context: StatementContext<'s>,
     ) {
         let Some(last) = chain.links.last() else {
             return;
@@ -136,7 +138,7 @@ impl<'s, 'a> Effects<'s, 'a> {
                 (1, _) | (2, "self" | "this")
             );
         if let Some(effect) = self.list.last_mut()
-            && let Action::Assertion(strength) = effect.action
+            && let BodyAction::Assertion(strength) = effect.action
             && is_plain_call
             && assertion.delivery != Delivery::Regardless
             && words!("assert expect fail").has_first_word_of(last.name)
@@ -149,7 +151,8 @@ impl<'s, 'a> Effects<'s, 'a> {
                 self.source.function(last.name, last.expr).is_some() && self.title != last.name;
             if may_be_imported || is_defined_here {
                 let name = self.source.helper_name(last.name, last.expr);
-                effect.action = Action::Call(Call::to(&name, Guess::Assertion(strength)));
+                effect.action =
+                    BodyAction::Call(FunctionCall::to(&name, Guess::Assertion(strength)));
             }
         }
     }
@@ -171,7 +174,7 @@ impl<'s, 'a> Effects<'s, 'a> {
         chain: &Chain<'s>,
         index: usize,
         in_assertion: bool,
-        context: Context<'s>,
+        context: StatementContext<'s>,
     ) {
         let link = chain.links[index];
         let is_root = index == 0 && chain.start.is_none();
@@ -183,7 +186,11 @@ impl<'s, 'a> Effects<'s, 'a> {
         // A shared test may be handed its check.
         let owner = binding.and_then(|it| it.parameter_of);
         if link.is_called() && owner.is_some_and(|it| it.position() < self.start) {
-            return self.push(link.expr.line, Action::Assertion(Strength::Content), None);
+            return self.push(
+                link.expr.line,
+                BodyAction::Assertion(Strength::Content),
+                None,
+            );
         }
         let is_own_value =
             |value: &Expr| value.function().is_none() && value.position() >= self.start;
@@ -210,7 +217,7 @@ impl<'s, 'a> Effects<'s, 'a> {
         }
         self.push(
             link.expr.line,
-            Action::Call(call),
+            BodyAction::Call(call),
             context.defect_of(Delivery::Thrown),
         );
     }

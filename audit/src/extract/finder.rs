@@ -1,7 +1,7 @@
 //! How a test looks for an element of a screen.
 
-use super::source::Source;
-use crate::syntax::{Expr, Kind};
+use super::source::ParsedFile;
+use crate::syntax::{Expr, ExprKind};
 use crate::words::{snake_case, words};
 
 /// How much of an expression is looked at, with the values of its names.
@@ -19,7 +19,7 @@ pub enum Finder {
 }
 
 impl Finder {
-    pub fn of<'s>(source: &Source<'s>, expr: &'s Expr<'s>) -> Self {
+    pub fn of<'s>(source: &ParsedFile<'s>, expr: &'s Expr<'s>) -> Self {
         let expand = |part: &'s Expr<'s>| source.resolve(part).descendants();
         let parts = || {
             expr.descendants()
@@ -28,20 +28,20 @@ impl Finder {
                 .take(PARTS)
         };
         let names_text = |part: &Expr| match part.kind {
-            Kind::Labelled(key) => words!("name hasText has_text text").has(key),
-            Kind::Text => ["text=", "text(", "text-is("]
+            ExprKind::Labelled(key) => words!("name hasText has_text text").has(key),
+            ExprKind::Text => ["text=", "text(", "text-is("]
                 .iter()
                 .any(|mark| part.text.contains(mark)),
             _ => false,
         };
         let finders = parts().map(|part| match part.kind {
-            Kind::Call
+            ExprKind::Call
                 if part.text.starts_with("find.text") || part.text.starts_with("By.linkText") =>
             {
                 Self::ByText
             }
-            Kind::Call => part.last_name().map_or(Self::Unknown, Self::named),
-            Kind::Name("container" | "wrapper") => Self::ByStructure,
+            ExprKind::Call => part.last_name().map_or(Self::Unknown, Self::named),
+            ExprKind::Name("container" | "wrapper") => Self::ByStructure,
             _ => Self::Unknown,
         });
         match finders.max().unwrap_or(Self::Unknown) {

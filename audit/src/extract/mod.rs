@@ -17,11 +17,11 @@ use itertools::Itertools;
 
 use crate::facts::{Facts, Trait};
 use crate::language::{Language, Visibility, imports_from};
-use crate::project::{Project, Role};
-use crate::report::Unreadable;
-use crate::syntax::{Kind, Node, Tokens};
+use crate::project::{FileRole, Project};
+use crate::report::UnreadReason;
+use crate::syntax::{ExprKind, SyntaxNode, Tokens};
 use outline::Outline;
-use source::Source;
+use source::ParsedFile;
 use tags::Tags;
 
 /// A longer string is not taken for the name of a file.
@@ -32,23 +32,23 @@ pub fn extract(
     text: &str,
     language: &'static Language,
     project: &Project,
-    role: Role,
-) -> Result<(Facts, Option<u32>), Unreadable> {
+    role: FileRole,
+) -> Result<(Facts, Option<u32>), UnreadReason> {
     let text = (language.prepare)(text);
     let tree = language.grammar.parse(&text)?;
-    let (root, tokens) = (Node::root(&tree, language.lower).expr(), &tree.tokens);
+    let (root, tokens) = (SyntaxNode::root(&tree, language.lower).expr(), &tree.tokens);
     let imports = root.descendants().flat_map(|expr| match &expr.kind {
-        Kind::Import(imports) => imports.clone(),
+        ExprKind::Import(imports) => imports.clone(),
         _ => Vec::new(),
     });
     let imports = imports.collect_vec();
 
-    let mut source = Source::new(language, &root, &imports, &project.packages, tokens);
-    if role == Role::App {
+    let mut source = ParsedFile::new(language, &root, &imports, &project.packages, tokens);
+    if role == FileRole::App {
         source.bindings.forget_apps_values();
     }
     let is_test_code =
-        role != Role::App || imports_from(&imports, language.vocabulary.test_libraries);
+        role != FileRole::App || imports_from(&imports, language.vocabulary.test_libraries);
     let outline = Outline::new(&source, &project.naming, Tags::new(&tokens.comments));
     let mut facts = outline.read(is_test_code);
     if is_test_code || !facts.tests.is_empty() {
@@ -59,7 +59,7 @@ pub fn extract(
     Ok((facts, tree.error))
 }
 
-fn note_names(facts: &mut Facts, source: &Source, tokens: &Tokens) {
+fn note_names(facts: &mut Facts, source: &ParsedFile, tokens: &Tokens) {
     let vocabulary = source.language.vocabulary;
     // A test may have the name of the function that it calls.
     let titles = facts.tests.iter().map(|test| test.title.clone()).counts();

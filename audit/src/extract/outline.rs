@@ -2,16 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use super::source::Source;
+use super::source::ParsedFile;
 use super::tags::Tags;
 use super::{body, definitions};
-use crate::facts::{Effect, Facts, Focus, Helper, HelperKind, Skip, Tag, Test, Trait, Uncollected};
-use crate::language::{Declaration, Item, Naming, Outcome, Scope, Visibility};
-use crate::syntax::{Chain, Expr, Kind};
+use crate::facts::{
+    Facts, Helper, HelperKind, OnlyMarker, PossibleFailure, Skip, Tag, TestFunction, Trait,
+    Uncollected,
+};
+use crate::language::{DecidedBy, Declaration, DeclarationScope, Item, TestNaming, Visibility};
+use crate::syntax::{Chain, Expr, ExprKind};
 
 pub struct Outline<'s, 'a> {
-    source: &'a Source<'s>,
-    naming: &'a Naming,
+    source: &'a ParsedFile<'s>,
+    naming: &'a TestNaming,
     tags: Tags,
     facts: Facts,
     parents: Vec<&'s Expr<'s>>,
@@ -24,7 +27,7 @@ pub struct Outline<'s, 'a> {
 struct Group {
     title: String,
     skip: Option<Skip>,
-    teardown: Vec<Effect>,
+    teardown: Vec<PossibleFailure>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,7 +40,7 @@ struct Position<'s> {
 }
 
 impl<'s, 'a> Outline<'s, 'a> {
-    pub fn new(source: &'a Source<'s>, naming: &'a Naming, tags: Tags) -> Self {
+    pub fn new(source: &'a ParsedFile<'s>, naming: &'a TestNaming, tags: Tags) -> Self {
         Self {
             source,
             naming,
@@ -76,7 +79,7 @@ impl<'s, 'a> Outline<'s, 'a> {
         if !at.in_test_code && language.vocabulary.visibility != Visibility::Inline {
             return None;
         }
-        let scope = Scope {
+        let scope = DeclarationScope {
             file: self.source.root.text,
             parents: &self.parents,
             in_test: at.in_test,
@@ -128,9 +131,9 @@ impl<'s, 'a> Outline<'s, 'a> {
 
     fn descend(&mut self, expr: &'s Expr<'s>, mut at: Position<'s>) {
         match (&expr.kind, expr.children.first()) {
-            (Kind::If, Some(condition)) => at.condition = Some(condition.text),
-            (Kind::Try(_), _) => at.condition = Some("an error is caught"),
-            (Kind::Class(header), _) => self
+            (ExprKind::If, Some(condition)) => at.condition = Some(condition.text),
+            (ExprKind::Try(_), _) => at.condition = Some("an error is caught"),
+            (ExprKind::Class(header), _) => self
                 .facts
                 .bases
                 .extend(header.bases.iter().copied().map(str::to_owned)),
@@ -159,7 +162,7 @@ impl<'s, 'a> Outline<'s, 'a> {
     }
 
     fn outside_tests(&mut self, expr: &'s Expr<'s>, at: Position<'s>) {
-        if !matches!(expr.kind, Kind::Call) {
+        if !matches!(expr.kind, ExprKind::Call) {
             return;
         }
         let (language, chain) = (self.source.language, Chain::of(expr));
@@ -190,8 +193,10 @@ impl<'s, 'a> Outline<'s, 'a> {
                 .extend(value.function().map(|_| name.to_owned()));
         }
         let is_callable = match value.kind {
-            Kind::Function(_) | Kind::Class(_) => !is_test || self.source.is_called_elsewhere(name),
-            Kind::Call | Kind::Collection | Kind::Member(_) | Kind::Name(_) => {
+            ExprKind::Function(_) | ExprKind::Class(_) => {
+                !is_test || self.source.is_called_elsewhere(name)
+            }
+            ExprKind::Call | ExprKind::Collection | ExprKind::Member(_) | ExprKind::Name(_) => {
                 !at.in_test && at.function.is_none()
             }
             _ => false,
@@ -222,7 +227,7 @@ impl<'s, 'a> Outline<'s, 'a> {
 
     fn note_focus(&mut self, item: &Item, tags: &[Tag]) {
         if item.is_focused {
-            self.facts.focused.push(Focus {
+            self.facts.focused.push(OnlyMarker {
                 line: item.line,
                 title: item.title.clone(),
                 tags: tags.to_vec(),
@@ -254,7 +259,7 @@ impl<'s, 'a> Outline<'s, 'a> {
         });
         for part in item.body {
             match part.kind {
-                Kind::Class(_) => self.descend(part, at),
+                ExprKind::Class(_) => self.descend(part, at),
                 _ => self.visit(part, at),
             }
         }
@@ -278,7 +283,7 @@ impl<'s, 'a> Outline<'s, 'a> {
             .extend(item.fixtures.iter().copied().map(str::to_owned));
         let enclosing = at.function.take().filter(|_| expr.function().is_none());
         let in_function = enclosing.map(|name| Uncollected::InFunction(name.to_owned()));
-        self.facts.tests.push(Test {
+        self.facts.tests.push(TestFunction {
             title: item.title,
             display_name: item.display_name,
             groups,
@@ -287,8 +292,11 @@ impl<'s, 'a> Outline<'s, 'a> {
             surroundings: item
                 .fixtures
                 .iter()
-                .map(|name| Effect::call(item.line, name))
-                .chain((item.outcome == Outcome::BodyOrCompiler).then(|| Effect::sound(item.line)))
+                .map(|name| PossibleFailure::call(item.line, name))
+                .chain(
+                    (item.outcome == DecidedBy::BodyOrCompiler)
+                        .then(|| PossibleFailure::sound(item.line)),
+                )
                 .collect(),
             skip: item.skip.or(skip),
             uncollected: item.uncollected.or(in_function),

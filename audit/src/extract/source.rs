@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use super::bindings::{BindingId, Bindings};
 use crate::assertion::Relation;
 use crate::language::{Language, imports_from};
-use crate::syntax::{Chain, Expr, Import, Kind, Tokens};
+use crate::syntax::{Chain, Expr, ExprKind, Import, Tokens};
 use crate::words::{is_upper_case, words};
 
 /// The steps that one question may take, since names can refer to each other without end.
 const STEPS: u32 = 500;
 
-pub struct Source<'s> {
+pub struct ParsedFile<'s> {
     pub language: &'static Language,
     pub imports: &'s [Import],
     pub bindings: Bindings<'s>,
@@ -32,7 +32,7 @@ enum Use {
     HandedOn,
 }
 
-impl<'s> Source<'s> {
+impl<'s> ParsedFile<'s> {
     pub fn new(
         language: &'static Language,
         root: &'s Expr<'s>,
@@ -69,8 +69,8 @@ impl<'s> Source<'s> {
     pub fn is_empty(&self, expr: &'s Expr<'s>) -> bool {
         let value = self.resolve(expr);
         let is_empty = match (&value.kind, value.arguments()) {
-            (Kind::Collection, _) => value.children.is_empty(),
-            (Kind::Call, []) => value.last_name().is_some_and(|name| {
+            (ExprKind::Collection, _) => value.children.is_empty(),
+            (ExprKind::Call, []) => value.last_name().is_some_and(|name| {
                 words!("emptyList listOf").has(name)
                     || name == "new" && value.text.starts_with("Vec::")
                     || value.text == "List.of()"
@@ -127,11 +127,15 @@ impl<'s> Source<'s> {
         let vocabulary = self.language.vocabulary;
         let all = |parts: &'s [Expr<'s>]| parts.iter().all(|part| self.constant(part, steps));
         match (&expr.kind, &expr.children[..]) {
-            (Kind::Null | Kind::Bool(_) | Kind::Number, _) => true,
-            (Kind::Text | Kind::Collection | Kind::Operator(_) | Kind::Labelled(_), parts) => {
-                all(parts)
-            }
-            (Kind::Name(name), _) if self.bindings.find(name, expr).is_some() => {
+            (ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number, _) => true,
+            (
+                ExprKind::Text
+                | ExprKind::Collection
+                | ExprKind::Operator(_)
+                | ExprKind::Labelled(_),
+                parts,
+            ) => all(parts),
+            (ExprKind::Name(name), _) if self.bindings.find(name, expr).is_some() => {
                 match self.table(expr) {
                     Some(items) => {
                         self.use_of(name, expr) <= Some(Use::Read) && self.constant(items, steps)
@@ -139,19 +143,21 @@ impl<'s> Source<'s> {
                     None => self.named_constant(name, expr, steps),
                 }
             }
-            (Kind::Member(name), [owner]) if matches!(owner.name(), Some("self" | "this")) => {
+            (ExprKind::Member(name), [owner]) if matches!(owner.name(), Some("self" | "this")) => {
                 // A field that starts at 0, false or nothing is there to be changed, perhaps by the app.
                 let is_fixed = |value: &Expr| {
-                    matches!(value.kind, Kind::Number | Kind::Text)
+                    matches!(value.kind, ExprKind::Number | ExprKind::Text)
                         && value.children.is_empty()
                         && !matches!(value.text, "0" | "''" | "\"\"")
                 };
                 is_upper_case(name) && self.named_constant(name, expr, steps)
                     || self.bindings.field(name).is_some_and(is_fixed)
             }
-            (Kind::Name(_) | Kind::Member(_), _) if self.is_framework_constant(expr) => true,
-            (Kind::Member(name), [owner]) => match &self.resolve(owner).kind {
-                Kind::Class(_) => {
+            (ExprKind::Name(_) | ExprKind::Member(_), _) if self.is_framework_constant(expr) => {
+                true
+            }
+            (ExprKind::Member(name), [owner]) => match &self.resolve(owner).kind {
+                ExprKind::Class(_) => {
                     let members = self.resolve(owner).descendants().take(STEPS as usize);
                     let mut values = members
                         .filter_map(Expr::definition)
@@ -160,13 +166,15 @@ impl<'s> Source<'s> {
                         .next()
                         .is_some_and(|(_, value)| self.named_constant(name, value, steps))
                 }
-                Kind::Collection if self.resolve(owner).labelled(name).is_some() => {
+                ExprKind::Collection if self.resolve(owner).labelled(name).is_some() => {
                     self.constant(owner, steps)
                 }
                 _ if self.table(owner).is_some() => self.constant(owner, steps),
                 _ => vocabulary.pure_members.has(name) && self.constant(owner, steps),
             },
-            (Kind::Call, [callee, arguments @ ..]) => self.is_pure(callee, steps) && all(arguments),
+            (ExprKind::Call, [callee, arguments @ ..]) => {
+                self.is_pure(callee, steps) && all(arguments)
+            }
             _ => false,
         }
     }
@@ -182,7 +190,7 @@ impl<'s> Source<'s> {
         let goes_to_the_end = parts
             .by_ref()
             .take(STEPS as usize)
-            .all(|it| !matches!(it.kind, Kind::Jump | Kind::Return));
+            .all(|it| !matches!(it.kind, ExprKind::Jump | ExprKind::Return));
         each.children
             .first()
             .filter(|_| is_inside && goes_to_the_end && parts.next().is_none())
@@ -193,7 +201,7 @@ impl<'s> Source<'s> {
             let is_scalar = value
                 .descendants()
                 .take(STEPS as usize)
-                .all(|it| !matches!(it.kind, Kind::Collection | Kind::Call));
+                .all(|it| !matches!(it.kind, ExprKind::Collection | ExprKind::Call));
             self.constant(value, steps)
                 && (is_scalar || self.use_of(name, place) <= Some(Use::Read))
         })
@@ -210,8 +218,8 @@ impl<'s> Source<'s> {
                 && is_builtin(name)
         };
         match (&callee.kind, &callee.children[..]) {
-            (Kind::Name(name), _) => is_pure_name(name),
-            (Kind::Member(name), [owner]) if vocabulary.pure_members.has(name) => {
+            (ExprKind::Name(name), _) => is_pure_name(name),
+            (ExprKind::Member(name), [owner]) if vocabulary.pure_members.has(name) => {
                 owner.name().is_some_and(is_pure_name) || self.constant(owner, steps)
             }
             _ => false,
@@ -265,13 +273,13 @@ impl<'s> Source<'s> {
 
     fn note_uses(&self, expr: &'s Expr<'s>, usage: Use, uses: &mut FxHashMap<BindingId, Use>) {
         let pure = self.language.vocabulary.pure_members;
-        if let Kind::Name(name) | Kind::Member(name) = expr.kind
+        if let ExprKind::Name(name) | ExprKind::Member(name) = expr.kind
             && let Some(binding) = self.bindings.find(name, expr)
         {
             let most = uses.entry(binding.id).or_insert(usage);
             *most = usage.max(*most);
         }
-        if matches!(expr.kind, Kind::Call)
+        if matches!(expr.kind, ExprKind::Call)
             && let Some(assertion) = (self.language.assertion)(&Chain::of(expr), self.imports)
             && assertion.relation != Relation::Opaque
             && assertion.relation != Relation::Finds
@@ -289,13 +297,13 @@ impl<'s> Source<'s> {
         };
         for (index, child) in expr.children.iter().enumerate() {
             let usage = match (&expr.kind, index) {
-                (Kind::Declare(_), 0) => continue,
-                (Kind::Loop, 0) => Use::Iterated,
-                (Kind::Member("forEach"), _) => Use::Iterated,
-                (Kind::Member(name), _) if pure.has(name) => Use::Read,
-                (Kind::Member(_) | Kind::Operator("[]" | "||" | "??" | "*"), _) => usage,
-                (Kind::Operator(_) | Kind::Text, _) | (Kind::If, 0) => Use::Read,
-                (Kind::Call, 1..) if expr.last_name().is_some_and(only_reads) => Use::Read,
+                (ExprKind::Declare(_), 0) => continue,
+                (ExprKind::Loop, 0) => Use::Iterated,
+                (ExprKind::Member("forEach"), _) => Use::Iterated,
+                (ExprKind::Member(name), _) if pure.has(name) => Use::Read,
+                (ExprKind::Member(_) | ExprKind::Operator("[]" | "||" | "??" | "*"), _) => usage,
+                (ExprKind::Operator(_) | ExprKind::Text, _) | (ExprKind::If, 0) => Use::Read,
+                (ExprKind::Call, 1..) if expr.last_name().is_some_and(only_reads) => Use::Read,
                 _ => Use::HandedOn,
             };
             self.note_uses(child, usage, uses);

@@ -1,14 +1,14 @@
 //! How much one assertion can notice.
 
 use super::finder::Finder;
-use super::source::Source;
+use super::source::ParsedFile;
 use super::truth::{are_equal, is_at_least, truth};
 use crate::assertion::Relation;
-use crate::facts::{Defect, Strength};
-use crate::syntax::{Chain, Expr, Kind};
+use crate::facts::{AssertionFlaw, Strength};
+use crate::syntax::{Chain, Expr, ExprKind};
 use crate::words::{Words, is_capitalised, words};
 
-const ALWAYS_TRUE: Strength = Strength::Defective(Defect::AlwaysTrue);
+const ALWAYS_TRUE: Strength = Strength::Defective(AssertionFlaw::AlwaysTrue);
 
 /// In a title, these say that a type's own equality is under test.
 static EQUALITY: Words = Words::new(
@@ -33,7 +33,7 @@ static OUTCOMES: Words = Words::new(
 
 /// An assertion's surroundings.
 pub struct Judge<'s, 'a> {
-    pub source: &'a Source<'s>,
+    pub source: &'a ParsedFile<'s>,
     /// The titles of the test and its groups, which tell what it means to check.
     pub title: &'a str,
     /// Whether the app decides if it is reached. A false constant is then a way to fail.
@@ -44,8 +44,8 @@ pub struct Judge<'s, 'a> {
 
 impl<'s> Judge<'s, '_> {
     pub fn strength(&self, relation: Relation, operands: &[&'s Expr<'s>]) -> Strength {
-        let is_bool = |expr: &Expr| matches!(expr.kind, Kind::Bool(_));
-        let is_null = |expr: &Expr| matches!(expr.kind, Kind::Null);
+        let is_bool = |expr: &Expr| matches!(expr.kind, ExprKind::Bool(_));
+        let is_null = |expr: &Expr| matches!(expr.kind, ExprKind::Null);
         match (relation, operands) {
             (Relation::Defective(defect), _) => Strength::Defective(defect),
             (Relation::Groups, _) => Strength::Nothing,
@@ -55,7 +55,7 @@ impl<'s> Judge<'s, '_> {
             (Relation::Equal | Relation::Identical, [value, flag] | [flag, value])
                 if is_bool(flag) && !is_bool(value) =>
             {
-                self.condition(value, matches!(flag.kind, Kind::Bool(true)))
+                self.condition(value, matches!(flag.kind, ExprKind::Bool(true)))
             }
             (Relation::Equal | Relation::Identical, [left, right]) => self
                 .constants(operands, are_equal(self.source, left, right))
@@ -96,21 +96,22 @@ impl<'s> Judge<'s, '_> {
         let operands: Vec<_> = condition.children.iter().collect();
         let is_comparison = matches!(
             condition.kind,
-            Kind::Name(_) | Kind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=" | "&&")
+            ExprKind::Name(_) | ExprKind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=" | "&&")
         );
         if holds == Some(true) && !(is_comparison && self.source.is_constant(condition)) {
             return ALWAYS_TRUE;
         }
         match (&condition.kind, &operands[..], wanted) {
-            (Kind::Operator("!"), [inner], _) => return self.condition(inner, !wanted),
-            (Kind::Operator("&&"), [left, right], true)
-            | (Kind::Operator("||"), [left, right], false) => {
+            (ExprKind::Operator("!"), [inner], _) => return self.condition(inner, !wanted),
+            (ExprKind::Operator("&&"), [left, right], true)
+            | (ExprKind::Operator("||"), [left, right], false) => {
                 return self
                     .condition(left, wanted)
                     .max(self.condition(right, wanted));
             }
-            (Kind::Operator("==" | "is"), [_, _], true) | (Kind::Operator("!="), [_, _], false) => {
-                let is_identity = matches!(condition.kind, Kind::Operator("is"));
+            (ExprKind::Operator("==" | "is"), [_, _], true)
+            | (ExprKind::Operator("!="), [_, _], false) => {
+                let is_identity = matches!(condition.kind, ExprKind::Operator("is"));
                 return self.strength(
                     if is_identity {
                         Relation::Identical
@@ -120,7 +121,8 @@ impl<'s> Judge<'s, '_> {
                     &operands,
                 );
             }
-            (Kind::Operator("!="), [_, _], true) | (Kind::Operator("==" | "is"), [_, _], false) => {
+            (ExprKind::Operator("!="), [_, _], true)
+            | (ExprKind::Operator("==" | "is"), [_, _], false) => {
                 return self.strength(Relation::Unequal, &operands);
             }
             _ => {}
@@ -129,7 +131,7 @@ impl<'s> Judge<'s, '_> {
             return constants;
         }
         let chain = Chain::of(match condition.kind {
-            Kind::Await => operands.first().unwrap_or(&condition),
+            ExprKind::Await => operands.first().unwrap_or(&condition),
             _ => condition,
         });
         let (Some(call), Some(receiver)) = (
@@ -182,12 +184,12 @@ impl<'s> Judge<'s, '_> {
         let is_about_equality = EQUALITY.has_word_of(self.title);
         let has_call = left
             .descendants()
-            .any(|part| matches!(part.kind, Kind::Call | Kind::Await));
+            .any(|part| matches!(part.kind, ExprKind::Call | ExprKind::Await));
         let can_differ = left
             .last_name()
             .is_some_and(|name| words!("hash next props").has_word_of(name));
         match left.kind {
-            Kind::Name(_) => !is_about_equality,
+            ExprKind::Name(_) => !is_about_equality,
             _ if REPEATING.has_word_of(self.title)
                 || can_differ
                 || relation == Relation::Identical =>
@@ -208,7 +210,7 @@ impl<'s> Judge<'s, '_> {
         let is_plain = |value: &&Expr| {
             value
                 .descendants()
-                .all(|part| matches!(part.kind, Kind::Name(_) | Kind::Member(_)))
+                .all(|part| matches!(part.kind, ExprKind::Name(_) | ExprKind::Member(_)))
         };
         value
             .filter(|value| value.position() > self.last_change)
@@ -227,8 +229,8 @@ impl<'s> Judge<'s, '_> {
             && value.arguments().iter().any(|it| it.function().is_some());
         let says_more = is_error || has_predicate || REJECTING.has_word_of(self.title);
         match value.kind {
-            Kind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=" | "!") => ALWAYS_TRUE,
-            _ if self.source.is_constant(subject) && !matches!(value.kind, Kind::Null) => {
+            ExprKind::Operator("==" | "!=" | "<" | "<=" | ">" | ">=" | "!") => ALWAYS_TRUE,
+            _ if self.source.is_constant(subject) && !matches!(value.kind, ExprKind::Null) => {
                 Strength::Constants
             }
             _ if says_more || Finder::of(self.source, subject) == Finder::ByText => {
@@ -243,7 +245,7 @@ impl<'s> Judge<'s, '_> {
         let value = self.source.resolve(expr);
         let name = value.last_name().unwrap_or_default();
         match value.kind {
-            Kind::Call | Kind::Await => {
+            ExprKind::Call | ExprKind::Await => {
                 is_construction(value)
                     || words!("create make build render mount fetch load").has_first_word_of(name)
                     || Finder::named(name) == Finder::ByStructure

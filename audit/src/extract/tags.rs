@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::facts::Tag;
 use crate::report::Rule;
-use crate::syntax::{Comment, Expr, Kind};
+use crate::syntax::{Comment, Expr, ExprKind};
 
 pub struct Tags {
     /// In the order of the file.
@@ -63,8 +63,12 @@ impl Tags {
 
     /// The tags that no test has claimed, down to the line where the code starts.
     pub fn of_file(&self, file: &Expr) -> Vec<Tag> {
-        let is_code =
-            |part: &Expr| !matches!(part.kind, Kind::Import(_) | Kind::Block | Kind::Text);
+        let is_code = |part: &Expr| {
+            !matches!(
+                part.kind,
+                ExprKind::Import(_) | ExprKind::Block | ExprKind::Text
+            )
+        };
         let first = file
             .children
             .iter()

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use crate::assertion::{Assertion, Relation};
-use crate::facts::{Defect, Skip, Uncollected};
+use crate::facts::{AssertionFlaw, Skip, Uncollected};
 use crate::language::{
-    Declaration, Ecosystem, Item, Language, Outcome, Scope, Visibility, Vocabulary,
+    DecidedBy, Declaration, DeclarationScope, Ecosystem, Item, Language, Visibility, Vocabulary,
 };
-use crate::syntax::{Chain, Expr, Grammar, Import, Kind, Mutability, Node};
+use crate::syntax::{Chain, Expr, ExprKind, Grammar, Import, Mutability, SyntaxNode};
 use crate::words::words;
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_dart::LANGUAGE));
@@ -53,48 +53,48 @@ pub static DART: Language = Language {
     },
 };
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "null_literal" => node.leaf(Kind::Null),
-        "true" => node.leaf(Kind::Bool(true)),
-        "false" => node.leaf(Kind::Bool(false)),
+        "null_literal" => node.leaf(ExprKind::Null),
+        "true" => node.leaf(ExprKind::Bool(true)),
+        "false" => node.leaf(ExprKind::Bool(false)),
         "decimal_integer_literal" | "decimal_floating_point_literal" | "hex_integer_literal" => {
-            node.leaf(Kind::Number)
+            node.leaf(ExprKind::Number)
         }
         "string_literal" => node.template(&["template_substitution"]),
         "identifier" | "identifier_dollar_escaped" | "type_identifier" | "this" => node.name(),
         "member_expression" | "null_aware_member_expression" => node.member("object", "property"),
         "call_expression" if node.field_text("function") == "unawaited" => {
-            node.or_empty(node.field("arguments").and_then(Node::first))
+            node.or_empty(node.field("arguments").and_then(SyntaxNode::first))
         }
         "call_expression" => node.call_of(node.part("function")),
         "const_object_expression" | "new_expression" => {
-            node.call_of(node.or_empty(node.field("type").and_then(Node::first)))
+            node.call_of(node.or_empty(node.field("type").and_then(SyntaxNode::first)))
         }
         "cascade_call_expression" => node.call_of(node.with(
-            Kind::Member(node.field_text("property")),
-            vec![node.leaf(Kind::Other)],
+            ExprKind::Member(node.field_text("property")),
+            vec![node.leaf(ExprKind::Other)],
         )),
         "annotation" => node.call(
             node.part("name"),
             node.child("annotation_arguments")
                 .into_iter()
-                .flat_map(Node::exprs)
+                .flat_map(SyntaxNode::exprs)
                 .skip(1),
         ),
         "assertion" => node.keyword_call("assert"),
         "named_argument" => match node.children()[..] {
             [label, value] => node.labelled(label.text(), value.expr()),
-            _ => node.over(Kind::Other),
+            _ => node.over(ExprKind::Other),
         },
         "list_literal" | "set_or_map_literal" | "map_element" => {
             let items = node
                 .children()
                 .into_iter()
                 .filter(|item| item.kind() != "type_arguments");
-            node.with(Kind::Collection, items.map(Node::expr).collect())
+            node.with(ExprKind::Collection, items.map(SyntaxNode::expr).collect())
         }
-        "index_expression" => node.over(Kind::Operator("[]")),
+        "index_expression" => node.over(ExprKind::Operator("[]")),
         "unary_expression"
             if node
                 .child("await_expression")
@@ -110,7 +110,7 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "multiplicative_expression"
         | "logical_and_expression"
         | "logical_or_expression" => node.operation(),
-        "await_expression" => node.over(Kind::Await),
+        "await_expression" => node.over(ExprKind::Await),
         "expression_statement"
         | "parenthesized_expression"
         | "null_assertion_expression"
@@ -132,17 +132,17 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             let first = node.declare(
                 mutability,
                 node.part("name"),
-                node.field("value").map(Node::expr),
+                node.field("value").map(SyntaxNode::expr),
             );
             node.with(
-                Kind::Block,
+                ExprKind::Block,
                 [first]
                     .into_iter()
-                    .chain(node.all("initialized_identifier").map(Node::expr))
+                    .chain(node.all("initialized_identifier").map(SyntaxNode::expr))
                     .collect(),
             )
         }
-        "assignment_expression" => node.over(Kind::Assign),
+        "assignment_expression" => node.over(ExprKind::Assign),
         "source_file"
         | "block"
         | "class_body"
@@ -151,17 +151,17 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "top_level_variable_declaration"
         | "static_final_declaration_list"
         | "initialized_identifier_list"
-        | "member_declaration" => node.over(Kind::Block),
+        | "member_declaration" => node.over(ExprKind::Block),
         "if_statement" if node.field("condition").is_some() => node.branch(),
-        "conditional_expression" => node.over(Kind::If),
+        "conditional_expression" => node.over(ExprKind::If),
         "for_statement" if node.field("name").is_some() => {
             node.each(node.field("name"), node.field("value"), node.field("body"))
         }
-        "while_statement" => node.over(Kind::Loop),
-        "try_statement" => node.over(Kind::Try(caught(node))),
-        "throw_expression" | "rethrow_statement" => node.over(Kind::Throw),
-        "return_statement" => node.over(Kind::Return),
-        "break_statement" | "continue_statement" => node.leaf(Kind::Jump),
+        "while_statement" => node.over(ExprKind::Loop),
+        "try_statement" => node.over(ExprKind::Try(caught(node))),
+        "throw_expression" | "rethrow_statement" => node.over(ExprKind::Throw),
+        "return_statement" => node.over(ExprKind::Return),
+        "break_statement" | "continue_statement" => node.leaf(ExprKind::Jump),
         "function_declaration"
         | "method_declaration"
         | "local_function_declaration"
@@ -173,14 +173,14 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             node.field("body"),
         ),
         "library_import" | "library_export" | "part_directive" => {
-            node.leaf(Kind::Import(imports(node)))
+            node.leaf(ExprKind::Import(imports(node)))
         }
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
 /// A `catch` that follows no `on Type` catches everything.
-fn caught(node: Node<'_>) -> Vec<&str> {
+fn caught(node: SyntaxNode<'_>) -> Vec<&str> {
     let parts = node.children();
     let handlers = parts.iter().zip(parts.iter().skip(1));
     let types = handlers.filter_map(|(before, part)| match (before.kind(), part.kind()) {
@@ -191,7 +191,7 @@ fn caught(node: Node<'_>) -> Vec<&str> {
     types.collect()
 }
 
-fn function(node: Node<'_>) -> Expr<'_> {
+fn function(node: SyntaxNode<'_>) -> Expr<'_> {
     let outer = node
         .field("signature")
         .or(node.child("function_signature"))
@@ -204,12 +204,16 @@ fn function(node: Node<'_>) -> Expr<'_> {
     let body = node
         .field("body")
         .or(node.child("function_body"))
-        .and_then(Node::first);
+        .and_then(SyntaxNode::first);
     let header = node.header(Vec::new(), signature.field("name"), body);
-    node.function(header, signature.field("parameters"), body.map(Node::body))
+    node.function(
+        header,
+        signature.field("parameters"),
+        body.map(SyntaxNode::body),
+    )
 }
 
-fn imports(node: Node) -> Vec<Import> {
+fn imports(node: SyntaxNode) -> Vec<Import> {
     let alias = node
         .first()
         .map_or("", |specification| specification.field_text("alias"));
@@ -225,7 +229,10 @@ fn imports(node: Node) -> Vec<Import> {
     paths.map(|path| Import::new(&path, "", alias)).collect()
 }
 
-fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     if expr.function().is_some_and(|header| header.name == "main") {
         return Some(Declaration::Main);
     }
@@ -252,9 +259,9 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         ("group", [title, _, ..]) => Some(Declaration::Group(item(expr, title, scope))),
         ("test" | "testWidgets", [title, body, ..]) => {
             let outcome = match body.last_name() {
-                Some(name) => Outcome::Wrapper(name),
-                None if body.descendants().any(is_type_check) => Outcome::BodyOrCompiler,
-                None => Outcome::Body,
+                Some(name) => DecidedBy::Wrapper(name),
+                None if body.descendants().any(is_type_check) => DecidedBy::BodyOrCompiler,
+                None => DecidedBy::Body,
             };
             let uncollected = scope
                 .in_test
@@ -271,9 +278,9 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
                 .iter()
                 .any(|label| expr.labelled(label).is_some());
             let outcome = if expects {
-                Outcome::Declared
+                DecidedBy::Declared
             } else {
-                Outcome::Body
+                DecidedBy::Body
             };
             Some(Declaration::Test(Item {
                 outcome,
@@ -285,9 +292,9 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         {
             let is_known = words!("testGoldens patrolTest patrolWidgetTest").has(name);
             let outcome = if is_known {
-                Outcome::Body
+                DecidedBy::Body
             } else {
-                Outcome::Wrapper(name)
+                DecidedBy::Wrapper(name)
             };
             Some(Declaration::Test(Item {
                 outcome,
@@ -308,17 +315,17 @@ fn is_type_check(expr: &Expr) -> bool {
         .is_some_and(|rest| rest.starts_with('<'))
 }
 
-fn item<'s>(call: &'s Expr<'s>, title: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Item<'s> {
+fn item<'s>(call: &'s Expr<'s>, title: &'s Expr<'s>, scope: &DeclarationScope<'s, '_>) -> Item<'s> {
     // The `skip` of a `blocTest` is a number of states.
     let option = call
         .labelled("skip")
         .map(|value| scope.resolve(value))
-        .filter(|value| !matches!(value.kind, Kind::Number));
+        .filter(|value| !matches!(value.kind, ExprKind::Number));
     let on_platform = || {
         let platforms = call.labelled("onPlatform")?;
         let skip = platforms
             .descendants()
-            .find(|it| matches!(it.kind, Kind::Call) && it.last_name() == Some("Skip"))?;
+            .find(|it| matches!(it.kind, ExprKind::Call) && it.last_name() == Some("Skip"))?;
         Some(Skip::because(skip.arguments().first()).depending_on("onPlatform"))
     };
     Item {
@@ -344,14 +351,16 @@ fn assertion<'s>(chain: &Chain<'s>, _: &[Import]) -> Option<Assertion<'s>> {
         ("expect" | "expectLater" | "expectSync", [subject, matcher, ..]) => {
             match head.expr.labelled("skip") {
                 Some(skip) if skip.is_text() || skip.text == "true" => {
-                    return Some(Assertion::bare(Relation::Defective(Defect::DeadBranch)));
+                    return Some(Assertion::bare(Relation::Defective(
+                        AssertionFlaw::DeadBranch,
+                    )));
                 }
                 _ => match matcher.text {
                     "isA<dynamic>()"
                     | "isA<Object?>()"
                     | "anyOf(isTrue, isFalse)"
                     | "anyOf(true, false)" => {
-                        Assertion::bare(Relation::Defective(Defect::AlwaysTrue))
+                        Assertion::bare(Relation::Defective(AssertionFlaw::AlwaysTrue))
                     }
                     "findsAtLeastNWidgets(1)" | "findsAtLeast(1)" => {
                         Assertion::new(Relation::Displayed, [subject])

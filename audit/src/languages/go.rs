@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 use crate::assertion::{Assertion, Delivery, Relation};
 use crate::facts::{Skip, Uncollected};
 use crate::language::{
-    Declaration, Ecosystem, Item, Language, Outcome, Scope, Visibility, Vocabulary,
+    DecidedBy, Declaration, DeclarationScope, Ecosystem, Item, Language, Visibility, Vocabulary,
 };
-use crate::syntax::{Chain, Expr, Grammar, Header, Import, Kind, Mutability, Node};
+use crate::syntax::{
+    Chain, DeclarationHeader, Expr, ExprKind, Grammar, Import, Mutability, SyntaxNode,
+};
 use crate::words::words;
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE));
@@ -44,20 +46,20 @@ pub static GO: Language = Language {
     },
 };
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "nil" => node.leaf(Kind::Null),
-        "true" => node.leaf(Kind::Bool(true)),
-        "false" => node.leaf(Kind::Bool(false)),
-        "int_literal" | "float_literal" => node.leaf(Kind::Number),
+        "nil" => node.leaf(ExprKind::Null),
+        "true" => node.leaf(ExprKind::Bool(true)),
+        "false" => node.leaf(ExprKind::Bool(false)),
+        "int_literal" | "float_literal" => node.leaf(ExprKind::Number),
         "interpreted_string_literal" | "raw_string_literal" | "rune_literal" => {
-            node.leaf(Kind::Text)
+            node.leaf(ExprKind::Text)
         }
         "identifier" | "type_identifier" => node.name(),
         "selector_expression" => node.member("operand", "field"),
         "call_expression" => node.call_of(node.part("function")),
         "go_statement" => node.keyword_call("go"),
-        "defer_statement" => node.over(Kind::Other),
+        "defer_statement" => node.over(ExprKind::Other),
         "keyed_element" => node.labelled(node.field_text("key"), node.part("value")),
         // A named type may be the app's, so making one is a call.
         "composite_literal"
@@ -72,24 +74,24 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         }
         "composite_literal" => node.part("body"),
         "qualified_type" => node.with(
-            Kind::Member(node.field_text("name")),
+            ExprKind::Member(node.field_text("name")),
             vec![node.or_empty(node.field("package"))],
         ),
-        "literal_value" => node.over(Kind::Collection),
-        "index_expression" => node.over(Kind::Operator("[]")),
-        "unary_expression" if node.text().starts_with('&') => node.over(Kind::Assign),
-        "unary_expression" if node.text().starts_with("<-") => node.over(Kind::Await),
+        "literal_value" => node.over(ExprKind::Collection),
+        "index_expression" => node.over(ExprKind::Operator("[]")),
+        "unary_expression" if node.text().starts_with('&') => node.over(ExprKind::Assign),
+        "unary_expression" if node.text().starts_with("<-") => node.over(ExprKind::Await),
         "unary_expression" | "binary_expression" | "inc_statement" | "dec_statement" => {
             node.operation()
         }
         "expression_statement" | "parenthesized_expression" | "literal_element" => node.inner(),
         "block" => node
             .first()
-            .map_or_else(|| node.leaf(Kind::Block), Node::expr),
+            .map_or_else(|| node.leaf(ExprKind::Block), SyntaxNode::expr),
         "short_var_declaration" => declare(
             node,
             Mutability::Variable,
-            node.field("left").map(Node::children),
+            node.field("left").map(SyntaxNode::children),
             node.field("right"),
         ),
         "const_spec" => declare(
@@ -104,17 +106,17 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             Some(node.fields("name")),
             node.field("value"),
         ),
-        "assignment_statement" => node.over(Kind::Assign),
+        "assignment_statement" => node.over(ExprKind::Assign),
         // A `goto` can reach what follows a `return`.
         "statement_list" if node.child("labeled_statement").is_some() => {
-            node.over(Kind::Other).inside(Kind::Block)
+            node.over(ExprKind::Other).inside(ExprKind::Block)
         }
         "source_file" | "statement_list" | "const_declaration" | "var_declaration"
         | "var_spec_list" | "type_declaration" | "import_declaration" | "import_spec_list" => {
-            node.over(Kind::Block)
+            node.over(ExprKind::Block)
         }
         "if_statement" => node.with(
-            Kind::Block,
+            ExprKind::Block,
             node.parts(&["initializer"])
                 .into_iter()
                 .chain([node.branch()])
@@ -126,10 +128,10 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 range.field("right"),
                 node.field("body"),
             ),
-            None => node.over(Kind::Other),
+            None => node.over(ExprKind::Other),
         },
-        "return_statement" => node.over(Kind::Return),
-        "break_statement" | "continue_statement" => node.leaf(Kind::Jump),
+        "return_statement" => node.over(ExprKind::Return),
+        "break_statement" | "continue_statement" => node.leaf(ExprKind::Jump),
         "function_declaration" | "method_declaration" | "func_literal" => {
             node.plain_function(Vec::new())
         }
@@ -138,27 +140,31 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             Vec::new(),
             None,
         ),
-        "package_clause" => node.leaf(Kind::Import(Vec::new())),
+        "package_clause" => node.leaf(ExprKind::Import(Vec::new())),
         "import_spec" => {
-            let path = node.field("path").map(Node::string).unwrap_or_default();
-            let local = node
-                .field("name")
-                .map_or(path.rsplit('/').next().unwrap_or_default(), Node::text);
-            node.leaf(Kind::Import(vec![Import::new(&path, "", local)]))
+            let path = node
+                .field("path")
+                .map(SyntaxNode::string)
+                .unwrap_or_default();
+            let local = node.field("name").map_or(
+                path.rsplit('/').next().unwrap_or_default(),
+                SyntaxNode::text,
+            );
+            node.leaf(ExprKind::Import(vec![Import::new(&path, "", local)]))
         }
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
 fn declare<'s>(
-    node: Node<'s>,
+    node: SyntaxNode<'s>,
     mutability: Mutability,
-    names: Option<Vec<Node<'s>>>,
-    values: Option<Node<'s>>,
+    names: Option<Vec<SyntaxNode<'s>>>,
+    values: Option<SyntaxNode<'s>>,
 ) -> Expr<'s> {
     let (names, values) = (
         names.unwrap_or_default(),
-        values.map(Node::exprs).unwrap_or_default(),
+        values.map(SyntaxNode::exprs).unwrap_or_default(),
     );
     // A value of a named type has methods, which can change it.
     let is_typed = node
@@ -178,25 +184,28 @@ fn declare<'s>(
                 .iter()
                 .map(|name| node.declare(mutability, name.expr(), None)),
         );
-        statements.push(node.with(Kind::Other, values));
+        statements.push(node.with(ExprKind::Other, values));
     }
-    node.with(Kind::Block, statements)
+    node.with(ExprKind::Block, statements)
 }
 
-fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     match (&expr.kind, &expr.children[..]) {
         _ if !scope.parents.is_empty() => None,
-        (Kind::Function(header), _) => function(expr, header, scope),
+        (ExprKind::Function(header), _) => function(expr, header, scope),
         // Ginkgo registers its tests in this way, and the compiler checks an interface.
-        (Kind::Declare(_), [name, ..]) if name.text == "_" => Some(Declaration::ServesTests),
+        (ExprKind::Declare(_), [name, ..]) if name.text == "_" => Some(Declaration::ServesTests),
         _ => None,
     }
 }
 
 fn function<'s>(
     expr: &'s Expr<'s>,
-    header: &'s Header<'s>,
-    scope: &Scope,
+    header: &'s DeclarationHeader<'s>,
+    scope: &DeclarationScope,
 ) -> Option<Declaration<'s>> {
     let is_named = |prefix| {
         header
@@ -230,7 +239,7 @@ fn function<'s>(
             || is_named("Example") && expr.text.to_lowercase().contains("output:") =>
         {
             Declaration::Test(Item {
-                outcome: Outcome::Declared,
+                outcome: DecidedBy::Declared,
                 ..item
             })
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::junit;
 use crate::language::{Ecosystem, Language};
-use crate::syntax::{Expr, Grammar, Kind, Mutability, Node};
+use crate::syntax::{Expr, ExprKind, Grammar, Mutability, SyntaxNode};
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE));
 
@@ -19,15 +19,15 @@ pub static JAVA: Language = Language {
     vocabulary: &junit::VOCABULARY,
 };
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "null_literal" => node.leaf(Kind::Null),
-        "true" => node.leaf(Kind::Bool(true)),
-        "false" => node.leaf(Kind::Bool(false)),
+        "null_literal" => node.leaf(ExprKind::Null),
+        "true" => node.leaf(ExprKind::Bool(true)),
+        "false" => node.leaf(ExprKind::Bool(false)),
         kind if kind.ends_with("integer_literal") || kind.ends_with("floating_point_literal") => {
-            node.leaf(Kind::Number)
+            node.leaf(ExprKind::Number)
         }
-        "string_literal" | "character_literal" => node.leaf(Kind::Text),
+        "string_literal" | "character_literal" => node.leaf(ExprKind::Text),
         "identifier" | "type_identifier" | "this" | "super" => node.name(),
         "field_access" => node.member("object", "field"),
         "scoped_identifier" => node.member("scope", "name"),
@@ -47,16 +47,16 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             call
         }
         "method_reference" => match node.children()[..] {
-            [.., method] => method.name().inside(Kind::Other),
-            [] => node.leaf(Kind::Other),
+            [.., method] => method.name().inside(ExprKind::Other),
+            [] => node.leaf(ExprKind::Other),
         },
         "assert_statement" => node.keyword_call("assert"),
         "element_value_pair" => node.labelled(node.field_text("key"), node.part("value")),
-        "array_initializer" => node.over(Kind::Collection),
+        "array_initializer" => node.over(ExprKind::Collection),
         "array_creation_expression" | "cast_expression" if node.field("value").is_some() => {
             node.part("value")
         }
-        "array_access" => node.over(Kind::Operator("[]")),
+        "array_access" => node.over(ExprKind::Operator("[]")),
         "unary_expression" | "binary_expression" | "update_expression" => node.operation(),
         "expression_statement" | "parenthesized_expression" | "generic_type" => node.inner(),
         "local_variable_declaration" | "field_declaration" => {
@@ -72,34 +72,34 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 it.declare(
                     mutability,
                     it.part("name"),
-                    it.field("value").map(Node::expr),
+                    it.field("value").map(SyntaxNode::expr),
                 )
             });
-            node.with(Kind::Block, variables.collect())
+            node.with(ExprKind::Block, variables.collect())
         }
-        "assignment_expression" => node.over(Kind::Assign),
-        "program" | "block" | "constructor_body" => node.over(Kind::Block),
+        "assignment_expression" => node.over(ExprKind::Assign),
+        "program" | "block" | "constructor_body" => node.over(ExprKind::Block),
         "if_statement" | "ternary_expression" => node.branch(),
         "enhanced_for_statement" => {
             node.each(node.field("name"), node.field("value"), node.field("body"))
         }
-        "while_statement" => node.over(Kind::Loop),
+        "while_statement" => node.over(ExprKind::Loop),
         "try_statement" | "try_with_resources_statement" => {
-            let parameters = node.all("catch_clause").filter_map(Node::first);
+            let parameters = node.all("catch_clause").filter_map(SyntaxNode::first);
             let caught = parameters.flat_map(|parameter| parameter.texts_of(&["type_identifier"]));
             let rest = node
                 .children()
                 .into_iter()
                 .filter(|part| part.kind() != "block")
-                .map(Node::expr);
+                .map(SyntaxNode::expr);
             node.with(
-                Kind::Try(caught.collect()),
+                ExprKind::Try(caught.collect()),
                 [node.part("body")].into_iter().chain(rest).collect(),
             )
         }
-        "throw_statement" => node.over(Kind::Throw),
-        "return_statement" => node.over(Kind::Return),
-        "break_statement" | "continue_statement" => node.leaf(Kind::Jump),
+        "throw_statement" => node.over(ExprKind::Throw),
+        "return_statement" => node.over(ExprKind::Return),
+        "break_statement" | "continue_statement" => node.leaf(ExprKind::Jump),
         "method_declaration" | "constructor_declaration" | "lambda_expression" => {
             node.plain_function(annotations(node))
         }
@@ -108,19 +108,19 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "enum_declaration"
         | "record_declaration"
         | "annotation_type_declaration" => class(node),
-        "package_declaration" => node.leaf(Kind::Import(Vec::new())),
-        "import_declaration" => node.leaf(Kind::Import(vec![junit::import(
+        "package_declaration" => node.leaf(ExprKind::Import(Vec::new())),
+        "import_declaration" => node.leaf(ExprKind::Import(vec![junit::import(
             &node.texts_of(&["identifier", "asterisk"]),
             None,
         )])),
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
-fn annotations(node: Node<'_>) -> Vec<Node<'_>> {
+fn annotations(node: SyntaxNode<'_>) -> Vec<SyntaxNode<'_>> {
     let modifiers = node
         .child("modifiers")
-        .map(Node::children)
+        .map(SyntaxNode::children)
         .unwrap_or_default();
     modifiers
         .into_iter()
@@ -128,7 +128,7 @@ fn annotations(node: Node<'_>) -> Vec<Node<'_>> {
         .collect()
 }
 
-fn class(node: Node<'_>) -> Expr<'_> {
+fn class(node: SyntaxNode<'_>) -> Expr<'_> {
     let bases = [
         node.field("superclass"),
         node.field("interfaces"),

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::assertion::{Assertion, Delivery, Relation};
-use crate::facts::{Defect, Skip, Uncollected};
+use crate::facts::{AssertionFlaw, Skip, Uncollected};
 use crate::language::{
-    Declaration, Ecosystem, Item, Language, Outcome, Scope, Visibility, Vocabulary, imports_from,
+    DecidedBy, Declaration, DeclarationScope, Ecosystem, Item, Language, Visibility, Vocabulary,
+    imports_from,
 };
-use crate::syntax::{Chain, Expr, Grammar, Import, Kind, Mutability, Node};
+use crate::syntax::{Chain, Expr, ExprKind, Grammar, Import, Mutability, SyntaxNode};
 use crate::words::words;
 
 static GRAMMAR: LazyLock<Grammar> =
@@ -77,13 +78,13 @@ fn prepare(source: &str) -> Cow<'_, str> {
     })
 }
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "null" | "undefined" => node.leaf(Kind::Null),
-        "true" => node.leaf(Kind::Bool(true)),
-        "false" => node.leaf(Kind::Bool(false)),
-        "number" => node.leaf(Kind::Number),
-        "string" | "regex" => node.leaf(Kind::Text),
+        "null" | "undefined" => node.leaf(ExprKind::Null),
+        "true" => node.leaf(ExprKind::Bool(true)),
+        "false" => node.leaf(ExprKind::Bool(false)),
+        "number" => node.leaf(ExprKind::Number),
+        "string" | "regex" => node.leaf(ExprKind::Text),
         "template_string" => node.template(&["template_substitution"]),
         "identifier"
         | "this"
@@ -94,11 +95,13 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         "call_expression" => call(node),
         "new_expression" => node.call_of(node.part("constructor")),
         "pair" => node.labelled(node.field_text("key"), node.part("value")),
-        "array" | "object" => node.over(Kind::Collection),
-        "subscript_expression" => node.with(Kind::Operator("[]"), node.parts(&["object", "index"])),
+        "array" | "object" => node.over(ExprKind::Collection),
+        "subscript_expression" => {
+            node.with(ExprKind::Operator("[]"), node.parts(&["object", "index"]))
+        }
         "unary_expression" if node.text().starts_with("void ") => node.inner(),
         "unary_expression" | "binary_expression" | "update_expression" => node.operation(),
-        "await_expression" => node.over(Kind::Await),
+        "await_expression" => node.over(ExprKind::Await),
         "expression_statement"
         | "parenthesized_expression"
         | "else_clause"
@@ -111,26 +114,26 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 Mutability::Variable
             };
             node.with(
-                Kind::Block,
+                ExprKind::Block,
                 node.children()
                     .into_iter()
                     .map(|it| variable(it, mutability))
                     .collect(),
             )
         }
-        "assignment_expression" | "augmented_assignment_expression" => node.over(Kind::Assign),
-        "program" | "statement_block" | "class_body" => node.over(Kind::Block),
+        "assignment_expression" | "augmented_assignment_expression" => node.over(ExprKind::Assign),
+        "program" | "statement_block" | "class_body" => node.over(ExprKind::Block),
         "if_statement" | "ternary_expression" => node.branch(),
         "for_in_statement" => {
             node.each(node.field("left"), node.field("right"), node.field("body"))
         }
-        "while_statement" => node.over(Kind::Loop),
-        "try_statement" => node.over(Kind::Try(
+        "while_statement" => node.over(ExprKind::Loop),
+        "try_statement" => node.over(ExprKind::Try(
             node.field("handler").map(|_| "*").into_iter().collect(),
         )),
-        "throw_statement" => node.over(Kind::Throw),
-        "return_statement" => node.over(Kind::Return),
-        "break_statement" | "continue_statement" => node.leaf(Kind::Jump),
+        "throw_statement" => node.over(ExprKind::Throw),
+        "return_statement" => node.over(ExprKind::Return),
+        "break_statement" | "continue_statement" => node.leaf(ExprKind::Jump),
         "function_declaration" | "generator_function_declaration" | "method_definition" => {
             node.plain_function(Vec::new())
         }
@@ -140,13 +143,13 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             node.function(
                 header,
                 node.field("parameters").or(node.field("parameter")),
-                node.field("body").map(Node::body),
+                node.field("body").map(SyntaxNode::body),
             )
         }
         "field_definition" | "public_field_definition" => node.labelled(
             node.field("name")
                 .or(node.field("property"))
-                .map_or("", Node::text),
+                .map_or("", SyntaxNode::text),
             node.part("value"),
         ),
         "class_declaration" | "abstract_class_declaration" | "class" => node.class(
@@ -164,19 +167,19 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         "enum_declaration" => {
             let members = node
                 .field("body")
-                .map(Node::children)
+                .map(SyntaxNode::children)
                 .unwrap_or_default()
                 .into_iter();
             let members = members.map(|it| {
                 let value = it
                     .field("value")
-                    .map_or_else(|| it.leaf(Kind::Number), Node::expr);
+                    .map_or_else(|| it.leaf(ExprKind::Number), SyntaxNode::expr);
                 it.labelled(it.field("name").unwrap_or(it).text(), value)
             });
             node.declare(
                 Mutability::Constant,
                 node.part("name"),
-                Some(node.with(Kind::Collection, members.collect())),
+                Some(node.with(ExprKind::Collection, members.collect())),
             )
         }
         "import_statement" | "export_statement" => match node
@@ -184,35 +187,35 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             .unwrap_or(node)
             .field("source")
         {
-            Some(source) => node.leaf(Kind::Import(imports(&source.string(), node))),
+            Some(source) => node.leaf(ExprKind::Import(imports(&source.string(), node))),
             None => node
                 .field("declaration")
-                .map_or_else(|| node.over(Kind::Other), Node::expr),
+                .map_or_else(|| node.over(ExprKind::Other), SyntaxNode::expr),
         },
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
-fn call(node: Node<'_>) -> Expr<'_> {
+fn call(node: SyntaxNode<'_>) -> Expr<'_> {
     if let Some(path) = required(node) {
-        return node.leaf(Kind::Import(imports(&path, node)));
+        return node.leaf(ExprKind::Import(imports(&path, node)));
     }
     let mut callee = node.part("function");
     if matches!(callee.text, "require" | "import") {
         // A computed path may lead anywhere.
-        return node.leaf(Kind::Import(vec![Import::new(node.text(), "", "")]));
+        return node.leaf(ExprKind::Import(vec![Import::new(node.text(), "", "")]));
     }
     // The grammar reads `await f<T>()` as a call of `await f`.
     match (&callee.kind, callee.children.len()) {
-        (Kind::Await, 1) if node.field("type_arguments").is_some() => {
-            node.call_of(callee.children.remove(0)).inside(Kind::Await)
-        }
+        (ExprKind::Await, 1) if node.field("type_arguments").is_some() => node
+            .call_of(callee.children.remove(0))
+            .inside(ExprKind::Await),
         _ => node.call_of(callee),
     }
 }
 
 /// The `a` of `require("a")` and `await import("a")`.
-fn required(node: Node) -> Option<String> {
+fn required(node: SyntaxNode) -> Option<String> {
     match node.kind() {
         "await_expression" => required(node.first()?),
         "call_expression" if matches!(node.field_text("function"), "require" | "import") => {
@@ -222,20 +225,28 @@ fn required(node: Node) -> Option<String> {
     }
 }
 
-fn variable(node: Node<'_>, mutability: Mutability) -> Expr<'_> {
+fn variable(node: SyntaxNode<'_>, mutability: Mutability) -> Expr<'_> {
     let (pattern, value) = (node.field("name"), node.field("value"));
     let module = value.and_then(|value| required(value.field("object").unwrap_or(value)));
     match (module, pattern) {
-        (Some(path), Some(pattern)) => node.leaf(Kind::Import(imports(&path, pattern))),
-        _ => node.declare(mutability, node.or_empty(pattern), value.map(Node::expr)),
+        (Some(path), Some(pattern)) => node.leaf(ExprKind::Import(imports(&path, pattern))),
+        _ => node.declare(
+            mutability,
+            node.or_empty(pattern),
+            value.map(SyntaxNode::expr),
+        ),
     }
 }
 
 /// What the names in `node` take from the module at `path`.
-fn imports(path: &str, node: Node) -> Vec<Import> {
-    fn named(path: &str, node: Node) -> Vec<Import> {
-        let one = |item, local: Option<Node>| {
-            vec![Import::new(path, item, local.map_or(item, Node::text))]
+fn imports(path: &str, node: SyntaxNode) -> Vec<Import> {
+    fn named(path: &str, node: SyntaxNode) -> Vec<Import> {
+        let one = |item, local: Option<SyntaxNode>| {
+            vec![Import::new(
+                path,
+                item,
+                local.map_or(item, SyntaxNode::text),
+            )]
         };
         match node.kind() {
             "identifier" => one("", Some(node)),
@@ -259,13 +270,16 @@ fn imports(path: &str, node: Node) -> Vec<Import> {
     }
 }
 
-fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     let is_top = scope.parents.is_empty();
     match (&expr.kind, &expr.children[..]) {
-        (Kind::If, [condition, ..]) if is_top && condition.text.contains("require.main") => {
+        (ExprKind::If, [condition, ..]) if is_top && condition.text.contains("require.main") => {
             return Some(Declaration::Main);
         }
-        (Kind::Call, _) => {}
+        (ExprKind::Call, _) => {}
         _ => return None,
     }
     let chain = Chain::of(expr);
@@ -314,7 +328,7 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         {
             let item = item(&chain, root, scope)?;
             Some(Declaration::Test(Item {
-                outcome: Outcome::Wrapper(root),
+                outcome: DecidedBy::Wrapper(root),
                 ..item
             }))
         }
@@ -337,7 +351,7 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
 }
 
 /// The runner's own name for what the file has renamed or extended.
-fn original_name<'s>(name: &'s str, scope: &Scope<'s, '_>) -> &'s str {
+fn original_name<'s>(name: &'s str, scope: &DeclarationScope<'s, '_>) -> &'s str {
     let renamed = scope
         .imports
         .iter()
@@ -356,20 +370,26 @@ fn original_name<'s>(name: &'s str, scope: &Scope<'s, '_>) -> &'s str {
 
 /// The `it` of `isSlow ? it.skip : it`.
 fn chosen_name<'s>(choice: &'s Expr<'s>) -> Option<&'s str> {
-    let (Kind::If, [_, first, second]) = (&choice.kind, &choice.children[..]) else {
+    let (ExprKind::If, [_, first, second]) = (&choice.kind, &choice.children[..]) else {
         return None;
     };
     let name = Chain::of(first).root();
     (name == Chain::of(second).root() && words!("it test describe").has(name)).then_some(name)
 }
 
-fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+fn test<'s>(
+    chain: &Chain<'s>,
+    root: &'s str,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     let arguments = chain.call()?.arguments();
     let is_titled = arguments.first()?.is_text();
-    let body = arguments
-        .iter()
-        .skip(1)
-        .rfind(|it| !matches!(it.kind, Kind::Number | Kind::Collection | Kind::Text));
+    let body = arguments.iter().skip(1).rfind(|it| {
+        !matches!(
+            it.kind,
+            ExprKind::Number | ExprKind::Collection | ExprKind::Text
+        )
+    });
     let has_function = arguments
         .iter()
         .any(|argument| argument.function().is_some());
@@ -390,7 +410,7 @@ fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<D
         item.uncollected = Some(Uncollected::Because("it is registered inside another test"));
     }
     let is_subtest = |inner: &Expr| {
-        matches!(inner.kind, Kind::Call)
+        matches!(inner.kind, ExprKind::Call)
             && matches!(inner.last_name(), Some("test" | "it"))
             && inner.arguments().len() > 1
     };
@@ -398,32 +418,32 @@ fn test<'s>(chain: &Chain<'s>, root: &'s str, scope: &Scope<'s, '_>) -> Option<D
         return Some(Declaration::Group(item));
     }
     item.outcome = match body.and_then(Expr::function) {
-        _ if chain.names().any(|name| name.starts_with("fail")) => Outcome::Declared,
-        _ if body.is_some_and(|body| body.text.contains("@ts-expect-error")) => Outcome::Declared,
+        _ if chain.names().any(|name| name.starts_with("fail")) => DecidedBy::Declared,
+        _ if body.is_some_and(|body| body.text.contains("@ts-expect-error")) => DecidedBy::Declared,
         // Playwright declares what runs before and after the tests as tests, under these names.
-        _ if matches!(chain.root(), "setup" | "teardown") => Outcome::Declared,
+        _ if matches!(chain.root(), "setup" | "teardown") => DecidedBy::Declared,
         // These runners hand over their assertions, which a test may take apart and name as it likes.
         Some(header)
             if header.modifiers.contains('{')
                 && imports_from(scope.imports, words!("tape tap ava")) =>
         {
-            Outcome::Declared
+            DecidedBy::Declared
         }
         None => body
             .and_then(Expr::last_name)
-            .map_or(Outcome::Body, Outcome::Wrapper),
+            .map_or(DecidedBy::Body, DecidedBy::Wrapper),
         Some(header) => match header.parameters[..] {
-            [.., "done"] => Outcome::Callback("done"),
+            [.., "done"] => DecidedBy::Callback("done"),
             // Unless a table or the runner fills it in, a lone parameter is `done` by another name.
             [name]
                 if !words!("t ctx context assert").has(name)
                     && !header.modifiers.contains('{')
                     && !chain.has("") =>
             {
-                Outcome::Callback(name)
+                DecidedBy::Callback(name)
             }
-            _ if body.is_some_and(|body| checks_types(body.text)) => Outcome::BodyOrCompiler,
-            _ => Outcome::Body,
+            _ if body.is_some_and(|body| checks_types(body.text)) => DecidedBy::BodyOrCompiler,
+            _ => DecidedBy::Body,
         },
     };
     if let Some(header) = body
@@ -443,7 +463,7 @@ fn checks_types(code: &str) -> bool {
     SIGNS.as_ref().is_some_and(|signs| signs.is_match(code))
 }
 
-fn item<'s>(chain: &Chain<'s>, root: &str, scope: &Scope<'s, '_>) -> Option<Item<'s>> {
+fn item<'s>(chain: &Chain<'s>, root: &str, scope: &DeclarationScope<'s, '_>) -> Option<Item<'s>> {
     let call = chain.call()?;
     let title = call.arguments().first()?;
     let option = |name| {
@@ -488,7 +508,7 @@ fn skip(chain: &Chain) -> Option<Skip> {
     match call.arguments() {
         [] => Some(Skip::default()),
         [reason] if reason.is_text() => Some(Skip::because(Some(reason))),
-        [first, ..] if matches!(first.kind, Kind::Text | Kind::Number) => None,
+        [first, ..] if matches!(first.kind, ExprKind::Text | ExprKind::Number) => None,
         [condition, reason @ ..] => Skip::because(reason.first()).when(condition),
     }
 }
@@ -538,7 +558,7 @@ fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s>>
     let is_assert =
         chain.has("assert") || is_imported(root) || root == "t" && chain.links.len() == 2;
     let relation = match call.name {
-        "assert" if root == "console" => Relation::Defective(Defect::OnlyLogs),
+        "assert" if root == "console" => Relation::Defective(AssertionFlaw::OnlyLogs),
         "fail" if is_assert || root == "fail" => Relation::Fails,
         "exit" if call.arguments().iter().any(|code| code.text != "0") => Relation::Fails,
         "rejects" | "doesNotReject" if is_assert => {
@@ -603,7 +623,7 @@ fn expectation<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s
         && matches!(assertion.relation, Relation::Truthy | Relation::Present)
         && imports_from(imports, words!("@playwright"))
     {
-        assertion = Assertion::bare(Relation::Defective(Defect::AlwaysTrue));
+        assertion = Assertion::bare(Relation::Defective(AssertionFlaw::AlwaysTrue));
     }
     let retrying = words!(
         "toBeAttached toBeChecked toBeDisabled toBeEditable toBeEmpty toBeEnabled toBeFocused toBeHidden toBeInViewport

@@ -2,8 +2,10 @@
 
 use crate::assertion::{Assertion, Relation};
 use crate::facts::{Skip, Uncollected};
-use crate::language::{Declaration, Item, Outcome, Scope, Visibility, Vocabulary, imports_from};
-use crate::syntax::{Chain, Expr, Header, Import, Kind, Link};
+use crate::language::{
+    DecidedBy, Declaration, DeclarationScope, Item, Visibility, Vocabulary, imports_from,
+};
+use crate::syntax::{Chain, DeclarationHeader, Expr, ExprKind, Import, Link};
 use crate::words::words;
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
@@ -52,7 +54,10 @@ pub fn import(parts: &[&str], alias: Option<&str>) -> Import {
     }
 }
 
-fn annotation<'s>(header: &'s Header<'s>, wanted: impl Fn(&str) -> bool) -> Option<&'s Expr<'s>> {
+fn annotation<'s>(
+    header: &'s DeclarationHeader<'s>,
+    wanted: impl Fn(&str) -> bool,
+) -> Option<&'s Expr<'s>> {
     header
         .annotations
         .iter()
@@ -75,11 +80,14 @@ fn has_marked_test(class: &Expr) -> bool {
         .any(|method| annotation(method, marks_test).is_some())
 }
 
-pub fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+pub fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     let is_jupiter = || imports_from(scope.imports, words!("org/junit/jupiter"));
     match &expr.kind {
         _ if scope.in_function() => None,
-        Kind::Class(header) => {
+        ExprKind::Class(header) => {
             let is_suite = annotation(header, |name| {
                 words!("Suite SuiteClasses AnalyzeClasses CucumberOptions").has(name)
             });
@@ -105,9 +113,9 @@ pub fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Decl
                 ..item(expr, header)
             }))
         }
-        Kind::Function(header) if header.name == "main" => Some(Declaration::Main),
-        Kind::Function(header) if header.name == "suite" => Some(Declaration::ServesTests),
-        Kind::Function(header) => {
+        ExprKind::Function(header) if header.name == "main" => Some(Declaration::Main),
+        ExprKind::Function(header) if header.name == "suite" => Some(Declaration::ServesTests),
+        ExprKind::Function(header) => {
             let Some(mark) = annotation(header, marks_test) else {
                 return unmarked(expr, header, scope);
             };
@@ -124,9 +132,9 @@ pub fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Decl
                 .is_some_and(|enabled| enabled.text == "false");
             Some(Declaration::Test(Item {
                 outcome: if is_declared || expr.children.is_empty() {
-                    Outcome::Declared
+                    DecidedBy::Declared
                 } else {
-                    Outcome::Body
+                    DecidedBy::Body
                 },
                 uncollected: uncollected.map(Uncollected::Because),
                 skip: item.skip.or(is_off.then(Skip::default)),
@@ -140,8 +148,8 @@ pub fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Decl
 /// A method with no `@Test`: a tear-down, a test of JUnit 3, or one whose mark was forgotten.
 fn unmarked<'s>(
     expr: &'s Expr<'s>,
-    header: &'s Header<'s>,
-    scope: &Scope<'s, '_>,
+    header: &'s DeclarationHeader<'s>,
+    scope: &DeclarationScope<'s, '_>,
 ) -> Option<Declaration<'s>> {
     if header.name == "tearDown" || annotation(header, |name| name.starts_with("After")).is_some() {
         return Some(Declaration::Teardown);
@@ -178,7 +186,7 @@ fn unmarked<'s>(
     })
 }
 
-fn item<'s>(expr: &'s Expr<'s>, header: &'s Header<'s>) -> Item<'s> {
+fn item<'s>(expr: &'s Expr<'s>, header: &'s DeclarationHeader<'s>) -> Item<'s> {
     let skip = header
         .annotations
         .iter()
@@ -317,9 +325,9 @@ fn without_messages<'s>(name: &str, mut arguments: &'s [Expr<'s>]) -> &'s [Expr<
     let is_message = |it: &Expr| {
         it.is_text()
             || it.function().is_some()
-            || it.children.iter().any(Expr::is_text) && matches!(it.kind, Kind::Operator("+"))
+            || it.children.iter().any(Expr::is_text) && matches!(it.kind, ExprKind::Operator("+"))
     };
-    let is_tolerance = |it: &Expr| matches!(it.kind, Kind::Number);
+    let is_tolerance = |it: &Expr| matches!(it.kind, ExprKind::Number);
     while name.starts_with("assert")
         && name != "assert"
         && arguments.len() > Relation::named([name]).arity()

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::junit;
 use crate::language::{Ecosystem, Language};
-use crate::syntax::{Expr, Grammar, Kind, Mutability, Node};
+use crate::syntax::{Expr, ExprKind, Grammar, Mutability, SyntaxNode};
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_kotlin_sg::LANGUAGE));
 
@@ -31,12 +31,12 @@ fn prepare(source: &str) -> Cow<'_, str> {
     })
 }
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "null_literal" => node.leaf(Kind::Null),
-        "boolean_literal" => node.leaf(Kind::Bool(node.text() == "true")),
+        "null_literal" => node.leaf(ExprKind::Null),
+        "boolean_literal" => node.leaf(ExprKind::Bool(node.text() == "true")),
         "integer_literal" | "real_literal" | "long_literal" | "hex_literal" | "bin_literal"
-        | "unsigned_literal" => node.leaf(Kind::Number),
+        | "unsigned_literal" => node.leaf(ExprKind::Number),
         "string_literal" | "character_literal" => {
             node.template(&["interpolated_identifier", "interpolated_expression"])
         }
@@ -44,26 +44,26 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "type_identifier"
         | "interpolated_identifier"
         | "this_expression"
-        | "super_expression" => node.leaf(Kind::Name(node.text().trim_matches('`'))),
+        | "super_expression" => node.leaf(ExprKind::Name(node.text().trim_matches('`'))),
         "user_type" => node.or_empty(node.all("type_identifier").last()),
         "navigation_expression" => match node.children()[..] {
             [object, suffix] => node.with(
-                Kind::Member(
+                ExprKind::Member(
                     suffix
                         .first()
                         .map_or("", |name| name.text().trim_matches('`')),
                 ),
                 vec![object.expr()],
             ),
-            _ => node.over(Kind::Other),
+            _ => node.over(ExprKind::Other),
         },
         "call_expression" | "constructor_invocation" => call(node),
         "infix_expression" => match node.children()[..] {
             [left, name, right] => node.call(
-                node.with(Kind::Member(name.text()), vec![left.expr()]),
+                node.with(ExprKind::Member(name.text()), vec![left.expr()]),
                 [right.expr()],
             ),
-            _ => node.over(Kind::Other),
+            _ => node.over(ExprKind::Other),
         },
         "value_argument" => match node.children()[..] {
             [label, value] if label.kind() == "simple_identifier" => {
@@ -72,7 +72,7 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             _ => node.inner(),
         },
         "annotation" | "annotated_lambda" => node.or_empty(node.children().pop()),
-        "indexing_expression" => node.over(Kind::Operator("[]")),
+        "indexing_expression" => node.over(ExprKind::Operator("[]")),
         "postfix_expression" if node.text().ends_with("!!") => node.inner(),
         "prefix_expression"
         | "postfix_expression"
@@ -90,19 +90,19 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "indexing_suffix"
         | "control_structure_body" => node.inner(),
         "property_declaration" => property(node),
-        "assignment" => node.over(Kind::Assign),
-        "source_file" | "statements" | "import_list" | "class_body" => node.over(Kind::Block),
+        "assignment" => node.over(ExprKind::Assign),
+        "source_file" | "statements" | "import_list" | "class_body" => node.over(ExprKind::Block),
         "if_expression" => node.with(
-            Kind::If,
+            ExprKind::If,
             ["condition", "consequence", "alternative"]
                 .map(|field| node.part(field))
                 .into(),
         ),
         "for_statement" => match node.children()[..] {
             [pattern, items, body] => node.each(Some(pattern), Some(items), Some(body)),
-            _ => node.over(Kind::Other),
+            _ => node.over(ExprKind::Other),
         },
-        "while_statement" => node.over(Kind::Loop),
+        "while_statement" => node.over(ExprKind::Loop),
         "try_expression" => {
             let types = node
                 .all("catch_block")
@@ -112,15 +112,15 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 .children()
                 .into_iter()
                 .filter(|part| part.kind() != "statements")
-                .map(Node::expr);
+                .map(SyntaxNode::expr);
             node.with(
-                Kind::Try(caught.collect()),
+                ExprKind::Try(caught.collect()),
                 [statements(node)].into_iter().chain(handlers).collect(),
             )
         }
-        "jump_expression" if node.text().starts_with("throw") => node.over(Kind::Throw),
-        "jump_expression" if node.text().starts_with("return") => node.over(Kind::Return),
-        "jump_expression" => node.leaf(Kind::Jump),
+        "jump_expression" if node.text().starts_with("throw") => node.over(ExprKind::Throw),
+        "jump_expression" if node.text().starts_with("return") => node.over(ExprKind::Return),
+        "jump_expression" => node.leaf(ExprKind::Jump),
         "lambda_literal" => node.function(
             Default::default(),
             node.child("lambda_parameters"),
@@ -138,34 +138,34 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 body,
             )
         }
-        "package_header" | "file_annotation" => node.leaf(Kind::Import(Vec::new())),
+        "package_header" | "file_annotation" => node.leaf(ExprKind::Import(Vec::new())),
         "import_header" => {
             let alias = node
                 .child("import_alias")
-                .and_then(Node::first)
-                .map(Node::text);
-            node.leaf(Kind::Import(vec![junit::import(
+                .and_then(SyntaxNode::first)
+                .map(SyntaxNode::text);
+            node.leaf(ExprKind::Import(vec![junit::import(
                 &node.texts_of(&["simple_identifier", "wildcard_import"]),
                 alias,
             )]))
         }
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
-fn statements(node: Node<'_>) -> Expr<'_> {
+fn statements(node: SyntaxNode<'_>) -> Expr<'_> {
     node.child("statements")
-        .map_or_else(|| node.leaf(Kind::Block), Node::expr)
+        .map_or_else(|| node.leaf(ExprKind::Block), SyntaxNode::expr)
 }
 
-fn annotations(node: Node<'_>) -> Vec<Node<'_>> {
+fn annotations(node: SyntaxNode<'_>) -> Vec<SyntaxNode<'_>> {
     node.child("modifiers")
         .into_iter()
         .flat_map(|modifiers| modifiers.all("annotation"))
         .collect()
 }
 
-fn call(node: Node<'_>) -> Expr<'_> {
+fn call(node: SyntaxNode<'_>) -> Expr<'_> {
     let parts = node.child("call_suffix").unwrap_or(node).children();
     let arguments = parts.iter().flat_map(|part| match part.kind() {
         "value_arguments" => part.exprs(),
@@ -174,17 +174,17 @@ fn call(node: Node<'_>) -> Expr<'_> {
     });
     let mut callee = node.inner();
     // The grammar may read `f(a) { b }` as a call of `f(a)`.
-    if matches!(callee.kind, Kind::Call)
+    if matches!(callee.kind, ExprKind::Call)
         && parts.iter().all(|part| part.kind() == "annotated_lambda")
     {
         callee.children.extend(arguments);
-        return node.with(Kind::Call, callee.children);
+        return node.with(ExprKind::Call, callee.children);
     }
     node.call(callee, arguments)
 }
 
-fn property(node: Node<'_>) -> Expr<'_> {
-    let is_pattern = |part: &Node| part.kind().ends_with("variable_declaration");
+fn property(node: SyntaxNode<'_>) -> Expr<'_> {
+    let is_pattern = |part: &SyntaxNode| part.kind().ends_with("variable_declaration");
     let mut parts = node
         .children()
         .into_iter()
@@ -203,20 +203,20 @@ fn property(node: Node<'_>) -> Expr<'_> {
     node.declare(
         mutability,
         node.or_empty(parts.next()),
-        parts.next().map(Node::expr),
+        parts.next().map(SyntaxNode::expr),
     )
 }
 
-fn function(node: Node<'_>) -> Expr<'_> {
+fn function(node: SyntaxNode<'_>) -> Expr<'_> {
     let body = node.child("function_body");
     let header = node.header(annotations(node), node.child("simple_identifier"), body);
     let code = body.map(|body| match body.first() {
         // `fun test() = { … }` makes a lambda, and does not run it.
         Some(lambda) if lambda.kind() == "lambda_literal" && !header.annotations.is_empty() => {
-            lambda.expr().inside(Kind::Block)
+            lambda.expr().inside(ExprKind::Block)
         }
         Some(value) => value.body(),
-        None => body.leaf(Kind::Block),
+        None => body.leaf(ExprKind::Block),
     });
     node.function(header, node.child("function_value_parameters"), code)
 }

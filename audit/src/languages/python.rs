@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 
 use crate::assertion::{Assertion, Delivery, Relation};
-use crate::facts::{Defect, Skip, Uncollected};
+use crate::facts::{AssertionFlaw, Skip, Uncollected};
 use crate::language::{
-    Declaration, Ecosystem, Item, Language, Outcome, Scope, Visibility, Vocabulary,
+    DecidedBy, Declaration, DeclarationScope, Ecosystem, Item, Language, Visibility, Vocabulary,
 };
-use crate::syntax::{Chain, Expr, Grammar, Header, Import, Kind, Mutability, Node};
+use crate::syntax::{
+    Chain, DeclarationHeader, Expr, ExprKind, Grammar, Import, Mutability, SyntaxNode,
+};
 use crate::words::words;
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE));
@@ -56,12 +58,12 @@ pub static PYTHON: Language = Language {
     },
 };
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "none" => node.leaf(Kind::Null),
-        "true" => node.leaf(Kind::Bool(true)),
-        "false" => node.leaf(Kind::Bool(false)),
-        "integer" | "float" => node.leaf(Kind::Number),
+        "none" => node.leaf(ExprKind::Null),
+        "true" => node.leaf(ExprKind::Bool(true)),
+        "false" => node.leaf(ExprKind::Bool(false)),
+        "integer" | "float" => node.leaf(ExprKind::Number),
         "string" | "concatenated_string" => node.template(&["interpolation"]),
         "identifier" => node.name(),
         "attribute" => node.member("object", "attribute"),
@@ -72,19 +74,21 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             Some(generator) => node.call(node.part("function"), [generator.expr()]),
             None => node.call_of(node.part("function")),
         },
-        "generator_expression" => {
-            node.function(Header::default(), None, Some(node.over(Kind::Other)))
-        }
+        "generator_expression" => node.function(
+            DeclarationHeader::default(),
+            None,
+            Some(node.over(ExprKind::Other)),
+        ),
         "assert_statement" => node.keyword_call("assert"),
         "keyword_argument" => node.labelled(node.field_text("name"), node.part("value")),
-        "list" | "tuple" | "set" | "dictionary" | "pair" => node.over(Kind::Collection),
-        "subscript" => node.over(Kind::Operator("[]")),
+        "list" | "tuple" | "set" | "dictionary" | "pair" => node.over(ExprKind::Collection),
+        "subscript" => node.over(ExprKind::Operator("[]")),
         "not_operator"
         | "unary_operator"
         | "binary_operator"
         | "boolean_operator"
         | "comparison_operator" => node.operation(),
-        "await" => node.over(Kind::Await),
+        "await" => node.over(ExprKind::Await),
         "parenthesized_expression" | "decorator" | "else_clause" => node.inner(),
         "expression_statement" if node.children().len() == 1 => node.inner(),
         "assignment"
@@ -95,22 +99,24 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             node.declare(
                 Mutability::Variable,
                 node.part("left"),
-                node.field("right").map(Node::expr),
+                node.field("right").map(SyntaxNode::expr),
             )
         }
         "assignment" | "augmented_assignment" => {
-            node.with(Kind::Assign, node.parts(&["left", "right"]))
+            node.with(ExprKind::Assign, node.parts(&["left", "right"]))
         }
-        "as_pattern_target" => node.declare(Mutability::Variable, node.over(Kind::Other), None),
-        "global_statement" | "nonlocal_statement" => node.over(Kind::Other).inside(Kind::Assign),
-        "named_expression" => node.with(Kind::Assign, node.parts(&["name", "value"])),
-        "module" | "block" => node.over(Kind::Block),
+        "as_pattern_target" => node.declare(Mutability::Variable, node.over(ExprKind::Other), None),
+        "global_statement" | "nonlocal_statement" => {
+            node.over(ExprKind::Other).inside(ExprKind::Assign)
+        }
+        "named_expression" => node.with(ExprKind::Assign, node.parts(&["name", "value"])),
+        "module" | "block" => node.over(ExprKind::Block),
         "if_statement" => branches(node),
         "for_statement" if node.field("alternative").is_none() => {
             node.each(node.field("left"), node.field("right"), node.field("body"))
         }
         "for_in_clause" => node.each(node.field("left"), node.field("right"), None),
-        "while_statement" if node.field("alternative").is_none() => node.over(Kind::Loop),
+        "while_statement" if node.field("alternative").is_none() => node.over(ExprKind::Loop),
         "try_statement" => {
             let caught =
                 node.all("except_clause")
@@ -118,32 +124,32 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                         Some(types) => types.texts_of(&["identifier"]),
                         None => vec!["*"],
                     });
-            node.over(Kind::Try(caught.collect()))
+            node.over(ExprKind::Try(caught.collect()))
         }
         "with_statement" => with(node),
-        "raise_statement" => node.over(Kind::Throw),
-        "return_statement" => node.over(Kind::Return),
-        "break_statement" | "continue_statement" => node.leaf(Kind::Jump),
+        "raise_statement" => node.over(ExprKind::Throw),
+        "return_statement" => node.over(ExprKind::Return),
+        "break_statement" | "continue_statement" => node.leaf(ExprKind::Jump),
         "decorated_definition" => match node.field("definition") {
             Some(inner) => Expr {
                 line: node.line(),
                 ..definition(inner, node.all("decorator").collect())
             },
-            None => node.over(Kind::Other),
+            None => node.over(ExprKind::Other),
         },
         "function_definition" | "class_definition" | "lambda" => definition(node, Vec::new()),
-        "import_statement" | "import_from_statement" => node.leaf(Kind::Import(imports(node))),
-        _ => node.over(Kind::Other),
+        "import_statement" | "import_from_statement" => node.leaf(ExprKind::Import(imports(node))),
+        _ => node.over(ExprKind::Other),
     }
 }
 
-fn definition<'s>(node: Node<'s>, decorators: Vec<Node<'s>>) -> Expr<'s> {
+fn definition<'s>(node: SyntaxNode<'s>, decorators: Vec<SyntaxNode<'s>>) -> Expr<'s> {
     if node.kind() != "class_definition" {
         return node.plain_function(decorators);
     }
     let bases = node
         .field("superclasses")
-        .map(Node::exprs)
+        .map(SyntaxNode::exprs)
         .unwrap_or_default();
     let bases = bases
         .iter()
@@ -159,24 +165,24 @@ fn definition<'s>(node: Node<'s>, decorators: Vec<Node<'s>>) -> Expr<'s> {
 }
 
 /// The `elif`s are siblings, so they stay flat, and a long run of them does not nest.
-fn branches(node: Node<'_>) -> Expr<'_> {
+fn branches(node: SyntaxNode<'_>) -> Expr<'_> {
     let mut parts = node.parts(&["condition", "consequence"]);
     match node.fields("alternative")[..] {
         [] => {}
         [only] if only.kind() == "else_clause" => parts.push(only.expr()),
         ref several => parts.push(node.with(
-            Kind::Other,
+            ExprKind::Other,
             several.iter().map(|part| part.expr()).collect(),
         )),
     }
-    node.with(Kind::If, parts)
+    node.with(ExprKind::If, parts)
 }
 
-fn with(node: Node<'_>) -> Expr<'_> {
+fn with(node: SyntaxNode<'_>) -> Expr<'_> {
     let (managers, mut body) = (node.inner(), node.part("body"));
     // Where an error is expected, a misused assertion may be what raises it.
     if managers.text.contains("raises(") {
-        body.kind = Kind::Other;
+        body.kind = ExprKind::Other;
     }
     let suppressed = managers
         .descendants()
@@ -188,12 +194,12 @@ fn with(node: Node<'_>) -> Expr<'_> {
     let body = if caught.is_empty() {
         body
     } else {
-        body.inside(Kind::Try(caught))
+        body.inside(ExprKind::Try(caught))
     };
-    node.with(Kind::Block, vec![managers, body])
+    node.with(ExprKind::Block, vec![managers, body])
 }
 
-fn imports(node: Node) -> Vec<Import> {
+fn imports(node: SyntaxNode) -> Vec<Import> {
     let from = node.field("module_name").map(|module| {
         let name = module.text().trim_start_matches('.');
         let up = match module.text().len() - name.len() {
@@ -206,7 +212,7 @@ fn imports(node: Node) -> Vec<Import> {
         let name = part.field("name").unwrap_or(part).text();
         let local = part
             .field("alias")
-            .map_or(name.split('.').next().unwrap_or(name), Node::text);
+            .map_or(name.split('.').next().unwrap_or(name), SyntaxNode::text);
         match &from {
             Some(path) => Import::new(path, name, local),
             None => Import::new(&name.replace('.', "/"), "", local),
@@ -219,9 +225,12 @@ fn imports(node: Node) -> Vec<Import> {
     named.chain(all).collect()
 }
 
-fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
+fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
     match (&expr.kind, &expr.children[..]) {
-        (Kind::Function(header), _) if scope.in_test => {
+        (ExprKind::Function(header), _) if scope.in_test => {
             let is_stray = header.name.starts_with("test_")
                 && scope.class().is_none()
                 && header.annotations.is_empty();
@@ -234,27 +243,27 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
             })
         }
         _ if scope.in_function() => None,
-        (Kind::Function(header), _) => function(expr, header, scope),
-        (Kind::Class(header), members) => {
+        (ExprKind::Function(header), _) => function(expr, header, scope),
+        (ExprKind::Class(header), members) => {
             Some(Declaration::Group(class(expr, header, members, scope)))
         }
-        (Kind::Declare(_), [name, marks]) if name.name() == Some("pytestmark") => marks
+        (ExprKind::Declare(_), [name, marks]) if name.name() == Some("pytestmark") => marks
             .descendants()
             .find_map(|mark| skip_mark(mark, scope))
             .map(Declaration::Skip),
-        (Kind::If, [condition, ..]) if condition.text.contains("__main__") => {
+        (ExprKind::If, [condition, ..]) if condition.text.contains("__main__") => {
             let starts_runner = ["pytest.main(", ".discover("]
                 .iter()
                 .any(|call| scope.file.contains(call));
             (!starts_runner).then_some(Declaration::Main)
         }
-        (Kind::Call, _) if words!("globals setattr scenarios exec").has(expr.last_name()?) => {
+        (ExprKind::Call, _) if words!("globals setattr scenarios exec").has(expr.last_name()?) => {
             Some(Declaration::ServesTests)
         }
-        (Kind::Declare(_), [name, _])
+        (ExprKind::Declare(_), [name, _])
             if name.text.starts_with("test_") || name.text.starts_with("Test") =>
         {
-            matches!(expr.children[1].kind, Kind::Call | Kind::Member(_))
+            matches!(expr.children[1].kind, ExprKind::Call | ExprKind::Member(_))
                 .then_some(Declaration::ServesTests)
         }
         _ => None,
@@ -263,9 +272,9 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
 
 fn class<'s>(
     expr: &'s Expr<'s>,
-    header: &'s Header<'s>,
+    header: &'s DeclarationHeader<'s>,
     members: &'s [Expr<'s>],
-    scope: &Scope<'s, '_>,
+    scope: &DeclarationScope<'s, '_>,
 ) -> Item<'s> {
     let member = |wanted| {
         members
@@ -275,7 +284,7 @@ fn class<'s>(
     };
     // A base class may make it a `TestCase`, which is collected under any name.
     let is_collected = match member("__test__") {
-        Some((_, value)) => !matches!(value.kind, Kind::Bool(false)),
+        Some((_, value)) => !matches!(value.kind, ExprKind::Bool(false)),
         None => {
             !header.bases.is_empty()
                 || scope.naming.classes.is_match(header.name) && member("__init__").is_none()
@@ -293,8 +302,8 @@ fn class<'s>(
 
 fn function<'s>(
     expr: &'s Expr<'s>,
-    header: &'s Header<'s>,
-    scope: &Scope<'s, '_>,
+    header: &'s DeclarationHeader<'s>,
+    scope: &DeclarationScope<'s, '_>,
 ) -> Option<Declaration<'s>> {
     let decorator = |name| {
         header
@@ -343,11 +352,11 @@ fn function<'s>(
         .iter()
         .any(Option::is_some)
     {
-        Outcome::Declared
+        DecidedBy::Declared
     } else if is_plain_case && header.is_async() && header.annotations.is_empty() {
-        Outcome::NotAwaited
+        DecidedBy::NotAwaited
     } else {
-        Outcome::Body
+        DecidedBy::Body
     };
     Some(Declaration::Test(Item {
         body: header.annotations.iter().chain([expr]).collect(),
@@ -363,7 +372,7 @@ fn function<'s>(
 }
 
 /// The parameters that no decorator fills in and that are not pytest's own, and what `usefixtures` names.
-fn fixtures<'s>(header: &Header<'s>) -> Vec<&'s str> {
+fn fixtures<'s>(header: &DeclarationHeader<'s>) -> Vec<&'s str> {
     let built_in =
         words!("self cls tmp_path tmpdir capsys capfd caplog monkeypatch mocker recwarn benchmark");
     let decorators = |name| {
@@ -389,7 +398,7 @@ fn fixtures<'s>(header: &Header<'s>) -> Vec<&'s str> {
     parameters.chain(requested).collect()
 }
 
-fn skip_mark<'s>(mark: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Skip> {
+fn skip_mark<'s>(mark: &'s Expr<'s>, scope: &DeclarationScope<'s, '_>) -> Option<Skip> {
     let mark = scope.resolve(mark);
     let reason =
         |index: usize| Skip::because(mark.labelled("reason").or(mark.arguments().get(index)));
@@ -435,7 +444,7 @@ fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s>>
     let is_misspelt = |expr: &Expr| {
         let names =
             words!("called_once called_with called_once_with not_called has_calls any_call");
-        matches!(expr.kind, Kind::Call | Kind::Member(_))
+        matches!(expr.kind, ExprKind::Call | ExprKind::Member(_))
             && expr.last_name().is_some_and(|name| names.has(name))
     };
     let is_type_of_all =
@@ -447,27 +456,29 @@ fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s>>
     };
     let relation = match (last.name, last.arguments()) {
         ("assert", [comparison, ..])
-            if matches!(comparison.kind, Kind::Operator("=="))
+            if matches!(comparison.kind, ExprKind::Operator("=="))
                 && comparison.children.iter().any(is_wildcard) =>
         {
-            Relation::Defective(Defect::AlwaysTrue)
+            Relation::Defective(AssertionFlaw::AlwaysTrue)
         }
         ("assert", [tuple])
-            if tuple.text.starts_with('(') && matches!(tuple.kind, Kind::Collection) =>
+            if tuple.text.starts_with('(') && matches!(tuple.kind, ExprKind::Collection) =>
         {
-            Relation::Defective(Defect::Tuple)
+            Relation::Defective(AssertionFlaw::Tuple)
         }
         ("assert" | "assertTrue", [value, ..])
             if is_misspelt(value)
                 || value.last_name() == Some("isinstance") && is_type_of_all(value) =>
         {
-            Relation::Defective(Defect::AlwaysTrue)
+            Relation::Defective(AssertionFlaw::AlwaysTrue)
         }
         ("assertIsInstance", _) if is_type_of_all(last.expr) => {
-            Relation::Defective(Defect::AlwaysTrue)
+            Relation::Defective(AssertionFlaw::AlwaysTrue)
         }
         ("assertIs", operands) => return Some(Assertion::new(Relation::Identical, operands)),
-        _ if last.is_called() && is_misspelt(last.expr) => Relation::Defective(Defect::NoMatcher),
+        _ if last.is_called() && is_misspelt(last.expr) => {
+            Relation::Defective(AssertionFlaw::NoMatcher)
+        }
         (name, _) if !last.is_called() => {
             let is_method = chain.links.len() > 1 && words!("assert").has_first_word_of(name);
             return is_method.then(|| Assertion::bare(Relation::Incomplete));
@@ -476,7 +487,7 @@ fn assertion<'s>(chain: &Chain<'s>, imports: &[Import]) -> Option<Assertion<'s>>
             let has_no_code = arguments
                 .iter()
                 .skip(1)
-                .all(|argument| matches!(argument.kind, Kind::Labelled(_)));
+                .all(|argument| matches!(argument.kind, ExprKind::Labelled(_)));
             if has_no_code {
                 Relation::Incomplete
             } else {

@@ -8,9 +8,11 @@ use regex::Regex;
 use crate::assertion::{Assertion, Relation};
 use crate::facts::{Skip, Uncollected};
 use crate::language::{
-    Declaration, Ecosystem, Item, Language, Outcome, Scope, Visibility, Vocabulary,
+    DecidedBy, Declaration, DeclarationScope, Ecosystem, Item, Language, Visibility, Vocabulary,
 };
-use crate::syntax::{Anchor, Chain, Expr, Grammar, Header, Import, Kind, Mutability, Node};
+use crate::syntax::{
+    Anchor, Chain, DeclarationHeader, Expr, ExprKind, Grammar, Import, Mutability, SyntaxNode,
+};
 use crate::words::words;
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE));
@@ -64,12 +66,12 @@ fn prepare(source: &str) -> Cow<'_, str> {
     })
 }
 
-fn lower(node: Node<'_>) -> Expr<'_> {
+fn lower(node: SyntaxNode<'_>) -> Expr<'_> {
     match node.kind() {
-        "boolean_literal" => node.leaf(Kind::Bool(node.text() == "true")),
-        "integer_literal" | "float_literal" => node.leaf(Kind::Number),
-        "string_literal" | "raw_string_literal" | "char_literal" => node.leaf(Kind::Text),
-        "identifier" if node.text() == "None" => node.leaf(Kind::Null),
+        "boolean_literal" => node.leaf(ExprKind::Bool(node.text() == "true")),
+        "integer_literal" | "float_literal" => node.leaf(ExprKind::Number),
+        "string_literal" | "raw_string_literal" | "char_literal" => node.leaf(ExprKind::Text),
+        "identifier" if node.text() == "None" => node.leaf(ExprKind::Null),
         "identifier"
         | "type_identifier"
         | "primitive_type"
@@ -84,7 +86,7 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         "macro_invocation"
             if node.text().starts_with("matches!") && node.text().ends_with(", _)") =>
         {
-            node.leaf(Kind::Bool(true))
+            node.leaf(ExprKind::Bool(true))
         }
         "macro_invocation" => invocation(
             node,
@@ -92,7 +94,7 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 .and_then(|it| it.field("name").or(Some(it))),
             node.child("token_tree"),
         ),
-        "token_tree" | "token_repetition" => node.with(Kind::Other, tokens(node)),
+        "token_tree" | "token_repetition" => node.with(ExprKind::Other, tokens(node)),
         "attribute_item" | "inner_attribute_item" => node.inner(),
         "attribute" => node.call(
             node.inner(),
@@ -100,11 +102,14 @@ fn lower(node: Node<'_>) -> Expr<'_> {
                 .into_iter()
                 .chain(node.field("arguments").into_iter().flat_map(tokens)),
         ),
-        "array_expression" | "tuple_expression" => node.over(Kind::Collection),
-        "index_expression" => node.over(Kind::Operator("[]")),
+        "array_expression" | "tuple_expression" => node.over(ExprKind::Collection),
+        "index_expression" => node.over(ExprKind::Operator("[]")),
         "unary_expression" | "binary_expression" => node.operation(),
-        "await_expression" => node.over(Kind::Await),
-        "try_expression" => node.with(Kind::Other, vec![node.inner(), node.leaf(Kind::Throw)]),
+        "await_expression" => node.over(ExprKind::Await),
+        "try_expression" => node.with(
+            ExprKind::Other,
+            vec![node.inner(), node.leaf(ExprKind::Throw)],
+        ),
         "reference_expression" => node.part("value"),
         "expression_statement"
         | "parenthesized_expression"
@@ -115,25 +120,28 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         | "unsafe_block" => node.inner(),
         // The pattern `_` is no node.
         "let_declaration" if node.field("pattern").is_none() => match node.field("type") {
-            Some(_) => node.call(node.leaf(Kind::Name(TYPE_CHECK)), node.parts(&["value"])),
+            Some(_) => node.call(
+                node.leaf(ExprKind::Name(TYPE_CHECK)),
+                node.parts(&["value"]),
+            ),
             None => node.part("value"),
         },
         "let_declaration" => {
             let declared = match node.child("mutable_specifier") {
-                Some(_) => node.with(Kind::Assign, node.parts(&["pattern", "value"])),
+                Some(_) => node.with(ExprKind::Assign, node.parts(&["pattern", "value"])),
                 None => node.declare(
                     Mutability::Constant,
                     node.part("pattern"),
-                    node.field("value").map(Node::expr),
+                    node.field("value").map(SyntaxNode::expr),
                 ),
             };
             node.with(
-                Kind::Block,
+                ExprKind::Block,
                 [declared]
                     .into_iter()
                     .chain(
                         node.field("alternative")
-                            .map(|it| it.expr().inside(Kind::Other)),
+                            .map(|it| it.expr().inside(ExprKind::Other)),
                     )
                     .collect(),
             )
@@ -141,9 +149,9 @@ fn lower(node: Node<'_>) -> Expr<'_> {
         "const_item" => node.declare(
             Mutability::Constant,
             node.part("name"),
-            node.field("value").map(Node::expr),
+            node.field("value").map(SyntaxNode::expr),
         ),
-        "assignment_expression" | "compound_assignment_expr" => node.over(Kind::Assign),
+        "assignment_expression" | "compound_assignment_expr" => node.over(ExprKind::Assign),
         "source_file" | "declaration_list" | "block" => items(node),
         "if_expression" => node.branch(),
         "for_expression" => node.each(
@@ -151,28 +159,30 @@ fn lower(node: Node<'_>) -> Expr<'_> {
             node.field("value"),
             node.field("body"),
         ),
-        "return_expression" => node.over(Kind::Return),
-        "break_expression" | "continue_expression" => node.over(Kind::Jump),
+        "return_expression" => node.over(ExprKind::Return),
+        "break_expression" | "continue_expression" => node.over(ExprKind::Jump),
         "closure_expression" => node.plain_function(Vec::new()),
-        "async_block" => {
-            node.function(Header::default(), None, node.child("block").map(Node::expr))
-        }
-        "use_declaration" => node.leaf(Kind::Import(
+        "async_block" => node.function(
+            DeclarationHeader::default(),
+            None,
+            node.child("block").map(SyntaxNode::expr),
+        ),
+        "use_declaration" => node.leaf(ExprKind::Import(
             node.field("argument")
                 .map(|it| uses("", it))
                 .unwrap_or_default(),
         )),
-        "extern_crate_declaration" => node.leaf(Kind::Import(vec![Import::new(
+        "extern_crate_declaration" => node.leaf(ExprKind::Import(vec![Import::new(
             node.field_text("name"),
             "",
             "",
         )])),
-        _ => node.over(Kind::Other),
+        _ => node.over(ExprKind::Other),
     }
 }
 
 /// Attributes are the siblings of what they mark.
-fn items(node: Node<'_>) -> Expr<'_> {
+fn items(node: SyntaxNode<'_>) -> Expr<'_> {
     let (mut items, mut attributes) = (Vec::new(), Vec::new());
     let children = node.children();
     for (index, &child) in children.iter().enumerate() {
@@ -188,14 +198,14 @@ fn items(node: Node<'_>) -> Expr<'_> {
                 if child.field("type_parameters").is_some()
                     && body().is_some_and(|it| it.first().is_none()) =>
             {
-                let check = child.call(child.leaf(Kind::Name(TYPE_CHECK)), []);
+                let check = child.call(child.leaf(ExprKind::Name(TYPE_CHECK)), []);
                 Expr {
                     children: vec![check],
                     ..child.plain_function(attributes)
                 }
             }
             "function_item" => child.plain_function(attributes),
-            "mod_item" if body().is_none() => child.leaf(Kind::Import(vec![submodule(
+            "mod_item" if body().is_none() => child.leaf(ExprKind::Import(vec![submodule(
                 child.field_text("name"),
                 &attributes,
             )])),
@@ -205,22 +215,25 @@ fn items(node: Node<'_>) -> Expr<'_> {
             "macro_definition" => child.function(
                 child.header(attributes, name(), None),
                 None,
-                Some(child.over(Kind::Other)),
+                Some(child.over(ExprKind::Other)),
             ),
             // The last expression is the block's value.
             kind if index + 1 == children.len()
                 && (kind.ends_with("_expression") || kind == "async_block") =>
             {
-                child.expr().inside(Kind::Return).inside(Kind::Other)
+                child
+                    .expr()
+                    .inside(ExprKind::Return)
+                    .inside(ExprKind::Other)
             }
             _ => child.expr(),
         };
         items.push(Expr { line, ..item });
     }
-    node.with(Kind::Block, items)
+    node.with(ExprKind::Block, items)
 }
 
-fn submodule(name: &str, attributes: &[Node]) -> Import {
+fn submodule(name: &str, attributes: &[SyntaxNode]) -> Import {
     let moved = attributes
         .iter()
         .filter_map(|it| it.first())
@@ -234,7 +247,7 @@ fn submodule(name: &str, attributes: &[Node]) -> Import {
     }
 }
 
-fn uses(prefix: &str, node: Node) -> Vec<Import> {
+fn uses(prefix: &str, node: SyntaxNode) -> Vec<Import> {
     let joined = |path: &str| {
         format!("{prefix}/{}", path.replace("::", "/"))
             .trim_matches(['/', '*'])
@@ -263,27 +276,31 @@ fn uses(prefix: &str, node: Node) -> Vec<Import> {
 }
 
 /// A call whose callee keeps its `!`.
-fn invocation<'s>(node: Node<'s>, name: Option<Node<'s>>, arguments: Option<Node<'s>>) -> Expr<'s> {
+fn invocation<'s>(
+    node: SyntaxNode<'s>,
+    name: Option<SyntaxNode<'s>>,
+    arguments: Option<SyntaxNode<'s>>,
+) -> Expr<'s> {
     let callee = name.map_or("", |name| name.text_with("!"));
     let mut arguments = arguments.map(tokens).unwrap_or_default();
     if callee == "vec!" && arguments.is_empty() {
-        return node.leaf(Kind::Collection);
+        return node.leaf(ExprKind::Collection);
     }
     // Tokens say nothing of how a value is used.
     if callee != "vec!" {
-        arguments = vec![node.with(Kind::Other, arguments)];
+        arguments = vec![node.with(ExprKind::Other, arguments)];
     }
-    node.call(node.leaf(Kind::Name(callee)), arguments)
+    node.call(node.leaf(ExprKind::Name(callee)), arguments)
 }
 
 /// Finds the calls, tests and modules among a macro's tokens.
-fn tokens(node: Node<'_>) -> Vec<Expr<'_>> {
+fn tokens(node: SyntaxNode<'_>) -> Vec<Expr<'_>> {
     let mut found = Vec::new();
     let children = node.children();
     let mut rest = &children[..];
     while let [token, after @ ..] = rest {
         rest = after;
-        let is_tree = |it: &Node| it.kind() == "token_tree";
+        let is_tree = |it: &SyntaxNode| it.kind() == "token_tree";
         let body = after
             .iter()
             .take(8)
@@ -292,19 +309,19 @@ fn tokens(node: Node<'_>) -> Vec<Expr<'_>> {
             ("token_tree", _, Some(body)) if token.text() == "[test]" && body > 0 => {
                 rest = &after[body + 1..];
                 let name = after.iter().find(|it| !is_tree(it)).copied();
-                let mark = token.leaf(Kind::Name("test"));
-                let header = Header {
+                let mark = token.leaf(ExprKind::Name("test"));
+                let header = DeclarationHeader {
                     annotations: vec![mark],
                     modifiers: "macro",
                     ..token.header(Vec::new(), name, None)
                 };
                 Expr {
-                    last_line: after[body].leaf(Kind::Other).last_line,
+                    last_line: after[body].leaf(ExprKind::Other).last_line,
                     ..token.function(header, None, Some(after[body].expr()))
                 }
             }
             ("identifier", ..) if token.follows("mod ") => {
-                token.leaf(Kind::Import(vec![submodule(token.text(), &[])]))
+                token.leaf(ExprKind::Import(vec![submodule(token.text(), &[])]))
             }
             ("identifier", Some(tree), _) if is_tree(tree) => {
                 rest = &after[1..];
@@ -316,9 +333,12 @@ fn tokens(node: Node<'_>) -> Vec<Expr<'_>> {
     found
 }
 
-fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declaration<'s>> {
-    let (Kind::Function(header) | Kind::Class(header)) = &expr.kind else {
-        let is_macro = matches!(expr.kind, Kind::Call) && expr.last_name()?.ends_with('!');
+fn declaration<'s>(
+    expr: &'s Expr<'s>,
+    scope: &DeclarationScope<'s, '_>,
+) -> Option<Declaration<'s>> {
+    let (ExprKind::Function(header) | ExprKind::Class(header)) = &expr.kind else {
+        let is_macro = matches!(expr.kind, ExprKind::Call) && expr.last_name()?.ends_with('!');
         return (is_macro && !scope.in_function()).then_some(Declaration::ServesTests);
     };
     let attribute =
@@ -331,7 +351,7 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         uncollected: is_off.then_some(Uncollected::Because("its `cfg` is never true")),
         ..Item::named(expr, header)
     };
-    if matches!(expr.kind, Kind::Class(_)) {
+    if matches!(expr.kind, ExprKind::Class(_)) {
         return (header.is_only_for_tests() || is_off).then_some(Declaration::Group(item));
     }
 
@@ -382,9 +402,9 @@ fn declaration<'s>(expr: &'s Expr<'s>, scope: &Scope<'s, '_>) -> Option<Declarat
         .then_some(Uncollected::Because("it is inside another function"));
     Some(Declaration::Test(Item {
         outcome: if is_declared {
-            Outcome::Declared
+            DecidedBy::Declared
         } else {
-            Outcome::Body
+            DecidedBy::Body
         },
         skip: named("ignore")
             .map(reason)

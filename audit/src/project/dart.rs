@@ -1,16 +1,16 @@
 //! The settings of `dart test` and `flutter test`.
 
-use super::folder::{Folder, arguments_of, strings};
+use super::folder::{ProjectFolder, arguments_of, strings};
 use super::patterns::Patterns;
-use super::settings::{Project, Selection};
+use super::settings::{Project, TestSelection};
 use crate::words::words;
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let (pubspec, settings) = (folder.data("pubspec.yaml"), folder.data("dart_test.yaml"));
     let name = settings["filename"].as_str().unwrap_or("*_test.dart");
     let commands = folder.commands();
     // Any other folder is run by naming it, which nobody does with `lib`.
-    let selection = Selection {
+    let selection = TestSelection {
         include: Patterns::globs([format!("**/{name}")]),
         exclude: Patterns::globs(["lib/**"]),
     };

@@ -8,13 +8,13 @@ use crate::text;
 use crate::words::Words;
 
 #[derive(Clone, Copy)]
-pub struct Folder<'a> {
+pub struct ProjectFolder<'a> {
     pub path: &'a Path,
     /// The outermost folder whose manifests may bear on it.
     pub top: &'a Path,
 }
 
-impl Folder<'_> {
+impl ProjectFolder<'_> {
     /// This folder, then those above it.
     pub fn upwards(self) -> impl Iterator<Item = Self> {
         self.path

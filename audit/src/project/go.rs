@@ -1,10 +1,10 @@
 //! `go test` has no settings.
 
-use super::folder::Folder;
+use super::folder::ProjectFolder;
 use super::patterns::Patterns;
-use super::settings::{Project, Selection};
+use super::settings::{Project, TestSelection};
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let manifest = folder.text("go.mod").unwrap_or_default();
     let module = manifest
         .lines()
@@ -15,7 +15,7 @@ pub fn read(folder: &Folder) -> Project {
             .map(|name| name.trim().to_owned())
             .into_iter()
             .collect(),
-        selections: vec![Selection {
+        selections: vec![TestSelection {
             include: Patterns::globs(["**/*_test.go"]),
             exclude: Patterns::globs(["**/_*"]),
         }],

@@ -1,15 +1,15 @@
 //! Maven picks test classes by their names. Gradle takes all that are in a source set of tests.
 
-use super::folder::Folder;
+use super::folder::ProjectFolder;
 use super::patterns::Patterns;
-use super::settings::{Project, Selection};
+use super::settings::{Project, TestSelection};
 use crate::xml;
 
 const ANY: &str = "**/{test,tests,*Test,test[A-Z]*}/**";
 const SUREFIRE: &str = "**/{Test*,*Test,*Tests,*TestCase}.*";
 const FAILSAFE: &str = "**/{IT*,*IT,*ITCase}.*";
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let poms: Vec<_> = folder
         .upwards()
         .filter_map(|it| it.text("pom.xml"))
@@ -25,7 +25,7 @@ pub fn read(folder: &Folder) -> Project {
     };
     Project {
         runner: if is_maven { "Maven" } else { "JUnit" }.to_owned(),
-        selections: vec![Selection {
+        selections: vec![TestSelection {
             include: Patterns::globs(include),
             exclude: Patterns::globs([
                 "**/src/{main,*Main,debug,testFixtures}/**",

@@ -14,8 +14,8 @@ mod settings;
 use std::path::Path;
 
 use crate::language::Ecosystem;
-pub use folder::Folder;
-pub use settings::{Project, Role};
+pub use folder::ProjectFolder;
+pub use settings::{FileRole, Project};
 
 /// The files that mark the root of a project.
 pub fn manifests(ecosystem: Ecosystem) -> &'static [&'static str] {
@@ -44,7 +44,7 @@ pub fn is_root(ecosystem: Ecosystem, folder: &Path) -> bool {
 }
 
 /// What is missing or cannot be understood leaves the runner's defaults, or no restriction at all.
-pub fn read(ecosystem: Ecosystem, folder: &Folder) -> Project {
+pub fn read(ecosystem: Ecosystem, folder: &ProjectFolder) -> Project {
     match ecosystem {
         Ecosystem::Python => python::read(folder),
         Ecosystem::Node => node::read(folder),

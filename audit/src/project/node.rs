@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::folder::{Folder, arguments_of, strings};
+use super::folder::{ProjectFolder, arguments_of, strings};
 use super::patterns::Patterns;
 use super::script::{SPREAD, config};
-use super::settings::{Project, Selection};
+use super::settings::{Project, TestSelection};
 use crate::words::{Words, words};
 
 const NAMED: &str = "**/*.{test,spec}.*";
@@ -18,9 +18,9 @@ const ANY: [&str; 3] = [
 ];
 
 /// Nothing stands for settings that cannot be understood.
-type Select = fn(&Value, &Package) -> Option<Selection>;
+type Select = fn(&Value, &Package) -> Option<TestSelection>;
 
-struct Runner {
+struct TestRunner {
     name: &'static str,
     /// The dependencies, and the words of a command, that show it to be in use.
     signs: &'static Words,
@@ -29,38 +29,38 @@ struct Runner {
     select: Select,
 }
 
-static RUNNERS: [Runner; 6] = [
-    Runner {
+static RUNNERS: [TestRunner; 6] = [
+    TestRunner {
         name: "Jest",
         signs: words!("jest react-scripts"),
         key: "jest",
         select: jest,
     },
-    Runner {
+    TestRunner {
         name: "Vitest",
         signs: words!("vitest"),
         key: "vite",
         select: vitest,
     },
-    Runner {
+    TestRunner {
         name: "Playwright",
         signs: words!("@playwright/test"),
         key: "playwright",
         select: playwright,
     },
-    Runner {
+    TestRunner {
         name: "Mocha",
         signs: words!("mocha"),
         key: "mocha",
         select: mocha,
     },
-    Runner {
+    TestRunner {
         name: "node --test",
         signs: words!("--test"),
         key: "node-test",
         select: node_test,
     },
-    Runner {
+    TestRunner {
         name: OTHER,
         signs: words!("ava tap tape jasmine karma cypress uvu borp bun deno qunit"),
         key: "other",
@@ -70,11 +70,11 @@ static RUNNERS: [Runner; 6] = [
 const OTHER: &str = "the runner";
 
 struct Package<'a> {
-    folder: Folder<'a>,
+    folder: ProjectFolder<'a>,
     commands: Vec<String>,
 }
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let manifests = folder
         .upwards()
         .map(|it| it.data("package.json"))
@@ -123,7 +123,7 @@ pub fn read(folder: &Folder) -> Project {
         packages: strings(&own["name"]),
         demands_tests: true,
         selections: selections
-            .map(|it| it.unwrap_or_else(|| Selection::globs(ANY)))
+            .map(|it| it.unwrap_or_else(|| TestSelection::globs(ANY)))
             .collect(),
         named_as_tests: Patterns::globs([NAMED]),
         started: Patterns::globs(started.map(|path| format!("{path}{{,.*}}"))),
@@ -131,7 +131,7 @@ pub fn read(folder: &Folder) -> Project {
     }
 }
 
-impl Runner {
+impl TestRunner {
     /// Its sets of settings. Null stands for the defaults, and nothing for a set that cannot be understood.
     fn configs(&self, package: &Package, manifest: &Value) -> Vec<Option<Value>> {
         let flags = ["--config", " -c ", "--dir", "--root", "--test", "--opts"];
@@ -147,7 +147,7 @@ impl Runner {
         configs.extend(manifest.get(self.key).map(|inline| Some(inline.clone())));
         if configs.is_empty() {
             // Settings further up have their own root.
-            let has_settings = |above: Folder| {
+            let has_settings = |above: ProjectFolder| {
                 !self.files(above).is_empty() || above.data("package.json").get(self.key).is_some()
             };
             configs
@@ -156,7 +156,7 @@ impl Runner {
         configs
     }
 
-    fn files(&self, folder: Folder) -> Vec<String> {
+    fn files(&self, folder: ProjectFolder) -> Vec<String> {
         let is_config = |rest: &str| {
             rest.starts_with("rc") || rest.contains("config") || rest.contains("workspace")
         };
@@ -197,7 +197,7 @@ fn below(folders: &[String], globs: &[String]) -> Vec<String> {
     folders.iter().cartesian_product(globs).map(join).collect()
 }
 
-fn jest(config: &Value, _: &Package) -> Option<Selection> {
+fn jest(config: &Value, _: &Package) -> Option<TestSelection> {
     if config.get("projects").is_some() || config.get("rootDir").is_some_and(|root| root != ".") {
         return None;
     }
@@ -218,13 +218,13 @@ fn jest(config: &Value, _: &Package) -> Option<Selection> {
         &list(config, "roots", &["."])?,
         &list(config, "testMatch", defaults)?,
     );
-    Some(Selection {
+    Some(TestSelection {
         include: Patterns::globs(globs).and_regexes(&regexes("testRegex")?)?,
         exclude: Patterns::default().and_regexes(&regexes("testPathIgnorePatterns")?)?,
     })
 }
 
-fn vitest(config: &Value, _: &Package) -> Option<Selection> {
+fn vitest(config: &Value, _: &Package) -> Option<TestSelection> {
     let test = &config["test"];
     if ["projects", "workspace", "dir", "root"]
         .iter()
@@ -233,13 +233,13 @@ fn vitest(config: &Value, _: &Package) -> Option<Selection> {
         return None;
     }
     let exclude = list(test, "exclude", &[]).unwrap_or_default();
-    Some(Selection {
+    Some(TestSelection {
         include: Patterns::globs(list(test, "include", &[NAMED])?),
         exclude: Patterns::globs(exclude),
     })
 }
 
-fn playwright(config: &Value, _: &Package) -> Option<Selection> {
+fn playwright(config: &Value, _: &Package) -> Option<TestSelection> {
     let projects = config["projects"].to_string();
     if projects.contains("testDir") || projects.contains("testMatch") {
         return None;
@@ -248,13 +248,13 @@ fn playwright(config: &Value, _: &Package) -> Option<Selection> {
         .iter()
         .map(|glob| format!("**/{glob}"))
         .collect_vec();
-    Some(Selection::globs(below(
+    Some(TestSelection::globs(below(
         &list(config, "testDir", &["."])?,
         &globs,
     )))
 }
 
-fn mocha(config: &Value, Package { commands, .. }: &Package) -> Option<Selection> {
+fn mocha(config: &Value, Package { commands, .. }: &Package) -> Option<TestSelection> {
     let is_recursive = config["recursive"] == true
         || commands
             .iter()
@@ -266,7 +266,7 @@ fn mocha(config: &Value, Package { commands, .. }: &Package) -> Option<Selection
     if !paths.iter().any(|path| path.contains('*')) {
         paths.push("test".to_owned());
     }
-    Some(Selection::globs(paths.iter().flat_map(|path| {
+    Some(TestSelection::globs(paths.iter().flat_map(|path| {
         [
             path.clone(),
             format!("{}/{files}", path.trim_end_matches('/')),
@@ -274,12 +274,12 @@ fn mocha(config: &Value, Package { commands, .. }: &Package) -> Option<Selection
     })))
 }
 
-fn node_test(_: &Value, package: &Package) -> Option<Selection> {
+fn node_test(_: &Value, package: &Package) -> Option<TestSelection> {
     let mut paths = arguments_of(&package.commands, words!("--test"));
     paths.retain(|path| path.contains('*') || package.folder.path.join(path).exists());
     let mut globs = paths.iter().map(|path| format!("{path}/**")).collect_vec();
     if !paths.iter().any(|path| path.contains('*')) {
         globs.extend(["**/*[._-]test.*", "**/{test,test-*}.*", "**/test/**"].map(str::to_owned));
     }
-    Some(Selection::globs(paths.iter().chain(&globs)))
+    Some(TestSelection::globs(paths.iter().chain(&globs)))
 }

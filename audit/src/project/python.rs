@@ -3,13 +3,13 @@
 use configparser::ini::Ini;
 use serde_json::Value;
 
-use super::folder::{Folder, arguments_of, strings};
+use super::folder::{ProjectFolder, arguments_of, strings};
 use super::patterns::{Patterns, glob_set};
-use super::settings::{Project, Selection};
-use crate::language::Naming;
+use super::settings::{Project, TestSelection};
+use crate::language::TestNaming;
 use crate::words::words;
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let found = folder.upwards().find_map(|it| Some((it, settings(it)?)));
     let settings = found
         .as_ref()
@@ -89,12 +89,12 @@ pub fn read(folder: &Folder) -> Project {
             "pytest or unittest"
         }
         .to_owned(),
-        naming: Naming {
+        naming: TestNaming {
             functions: prefixes("python_functions", "test"),
             classes: prefixes("python_classes", "Test"),
         },
         packages: strings(&folder.data("pyproject.toml")["project"]["name"]),
-        selections: vec![Selection {
+        selections: vec![TestSelection {
             include: Patterns::globs(globs),
             exclude: Patterns::globs(excluded),
         }],
@@ -108,7 +108,7 @@ pub fn read(folder: &Folder) -> Project {
     }
 }
 
-fn settings(folder: Folder) -> Option<Value> {
+fn settings(folder: ProjectFolder) -> Option<Value> {
     let ini = |name, section: &str| {
         let mut parser = Ini::new();
         parser.set_multiline(true);

@@ -1,10 +1,10 @@
 //! Cargo's targets. Any other file is compiled only if a `mod` leads to it.
 
-use super::folder::{Folder, strings};
+use super::folder::{ProjectFolder, strings};
 use super::patterns::Patterns;
-use super::settings::{Project, Selection};
+use super::settings::{Project, TestSelection};
 
-pub fn read(folder: &Folder) -> Project {
+pub fn read(folder: &ProjectFolder) -> Project {
     let manifest = folder.data("Cargo.toml");
     let targets = |kind: &str| manifest[kind].as_array().into_iter().flatten();
     let paths =
@@ -44,7 +44,7 @@ pub fn read(folder: &Folder) -> Project {
     Project {
         runner: "cargo test".to_owned(),
         packages: names.map(|name| name.replace('-', "_")).collect(),
-        selections: vec![Selection {
+        selections: vec![TestSelection {
             include: Patterns::globs(&tests),
             exclude: Patterns::globs(["src/**"]),
         }],

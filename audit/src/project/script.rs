@@ -3,25 +3,25 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::folder::Folder;
+use super::folder::ProjectFolder;
 use crate::languages;
-use crate::syntax::{Expr, Kind, Node};
+use crate::syntax::{Expr, ExprKind, SyntaxNode};
 
 /// The key that stands for whatever is spread into an object.
 pub const SPREAD: &str = "...";
 
 /// The settings in a script or a data file, or nothing if they cannot be told without running it.
-pub fn config(folder: Folder, name: &str) -> Option<Value> {
+pub fn config(folder: ProjectFolder, name: &str) -> Option<Value> {
     let Some(language) = languages::of(name.as_ref()) else {
         return Some(folder.data(name)).filter(Value::is_object);
     };
     let text = folder.text(name)?;
     let tree = language.grammar.parse(&text).ok()?;
-    let root = Node::root(&tree, language.lower).expr();
+    let root = SyntaxNode::root(&tree, language.lower).expr();
     // The settings are the one object that no other holds.
     let outermost = root
         .descendants()
-        .filter(|it| matches!(it.kind, Kind::Collection))
+        .filter(|it| matches!(it.kind, ExprKind::Collection))
         .coalesce(|outer, next| {
             if next.end() <= outer.end() {
                 Ok(outer)
@@ -36,15 +36,17 @@ pub fn config(folder: Folder, name: &str) -> Option<Value> {
 /// A literal as data. Whatever is computed becomes `false`, which is no valid pattern.
 fn value(expr: &Expr) -> Value {
     match expr.kind {
-        Kind::Text if expr.children.is_empty() && !expr.text.starts_with('/') => {
+        ExprKind::Text if expr.children.is_empty() && !expr.text.starts_with('/') => {
             expr.string().into()
         }
-        Kind::Bool(flag) => flag.into(),
-        Kind::Collection if expr.text.starts_with('[') => expr.children.iter().map(value).collect(),
-        Kind::Collection => (expr.children.iter())
+        ExprKind::Bool(flag) => flag.into(),
+        ExprKind::Collection if expr.text.starts_with('[') => {
+            expr.children.iter().map(value).collect()
+        }
+        ExprKind::Collection => (expr.children.iter())
             .map(|entry| match (&entry.kind, &entry.children[..]) {
-                (Kind::Labelled(key), [item]) => (*key, value(item)),
-                (Kind::Name(key), _) => (*key, false.into()),
+                (ExprKind::Labelled(key), [item]) => (*key, value(item)),
+                (ExprKind::Name(key), _) => (*key, false.into()),
                 _ => (SPREAD, false.into()),
             })
             .collect(),

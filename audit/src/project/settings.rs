@@ -1,7 +1,7 @@
 //! A project's settings, in the same terms for every runner.
 
 use super::patterns::Patterns;
-use crate::language::Naming;
+use crate::language::TestNaming;
 use crate::words::words;
 
 #[derive(Default)]
@@ -10,9 +10,9 @@ pub struct Project {
     pub runner: String,
     /// The names under which its own code is imported.
     pub packages: Vec<String>,
-    pub naming: Naming,
+    pub naming: TestNaming,
     /// The runner loads a file that any one of these selects.
-    pub selections: Vec<Selection>,
+    pub selections: Vec<TestSelection>,
     /// The files whose names promise tests.
     pub named_as_tests: Patterns,
     /// The files that one of the project's own commands starts.
@@ -22,13 +22,13 @@ pub struct Project {
 }
 
 #[derive(Default)]
-pub struct Selection {
+pub struct TestSelection {
     pub include: Patterns,
     pub exclude: Patterns,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum FileRole {
     App,
     /// It stands among the tests, and the runner does not load it by itself.
     Support,
@@ -38,7 +38,7 @@ pub enum Role {
     Test,
 }
 
-impl Selection {
+impl TestSelection {
     pub fn globs(globs: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self {
             include: Patterns::globs(globs),
@@ -49,7 +49,7 @@ impl Selection {
 
 impl Project {
     /// `path` starts at the root.
-    pub fn role(&self, path: &str) -> Role {
+    pub fn role(&self, path: &str) -> FileRole {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let mut folders = folders
@@ -76,18 +76,18 @@ impl Project {
                 .clone()
                 .any(|folder| words!("fixture fixtures").has_last_word_of(folder));
         if is_for_compiler || is_fixture {
-            Role::Data
+            FileRole::Data
         } else if including.any(|it| !it.exclude.matches(path)) {
-            Role::Test
+            FileRole::Test
         } else if !is_named_so && folders.any(|folder| data.has_last_word_of(folder)) {
-            Role::Data
+            FileRole::Data
         } else if is_named_so
             || is_among_tests
             || words!("test tests conftest testutil testutils testing").has_word_of(stem)
         {
-            Role::Support
+            FileRole::Support
         } else {
-            Role::App
+            FileRole::App
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One test's result, as a runner reported it.
 
-pub struct Case {
+pub struct RecordedResult {
     pub name: String,
     /// Whatever else the runner says of where it is: its file, class and suites.
     pub context: String,

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::case::{Case, CaseOutcome};
+use super::case::{CaseOutcome, RecordedResult};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
-enum Event {
+enum DartEvent {
     Start {},
     Suite {
-        suite: Suite,
+        suite: DartSuite,
     },
     TestStart {
-        test: Test,
+        test: DartTest,
     },
     TestDone {
         #[serde(rename = "testID")]
@@ -32,13 +32,13 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-struct Suite {
+struct DartSuite {
     id: u64,
     path: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Test {
+struct DartTest {
     id: u64,
     name: String,
     #[serde(rename = "suiteID")]
@@ -46,7 +46,7 @@ struct Test {
 }
 
 /// Nothing if no line is an event. Flutter prints other lines among them, and the protocol may gain events.
-pub fn cases(text: &str) -> Option<Vec<Case>> {
+pub fn cases(text: &str) -> Option<Vec<RecordedResult>> {
     let mut events = text
         .lines()
         .filter_map(|line| serde_json::from_str(line).ok())
@@ -57,9 +57,9 @@ pub fn cases(text: &str) -> Option<Vec<Case>> {
     let (mut paths, mut tests) = (BTreeMap::new(), BTreeMap::new());
     for event in events {
         match event {
-            Event::Start {} => run += 1,
-            Event::Suite { suite } => paths.extend(suite.path.map(|path| (suite.id, path))),
-            Event::TestStart { test } => {
+            DartEvent::Start {} => run += 1,
+            DartEvent::Suite { suite } => paths.extend(suite.path.map(|path| (suite.id, path))),
+            DartEvent::TestStart { test } => {
                 let context = test
                     .suite
                     .and_then(|id| paths.get(&id))
@@ -71,7 +71,7 @@ pub fn cases(text: &str) -> Option<Vec<Case>> {
                     (test.name, context, Some(CaseOutcome::Failed)),
                 );
             }
-            Event::TestDone {
+            DartEvent::TestDone {
                 id,
                 result,
                 hidden,
@@ -86,7 +86,7 @@ pub fn cases(text: &str) -> Option<Vec<Case>> {
                 tests.entry((run, id)).and_modify(|test| test.2 = outcome);
             }
             // It may come after the test is done, and fails it even then.
-            Event::Error { id } => {
+            DartEvent::Error { id } => {
                 tests
                     .entry((run, id))
                     .and_modify(|test| test.2 = Some(CaseOutcome::Failed));
@@ -97,7 +97,7 @@ pub fn cases(text: &str) -> Option<Vec<Case>> {
         tests
             .into_values()
             .filter_map(|(name, context, outcome)| {
-                Some(Case {
+                Some(RecordedResult {
                     name,
                     context,
                     outcome: outcome?,

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::case::{Case, CaseOutcome};
+use super::case::{CaseOutcome, RecordedResult};
 use crate::xml::{self, Element, XmlError};
 
 /// Suites further out than this tell nothing more.
 const NEAREST_SUITES: usize = 8;
 
 /// Nothing if the text is some other XML.
-pub fn cases(text: &str) -> Result<Option<Vec<Case>>, XmlError> {
+pub fn cases(text: &str) -> Result<Option<Vec<RecordedResult>>, XmlError> {
     let (mut cases, mut is_junit) = (Vec::new(), false);
     let mut outcome = CaseOutcome::Passed;
     xml::walk(text, |open| match open {
@@ -20,7 +20,7 @@ pub fn cases(text: &str) -> Result<Option<Vec<Case>>, XmlError> {
                 .attribute("name")
                 .unwrap_or_default()
                 .replace("&quot;", "\"");
-            cases.push(Case {
+            cases.push(RecordedResult {
                 name,
                 context: context(suites, case),
                 outcome,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::case::{Case, CaseOutcome};
+use super::case::{CaseOutcome, RecordedResult};
 use crate::report::{Standing, TestRecord};
 
 /// How many tests of one title are weighed for one result.
@@ -13,7 +13,7 @@ const NAMESAKES: usize = 256;
 /// Stands in for the word of a file.
 const ANY_FILE: &str = "";
 
-pub struct Matcher<'a> {
+pub struct ResultMatcher<'a> {
     tests: &'a [TestRecord],
     /// By title, and by the first word of their file's name.
     by_title: FxHashMap<(&'a str, &'a str), Vec<usize>>,
@@ -22,7 +22,7 @@ pub struct Matcher<'a> {
     pub is_matched: Vec<bool>,
 }
 
-impl<'a> Matcher<'a> {
+impl<'a> ResultMatcher<'a> {
     pub fn new(tests: &'a [TestRecord]) -> Self {
         let mut matcher = Self {
             tests,
@@ -46,7 +46,7 @@ impl<'a> Matcher<'a> {
         matcher
     }
 
-    pub fn find(&mut self, case: &Case) -> Option<&'a TestRecord> {
+    pub fn find(&mut self, case: &RecordedResult) -> Option<&'a TestRecord> {
         let place = format!("{} {}", case.context, case.name);
         let words: FxHashSet<_> = words(&place).collect();
         let files = words.iter().copied().collect_vec();

@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::report::{Audit, Standing};
-use case::{Case, CaseOutcome};
-use matching::Matcher;
+use case::{CaseOutcome, RecordedResult};
+use matching::ResultMatcher;
 
 const LARGEST_MIB: u64 = 256;
 
 /// What one or more runs of a suite reported.
 pub struct Results {
-    cases: Vec<Case>,
+    cases: Vec<RecordedResult>,
 }
 
 /// Why a file of results was refused.
@@ -75,7 +75,7 @@ impl Results {
     /// Sets each result beside what the audit says of its test.
     pub fn pass_rate(&self, audit: &Audit) -> PassRate {
         let mut rate = PassRate::default();
-        let mut matcher = Matcher::new(&audit.records);
+        let mut matcher = ResultMatcher::new(&audit.records);
         for case in &self.cases {
             match (case.outcome, matcher.find(case).map(|test| test.standing)) {
                 (CaseOutcome::Failed, _) => rate.failed += 1,
@@ -103,7 +103,7 @@ impl Results {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<Case>, ResultsError> {
+fn read(path: &Path) -> Result<Vec<RecordedResult>, ResultsError> {
     let mut bytes = Vec::new();
     let read = File::open(path)
         .and_then(|file| file.take((LARGEST_MIB << 20) + 1).read_to_end(&mut bytes));

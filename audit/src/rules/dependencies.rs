@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::facts::Trait;
 use crate::language::Visibility;
-use crate::project::Role;
+use crate::project::FileRole;
 use crate::suite::Suite;
 use crate::syntax::{Anchor, Import};
 
@@ -27,7 +27,7 @@ impl Dependencies {
         };
         let mut found = Self {
             files: Vec::new(),
-            reaches_app: file.role() == Role::App
+            reaches_app: file.role() == FileRole::App
                 || file.problem.is_some()
                 || file.has(Trait::ReachesOut)
                 || file.facts.fixtures.iter().any(is_unknown)
@@ -53,7 +53,7 @@ impl Dependencies {
         let mut modules = suite.resolve(id, import);
         // The app may have a module of a library's name, but a test's helper does not hide one.
         modules.retain(|&module| {
-            module != id && (!is_plain || suite.files[module].role() == Role::App)
+            module != id && (!is_plain || suite.files[module].role() == FileRole::App)
         });
         if file.visibility() == Visibility::Inline && import.anchor == Anchor::Root {
             // Only declaring a module makes its file part of the build. Using one adds nothing.

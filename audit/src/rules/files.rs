@@ -10,11 +10,11 @@ use super::dependencies::Dependencies;
 use crate::facts::Trait;
 use crate::graph::spread;
 use crate::language::Visibility;
-use crate::project::Role;
-use crate::suite::{File, Suite};
+use crate::project::FileRole;
+use crate::suite::{Suite, SuiteFile};
 use crate::words::words;
 
-type Edge = (usize, usize, ());
+type ImportEdge = (usize, usize, ());
 
 pub struct Files<'a> {
     suite: &'a Suite<'a>,
@@ -29,7 +29,7 @@ pub struct Files<'a> {
 }
 
 /// What is wrong with a file that has no tests.
-pub enum Untested {
+pub enum NoTests {
     NoTests,
     StrayProgram,
 }
@@ -46,8 +46,8 @@ impl<'a> Files<'a> {
         let mut reaches_app = all.iter().map(|it| it.reaches_app).collect_vec();
         spread(&mut reaches_app, &edges, |reaches, ()| reaches);
 
-        let is_program = |file: &File| {
-            file.facts.main.is_some() && file.role() == Role::Support && !file.has_tests()
+        let is_program = |file: &SuiteFile| {
+            file.facts.main.is_some() && file.role() == FileRole::Support && !file.has_tests()
         };
         let with_role = |role| suite.files.iter().filter(move |file| file.role() == role);
         Self {
@@ -61,13 +61,13 @@ impl<'a> Files<'a> {
                 .collect(),
             used_by_app: edges
                 .iter()
-                .filter(|(user, ..)| suite.files[*user].role() == Role::App)
+                .filter(|(user, ..)| suite.files[*user].role() == FileRole::App)
                 .map(|edge| edge.1)
                 .collect(),
-            projects_with_app: with_role(Role::App)
+            projects_with_app: with_role(FileRole::App)
                 .map(|file| file.source.project)
                 .collect(),
-            folders_with_tests: with_role(Role::Test).map(File::folder).collect(),
+            folders_with_tests: with_role(FileRole::Test).map(SuiteFile::folder).collect(),
         }
     }
 
@@ -82,21 +82,25 @@ impl<'a> Files<'a> {
         let is_in_named_folder = file.visibility() == Visibility::Inline
             && !words!("src tests").has(file.folder_name())
             && self.is_quoted(id, file.folder_name());
-        file.role() == Role::Test || self.is_used(id) || self.is_started(id) || is_in_named_folder
+        file.role() == FileRole::Test
+            || self.is_used(id)
+            || self.is_started(id)
+            || is_in_named_folder
     }
 
     /// Whether it is the input of a test, as a sample project or a program that must not compile is.
     pub fn is_data(&self, id: usize) -> bool {
         let file = &self.suite.files[id];
-        let is_input =
-            file.role() == Role::Support && !self.is_started(id) && self.is_quoted(id, file.name());
-        (file.role() == Role::Data || is_input) && !self.is_used(id)
+        let is_input = file.role() == FileRole::Support
+            && !self.is_started(id)
+            && self.is_quoted(id, file.name());
+        (file.role() == FileRole::Data || is_input) && !self.is_used(id)
     }
 
     /// Whether it is a part of the app that is only named like a test.
     pub fn is_apps(&self, id: usize) -> bool {
         let file = &self.suite.files[id];
-        file.role() == Role::Support
+        file.role() == FileRole::Support
             && file.visibility() == Visibility::Imported
             && self.used_by_app.contains(&id)
     }
@@ -105,14 +109,14 @@ impl<'a> Files<'a> {
     pub fn misses_app(&self, id: usize) -> bool {
         let file = &self.suite.files[id];
         let has_app = self.projects_with_app.contains(&file.source.project);
-        file.role() == Role::Test && has_app && !self.reaches_app[id] && !self.is_used(id)
+        file.role() == FileRole::Test && has_app && !self.reaches_app[id] && !self.is_used(id)
     }
 
     /// What is wrong with a file that has no tests, if anything.
-    pub fn without_tests(&self, id: usize) -> Option<Untested> {
+    pub fn without_tests(&self, id: usize) -> Option<NoTests> {
         let file = &self.suite.files[id];
-        let stray = || self.is_stray_program(id).then_some(Untested::StrayProgram);
-        if file.role() != Role::Test {
+        let stray = || self.is_stray_program(id).then_some(NoTests::StrayProgram);
+        if file.role() != FileRole::Test {
             stray()
         } else if self.leads_to_tests[id] {
             None
@@ -122,14 +126,14 @@ impl<'a> Files<'a> {
             .named_as_tests
             .matches(&file.source.in_project)
         {
-            (!self.has_other_purpose(id)).then_some(Untested::NoTests)
+            (!self.has_other_purpose(id)).then_some(NoTests::NoTests)
         } else if file.visibility() == Visibility::Package {
             // To load a class is not to call its `main`.
             stray()
         } else {
             stray()
                 .filter(|_| !file.has(Trait::AssertsOnLoad))
-                .map(|_| Untested::NoTests)
+                .map(|_| NoTests::NoTests)
         }
     }
 
@@ -147,7 +151,7 @@ impl<'a> Files<'a> {
         let is_needed =
             || self.is_used(id) || self.is_started(id) || self.is_quoted(id, file.stem());
         file.facts.main.is_some()
-            && file.role() != Role::App
+            && file.role() != FileRole::App
             && is_among_tests
             && !is_tool
             && !is_needed()
@@ -206,10 +210,10 @@ impl<'a> Files<'a> {
     }
 }
 
-fn leads_to_tests(suite: &Suite, edges: &[Edge]) -> Vec<bool> {
+fn leads_to_tests(suite: &Suite, edges: &[ImportEdge]) -> Vec<bool> {
     let files = suite.files;
-    let is_opaque = |file: &File| {
-        file.role() != Role::App && (file.has(Trait::ServesTests) || file.problem.is_some())
+    let is_opaque = |file: &SuiteFile| {
+        file.role() != FileRole::App && (file.has(Trait::ServesTests) || file.problem.is_some())
     };
     let mut leads = files
         .iter()
@@ -217,7 +221,7 @@ fn leads_to_tests(suite: &Suite, edges: &[Edge]) -> Vec<bool> {
         .collect_vec();
     // Using the app does not run the tests that stand in its files.
     let has_inline_tests =
-        |file: &File| file.role() == Role::App && file.visibility() == Visibility::Inline;
+        |file: &SuiteFile| file.role() == FileRole::App && file.visibility() == Visibility::Inline;
     let mut edges = edges
         .iter()
         .copied()

@@ -3,9 +3,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Action, Call, Defect, Effect, Guess, Helper, HelperKind, Receiver, Strength};
+use crate::facts::{
+    AssertionFlaw, BodyAction, FunctionCall, Guess, Helper, HelperKind, PossibleFailure, Receiver,
+    Strength,
+};
 use crate::graph::spread;
-use crate::project::Role;
+use crate::project::FileRole;
 use crate::suite::{Index, Suite};
 
 /// How many helpers of one name are looked at in one file.
@@ -92,7 +95,7 @@ impl<'a> Helpers<'a> {
     }
 
     /// How much an effect in the file `id` can notice.
-    pub fn strength(&self, id: usize, effect: &'a Effect) -> Strength {
+    pub fn strength(&self, id: usize, effect: &'a PossibleFailure) -> Strength {
         let (callees, defect) = self.callees(id, effect);
         weakened(
             callees
@@ -104,10 +107,10 @@ impl<'a> Helpers<'a> {
         )
     }
 
-    fn callees(&self, id: usize, effect: &'a Effect) -> (Callees, Option<Defect>) {
+    fn callees(&self, id: usize, effect: &'a PossibleFailure) -> (Callees, Option<AssertionFlaw>) {
         let call = match &effect.action {
-            Action::Assertion(strength) => return (Callees::none(*strength), effect.defect),
-            Action::Call(call) => call,
+            BodyAction::Assertion(strength) => return (Callees::none(*strength), effect.defect),
+            BodyAction::Call(call) => call,
         };
         let callees = self.resolve(id, call);
         let is_async = !callees.are_guessed
@@ -120,7 +123,7 @@ impl<'a> Helpers<'a> {
             callees,
             effect
                 .defect
-                .or((is_async && call.is_abandoned).then_some(Defect::Abandoned)),
+                .or((is_async && call.is_abandoned).then_some(AssertionFlaw::Abandoned)),
         )
     }
 
@@ -133,7 +136,7 @@ impl<'a> Helpers<'a> {
             .collect()
     }
 
-    fn resolve(&self, id: usize, call: &'a Call) -> Callees {
+    fn resolve(&self, id: usize, call: &'a FunctionCall) -> Callees {
         let (suite, file) = (self.suite, &self.suite.files[id]);
         let only = |helpers: Vec<usize>| {
             let has_body = helpers
@@ -185,7 +188,7 @@ impl<'a> Helpers<'a> {
             }
             let is_library = suite.is_plain_library(id, import);
             let is_app = |&module: &usize| {
-                suite.files[module].source.role == Role::App
+                suite.files[module].source.role == FileRole::App
                     && self.starts[module] == self.starts[module + 1]
             };
             if is_library || !modules.is_empty() && modules.iter().all(is_app) {
@@ -231,7 +234,7 @@ fn trusted(strength: Strength, is_guessed: bool) -> Strength {
     }
 }
 
-fn weakened(strength: Strength, defect: Option<Defect>) -> Strength {
+fn weakened(strength: Strength, defect: Option<AssertionFlaw>) -> Strength {
     match defect {
         Some(defect) if strength > Strength::Nothing => Strength::Defective(defect),
         _ => strength,

@@ -9,10 +9,10 @@ mod wording;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::facts::{Tag, Test};
+use crate::facts::{Tag, TestFunction};
 use crate::report::{Finding, Rule, Standing, TestRecord};
 use crate::suite::Suite;
-use files::{Files, Untested};
+use files::{Files, NoTests};
 use helpers::Helpers;
 use verdict::TestRules;
 
@@ -82,7 +82,7 @@ impl JudgedFile {
         judged
     }
 
-    fn add_test(&mut self, test: &Test, (standing, findings): (Standing, Vec<Finding>)) {
+    fn add_test(&mut self, test: &TestFunction, (standing, findings): (Standing, Vec<Finding>)) {
         let mut has_fault = false;
         for finding in findings {
             has_fault |= (finding.rule != Rule::Skipped)
@@ -101,15 +101,15 @@ impl JudgedFile {
         });
     }
 
-    fn whole_file(&mut self, rules: &TestRules, tests: &[&Test]) {
+    fn whole_file(&mut self, rules: &TestRules, tests: &[&TestFunction]) {
         let facts = &rules.suite.files[rules.id].facts;
         let runs =
             |test: &TestRecord| matches!(test.standing, Standing::CanFail | Standing::Hollow);
         if !tests.iter().any(|test| test.is_marked()) {
             let line = facts.main.unwrap_or(1);
             let finding = match rules.files.without_tests(rules.id) {
-                Some(Untested::NoTests) => wording::no_tests(line),
-                Some(Untested::StrayProgram) => {
+                Some(NoTests::NoTests) => wording::no_tests(line),
+                Some(NoTests::StrayProgram) => {
                     wording::stray_program(line, &rules.suite.project(rules.id).runner)
                 }
                 None => return,

@@ -5,9 +5,11 @@ use itertools::Itertools;
 use super::files::Files;
 use super::helpers::Helpers;
 use super::wording;
-use crate::facts::{Action, Defect, Effect, Strength, Test, Uncollected};
+use crate::facts::{
+    AssertionFlaw, BodyAction, PossibleFailure, Strength, TestFunction, Uncollected,
+};
 use crate::language::Visibility;
-use crate::project::Role;
+use crate::project::FileRole;
 use crate::report::{Finding, Standing};
 use crate::suite::Suite;
 use crate::words::words;
@@ -22,12 +24,12 @@ pub struct TestRules<'a> {
 
 impl<'a> TestRules<'a> {
     /// Some things only look like tests: a helper that is called, or a method of a fake.
-    pub fn is_test(&self, test: &'a Test) -> bool {
+    pub fn is_test(&self, test: &'a TestFunction) -> bool {
         let file = &self.suite.files[self.id];
         match &test.uncollected {
             Some(Uncollected::Unmarked) => {
                 let is_among_tests =
-                    file.role() == Role::Test || file.visibility() == Visibility::Inline;
+                    file.role() == FileRole::Test || file.visibility() == Visibility::Inline;
                 let is_hook = words!("setup set before after tear teardown init")
                     .has_first_word_of(&test.title);
                 is_among_tests
@@ -46,7 +48,7 @@ impl<'a> TestRules<'a> {
         self.files.is_loaded(self.id) || names.iter().any(|name| self.is_inherited(name))
     }
 
-    pub fn judge(&self, test: &'a Test, is_loaded: bool) -> (Standing, Vec<Finding>) {
+    pub fn judge(&self, test: &'a TestFunction, is_loaded: bool) -> (Standing, Vec<Finding>) {
         let uncollected = test.uncollected.as_ref().filter(|why| match why {
             Uncollected::InClass(class) => !self.is_inherited(class),
             Uncollected::InFunction(name) => !self.is_used(name) && !self.files.is_used(self.id),
@@ -70,7 +72,7 @@ impl<'a> TestRules<'a> {
         (standing, skipped.into_iter().chain(fault).collect())
     }
 
-    fn assertions(&self, test: &'a Test) -> (Standing, Option<Finding>) {
+    fn assertions(&self, test: &'a TestFunction) -> (Standing, Option<Finding>) {
         let rated = test
             .effects
             .iter()
@@ -82,8 +84,9 @@ impl<'a> TestRules<'a> {
                 Strength::Defective(defect) => Some((defect, effect)),
                 _ => None,
             });
-        let cannot_fail =
-            |(defect, effect): (Defect, &Effect)| wording::cannot_fail(effect.line, defect);
+        let cannot_fail = |(defect, effect): (AssertionFlaw, &PossibleFailure)| {
+            wording::cannot_fail(effect.line, defect)
+        };
         let best = rated.iter().rev().max_by_key(|(strength, _)| strength);
         let finding = match best {
             Some((Strength::Content, _)) => {
@@ -100,7 +103,7 @@ impl<'a> TestRules<'a> {
         (Standing::Hollow, Some(finding))
     }
 
-    fn best(&self, effects: &'a [Effect]) -> Strength {
+    fn best(&self, effects: &'a [PossibleFailure]) -> Strength {
         let strengths = effects
             .iter()
             .map(|effect| self.helpers.strength(self.id, effect));
@@ -128,9 +131,12 @@ impl<'a> TestRules<'a> {
 }
 
 /// Beside a sound assertion, a swallowed one may be a retry. These defects have no such reading.
-fn is_slip((defect, effect): &(Defect, &Effect)) -> bool {
+fn is_slip((defect, effect): &(AssertionFlaw, &PossibleFailure)) -> bool {
     matches!(
         defect,
-        Defect::Tuple | Defect::NoMatcher | Defect::NotAwaited | Defect::AfterReturn
-    ) && matches!(effect.action, Action::Assertion(_))
+        AssertionFlaw::Tuple
+            | AssertionFlaw::NoMatcher
+            | AssertionFlaw::NotAwaited
+            | AssertionFlaw::AfterReturn
+    ) && matches!(effect.action, BodyAction::Assertion(_))
 }

@@ -1,6 +1,6 @@
 //! What each finding says: why the test cannot fail, and what to do about it.
 
-use crate::facts::{Defect, Skip, Strength, Uncollected};
+use crate::facts::{AssertionFlaw, Skip, Strength, Uncollected};
 use crate::report::{Finding, Rule};
 
 /// The caller names the file and the test.
@@ -102,45 +102,45 @@ pub fn weak(line: u32, strength: Strength) -> Finding {
     }
 }
 
-pub fn cannot_fail(line: u32, defect: Defect) -> Finding {
+pub fn cannot_fail(line: u32, defect: AssertionFlaw) -> Finding {
     let (reason, advice) = match defect {
-        Defect::AlwaysTrue => (
+        AssertionFlaw::AlwaysTrue => (
             "this assertion is true whatever the app does",
             "Assert the value that you expect, or delete it.",
         ),
-        Defect::Tuple => (
+        AssertionFlaw::Tuple => (
             "the brackets make this a tuple, which is always true",
             "Remove the brackets around the condition and its message.",
         ),
-        Defect::NoMatcher => (
+        AssertionFlaw::NoMatcher => (
             "this assertion is never completed with a matcher or a call, so it checks nothing",
             "Complete it, or delete it.",
         ),
-        Defect::NotAwaited => (
+        AssertionFlaw::NotAwaited => (
             "this assertion is never awaited, so the test ends before it can fail",
             "Await or return it.",
         ),
-        Defect::Abandoned => (
+        AssertionFlaw::Abandoned => (
             "this runs in a task that the test never waits for",
             "Await the task, or assert after it has ended.",
         ),
-        Defect::Swallowed => (
+        AssertionFlaw::Swallowed => (
             "a failure of this assertion is caught, and never reaches the runner",
             "Let the failure through, or delete the test.",
         ),
-        Defect::OnlyLogs => (
+        AssertionFlaw::OnlyLogs => (
             "this assertion only prints when it is false",
             "Use the runner's own assertion.",
         ),
-        Defect::AfterReturn => (
+        AssertionFlaw::AfterReturn => (
             "this assertion is never reached, because the code leaves before it",
             "Remove the early exit, or skip the test with a reason.",
         ),
-        Defect::DeadBranch => (
+        AssertionFlaw::DeadBranch => (
             "this assertion is never reached, because its branch or loop never runs",
             "Make it run, or skip the test with a reason.",
         ),
-        Defect::NeverCalled => (
+        AssertionFlaw::NeverCalled => (
             "this assertion is in code that is never called",
             "Call that code, or delete it.",
         ),

@@ -1,6 +1,6 @@
 //! A run of members and calls, such as `expect(a).not.toBe(b)`, laid out from left to right.
 
-use super::expr::{Expr, Kind};
+use super::expr::{Expr, ExprKind};
 
 pub struct Chain<'s> {
     /// What it starts from, unless that is a name, which is the first link.
@@ -18,7 +18,7 @@ pub struct Link<'s> {
 
 impl<'s> Link<'s> {
     pub fn is_called(&self) -> bool {
-        matches!(self.expr.kind, Kind::Call)
+        matches!(self.expr.kind, ExprKind::Call)
     }
 
     pub fn arguments(&self) -> &'s [Expr<'s>] {
@@ -32,13 +32,13 @@ impl<'s> Chain<'s> {
         let mut rest = Some(expr);
         while let Some(expr) = rest {
             let named = match (&expr.kind, expr.children.first()) {
-                (Kind::Call, Some(callee)) => callee,
-                (Kind::Name(_) | Kind::Member(_), _) => expr,
+                (ExprKind::Call, Some(callee)) => callee,
+                (ExprKind::Name(_) | ExprKind::Member(_), _) => expr,
                 _ => break,
             };
             let name;
             (name, rest) = match named.kind {
-                Kind::Name(name) | Kind::Member(name) => (name, named.children.first()),
+                ExprKind::Name(name) | ExprKind::Member(name) => (name, named.children.first()),
                 _ => ("", Some(named)),
             };
             links.push(Link { name, expr });

@@ -3,7 +3,7 @@
 /// An expression, a statement or a declaration.
 #[derive(Debug)]
 pub struct Expr<'s> {
-    pub kind: Kind<'s>,
+    pub kind: ExprKind<'s>,
     pub children: Vec<Expr<'s>>,
     pub text: &'s str,
     pub line: u32,
@@ -12,7 +12,7 @@ pub struct Expr<'s> {
 
 /// What an [`Expr`] is. Each comment lists its children.
 #[derive(Debug)]
-pub enum Kind<'s> {
+pub enum ExprKind<'s> {
     Null,
     Bool(bool),
     Number,
@@ -32,9 +32,9 @@ pub enum Kind<'s> {
     /// What is waited for.
     Await,
     /// The body, unless it is abstract.
-    Function(Box<Header<'s>>),
+    Function(Box<DeclarationHeader<'s>>),
     /// The members. A module with a body is a class too.
-    Class(Box<Header<'s>>),
+    Class(Box<DeclarationHeader<'s>>),
     /// The pattern, then its value if it has one.
     Declare(Mutability),
     /// The target, then whatever changes it.
@@ -63,7 +63,7 @@ pub enum Mutability {
 
 /// What stands before the body of a function or a class.
 #[derive(Debug, Default)]
-pub struct Header<'s> {
+pub struct DeclarationHeader<'s> {
     /// Empty for a lambda.
     pub name: &'s str,
     /// The line of the name.
@@ -77,7 +77,7 @@ pub struct Header<'s> {
     pub bases: Vec<&'s str>,
 }
 
-impl Header<'_> {
+impl DeclarationHeader<'_> {
     pub fn is(&self, modifier: &str) -> bool {
         self.modifiers
             .split_whitespace()
@@ -145,7 +145,7 @@ impl Import {
 
 impl<'s> Expr<'s> {
     /// A new expression in the same place that holds this one.
-    pub fn inside(self, kind: Kind<'s>) -> Self {
+    pub fn inside(self, kind: ExprKind<'s>) -> Self {
         Self {
             kind,
             text: self.text,
@@ -176,7 +176,7 @@ impl<'s> Expr<'s> {
 
     pub fn name(&self) -> Option<&'s str> {
         match self.kind {
-            Kind::Name(name) => Some(name),
+            ExprKind::Name(name) => Some(name),
             _ => None,
         }
     }
@@ -184,42 +184,42 @@ impl<'s> Expr<'s> {
     /// The `c` of `c`, `a.b.c` and `a.b.c(d)`.
     pub fn last_name(&self) -> Option<&'s str> {
         match self.kind {
-            Kind::Name(name) | Kind::Member(name) => Some(name),
-            Kind::Call | Kind::Await => self.children.first()?.last_name(),
+            ExprKind::Name(name) | ExprKind::Member(name) => Some(name),
+            ExprKind::Call | ExprKind::Await => self.children.first()?.last_name(),
             _ => None,
         }
     }
 
     pub fn arguments(&self) -> &[Self] {
         match (&self.kind, &self.children[..]) {
-            (Kind::Call, [_, arguments @ ..]) => arguments,
+            (ExprKind::Call, [_, arguments @ ..]) => arguments,
             _ => &[],
         }
     }
 
     /// The value of this call's named argument, or of this collection's key.
     pub fn labelled(&self, label: &str) -> Option<&Self> {
-        let is_it = |child: &&Self| matches!(child.kind, Kind::Labelled(name) if name == label);
+        let is_it = |child: &&Self| matches!(child.kind, ExprKind::Labelled(name) if name == label);
         self.children.iter().find(is_it)?.children.first()
     }
 
-    pub fn function(&self) -> Option<&Header<'s>> {
+    pub fn function(&self) -> Option<&DeclarationHeader<'s>> {
         match &self.kind {
-            Kind::Function(header) => Some(header),
+            ExprKind::Function(header) => Some(header),
             _ => None,
         }
     }
 
     /// The header of a function or a class.
-    pub fn header(&self) -> Option<&Header<'s>> {
+    pub fn header(&self) -> Option<&DeclarationHeader<'s>> {
         match &self.kind {
-            Kind::Function(header) | Kind::Class(header) => Some(header),
+            ExprKind::Function(header) | ExprKind::Class(header) => Some(header),
             _ => None,
         }
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self.kind, Kind::Text)
+        matches!(self.kind, ExprKind::Text)
     }
 
     /// What a string literal says, without its quotes.
@@ -232,7 +232,7 @@ impl<'s> Expr<'s> {
         let pattern = self
             .children
             .first()
-            .filter(|_| matches!(self.kind, Kind::Declare(_)));
+            .filter(|_| matches!(self.kind, ExprKind::Declare(_)));
         let named = self
             .definition()
             .filter(|_| pattern.is_none())
@@ -247,14 +247,18 @@ impl<'s> Expr<'s> {
     /// The name that this gives to something, and that thing.
     pub fn definition(&self) -> Option<(&'s str, &Self)> {
         match (&self.kind, &self.children[..]) {
-            (Kind::Function(header) | Kind::Class(header), _) if !header.name.is_empty() => {
+            (ExprKind::Function(header) | ExprKind::Class(header), _)
+                if !header.name.is_empty() =>
+            {
                 Some((header.name, self))
             }
-            (Kind::Declare(_), [pattern, value]) => Some((pattern.name()?, value)),
-            (Kind::Assign, [target, value]) if value.function().is_some() => {
+            (ExprKind::Declare(_), [pattern, value]) => Some((pattern.name()?, value)),
+            (ExprKind::Assign, [target, value]) if value.function().is_some() => {
                 Some((target.last_name()?, value))
             }
-            (Kind::Labelled(name), [value]) if value.function().is_some() => Some((name, value)),
+            (ExprKind::Labelled(name), [value]) if value.function().is_some() => {
+                Some((name, value))
+            }
             _ => None,
         }
     }

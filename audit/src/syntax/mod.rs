@@ -7,7 +7,7 @@ mod tokens;
 mod tree;
 
 pub use chain::{Chain, Link};
-pub use expr::{Anchor, Expr, Header, Import, Kind, Mutability};
-pub use node::{Lower, Node};
+pub use expr::{Anchor, DeclarationHeader, Expr, ExprKind, Import, Mutability};
+pub use node::{Lower, SyntaxNode};
 pub use tokens::{Comment, Tokens};
 pub use tree::Grammar;

@@ -1,19 +1,19 @@
 //! A node of a grammar's own tree, with builders for the shapes that languages share.
 
-use super::expr::{Expr, Header, Kind, Mutability, unquote};
-use super::tree::{Entry, Tree};
+use super::expr::{DeclarationHeader, Expr, ExprKind, Mutability, unquote};
+use super::tree::{Tree, TreeEntry};
 
 /// A language's translation of one node.
-pub type Lower = for<'s> fn(Node<'s>) -> Expr<'s>;
+pub type Lower = for<'s> fn(SyntaxNode<'s>) -> Expr<'s>;
 
 #[derive(Clone, Copy)]
-pub struct Node<'s> {
+pub struct SyntaxNode<'s> {
     tree: &'s Tree<'s>,
     index: usize,
     lower: Lower,
 }
 
-impl<'s> Node<'s> {
+impl<'s> SyntaxNode<'s> {
     pub fn root(tree: &'s Tree<'s>, lower: Lower) -> Self {
         Self {
             tree,
@@ -100,7 +100,7 @@ impl<'s> Node<'s> {
 
     /// `part` translated, or an empty expression if it is missing.
     pub fn or_empty(self, part: Option<Self>) -> Expr<'s> {
-        part.map_or_else(|| self.leaf(Kind::Other), Self::expr)
+        part.map_or_else(|| self.leaf(ExprKind::Other), Self::expr)
     }
 
     pub fn part(self, field: &str) -> Expr<'s> {
@@ -120,7 +120,7 @@ impl<'s> Node<'s> {
         self.iter().map(Self::expr).collect()
     }
 
-    pub fn with(self, kind: Kind<'s>, children: Vec<Expr<'s>>) -> Expr<'s> {
+    pub fn with(self, kind: ExprKind<'s>, children: Vec<Expr<'s>>) -> Expr<'s> {
         Expr {
             kind,
             children,
@@ -130,17 +130,17 @@ impl<'s> Node<'s> {
         }
     }
 
-    pub fn leaf(self, kind: Kind<'s>) -> Expr<'s> {
+    pub fn leaf(self, kind: ExprKind<'s>) -> Expr<'s> {
         self.with(kind, Vec::new())
     }
 
     /// An expression of this kind over all the children.
-    pub fn over(self, kind: Kind<'s>) -> Expr<'s> {
+    pub fn over(self, kind: ExprKind<'s>) -> Expr<'s> {
         self.with(kind, self.exprs())
     }
 
     pub fn name(self) -> Expr<'s> {
-        self.leaf(Kind::Name(self.text()))
+        self.leaf(ExprKind::Name(self.text()))
     }
 
     /// The first child alone, as for brackets and casts.
@@ -156,15 +156,21 @@ impl<'s> Node<'s> {
                 true => vec![part.expr()],
                 false => part.template(kinds).children,
             });
-        self.with(Kind::Text, values.collect())
+        self.with(ExprKind::Text, values.collect())
     }
 
     pub fn member(self, object: &str, name: &str) -> Expr<'s> {
-        self.with(Kind::Member(self.field_text(name)), vec![self.part(object)])
+        self.with(
+            ExprKind::Member(self.field_text(name)),
+            vec![self.part(object)],
+        )
     }
 
     pub fn call(self, callee: Expr<'s>, arguments: impl IntoIterator<Item = Expr<'s>>) -> Expr<'s> {
-        self.with(Kind::Call, [callee].into_iter().chain(arguments).collect())
+        self.with(
+            ExprKind::Call,
+            [callee].into_iter().chain(arguments).collect(),
+        )
     }
 
     /// A call with the children of the field `arguments`.
@@ -177,12 +183,12 @@ impl<'s> Node<'s> {
 
     /// A statement such as `assert a, b`, as a call to its keyword.
     pub fn keyword_call(self, keyword: &'static str) -> Expr<'s> {
-        self.call(self.leaf(Kind::Name(keyword)), self.exprs())
+        self.call(self.leaf(ExprKind::Name(keyword)), self.exprs())
     }
 
     pub fn labelled(self, label: &'s str, value: Expr<'s>) -> Expr<'s> {
         self.with(
-            Kind::Labelled(label.trim_matches(['"', '\'', ':'])),
+            ExprKind::Labelled(label.trim_matches(['"', '\'', ':'])),
             vec![value],
         )
     }
@@ -198,13 +204,13 @@ impl<'s> Node<'s> {
             _ => "",
         };
         let kind = match written.trim() {
-            "not" => Kind::Operator("!"),
-            "and" => Kind::Operator("&&"),
-            "or" => Kind::Operator("||"),
-            "===" => Kind::Operator("=="),
-            "!==" | "is not" => Kind::Operator("!="),
-            "++" | "--" => Kind::Assign,
-            other => Kind::Operator(other),
+            "not" => ExprKind::Operator("!"),
+            "and" => ExprKind::Operator("&&"),
+            "or" => ExprKind::Operator("||"),
+            "===" => ExprKind::Operator("=="),
+            "!==" | "is not" => ExprKind::Operator("!="),
+            "++" | "--" => ExprKind::Assign,
+            other => ExprKind::Operator(other),
         };
         self.with(kind, operands.into_iter().map(Self::expr).collect())
     }
@@ -216,14 +222,14 @@ impl<'s> Node<'s> {
         value: Option<Expr<'s>>,
     ) -> Expr<'s> {
         self.with(
-            Kind::Declare(mutability),
+            ExprKind::Declare(mutability),
             [pattern].into_iter().chain(value).collect(),
         )
     }
 
     pub fn branch(self) -> Expr<'s> {
         self.with(
-            Kind::If,
+            ExprKind::If,
             self.parts(&["condition", "consequence", "alternative"]),
         )
     }
@@ -232,7 +238,7 @@ impl<'s> Node<'s> {
     pub fn each(self, pattern: Option<Self>, items: Option<Self>, body: Option<Self>) -> Expr<'s> {
         let variable = self.declare(Mutability::Variable, self.or_empty(pattern), None);
         self.with(
-            Kind::Loop,
+            ExprKind::Loop,
             vec![self.or_empty(items), variable, self.or_empty(body)],
         )
     }
@@ -243,31 +249,31 @@ impl<'s> Node<'s> {
         annotations: Vec<Self>,
         name: Option<Self>,
         body: Option<Self>,
-    ) -> Header<'s> {
+    ) -> DeclarationHeader<'s> {
         let start = annotations
             .last()
             .map_or(0, |last| last.end())
             .max(self.start());
         let end = body.map_or(self.end(), |body| body.start());
-        Header {
+        DeclarationHeader {
             name: name.map_or("", |name| name.text().trim_matches('`')),
             line: name.unwrap_or(self).line(),
             annotations: annotations.into_iter().map(Self::expr).collect(),
             modifiers: self.between(start, name.map_or(end, |name| name.start())),
             signature: name.map_or("", |name| self.between(name.end(), end)),
-            ..Header::default()
+            ..DeclarationHeader::default()
         }
     }
 
     pub fn function(
         self,
-        header: Header<'s>,
+        header: DeclarationHeader<'s>,
         parameters: Option<Self>,
         body: Option<Expr<'s>>,
     ) -> Expr<'s> {
         let parameters = parameters.map(Self::parameter_names).unwrap_or_default();
         self.with(
-            Kind::Function(Box::new(Header {
+            ExprKind::Function(Box::new(DeclarationHeader {
                 parameters,
                 ..header
             })),
@@ -289,15 +295,24 @@ impl<'s> Node<'s> {
     pub fn body(self) -> Expr<'s> {
         match self.expr() {
             block @ Expr {
-                kind: Kind::Block, ..
+                kind: ExprKind::Block,
+                ..
             } => block,
-            value => value.inside(Kind::Return),
+            value => value.inside(ExprKind::Return),
         }
     }
 
-    pub fn class(self, header: Header<'s>, bases: Vec<&'s str>, body: Option<Self>) -> Expr<'s> {
+    pub fn class(
+        self,
+        header: DeclarationHeader<'s>,
+        bases: Vec<&'s str>,
+        body: Option<Self>,
+    ) -> Expr<'s> {
         let members = body.map_or_else(Vec::new, |body| body.expr().children);
-        self.with(Kind::Class(Box::new(Header { bases, ..header })), members)
+        self.with(
+            ExprKind::Class(Box::new(DeclarationHeader { bases, ..header })),
+            members,
+        )
     }
 
     fn parameter_names(self) -> Vec<&'s str> {
@@ -316,7 +331,7 @@ impl<'s> Node<'s> {
         std::iter::successors(at(self.index + 1), move |child| at(child.entry().next))
     }
 
-    fn entry(self) -> &'s Entry<'s> {
+    fn entry(self) -> &'s TreeEntry<'s> {
         &self.tree.entries[self.index]
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, TreeCursor};
 
 use super::tokens::{TokenKind, Tokens};
-use crate::report::Unreadable;
+use crate::report::UnreadReason;
 
 /// Everything after parsing recurses, so this bounds the stack.
 const DEEPEST: usize = 2000;
@@ -16,13 +16,13 @@ const LONGEST: Duration = Duration::from_secs(20);
 pub struct Tree<'s> {
     pub source: &'s str,
     /// The named nodes other than comments, each before its descendants. The root is the first.
-    pub entries: Vec<Entry<'s>>,
+    pub entries: Vec<TreeEntry<'s>>,
     pub tokens: Tokens<'s>,
     /// The line of the first syntax error.
     pub error: Option<u32>,
 }
 
-pub struct Entry<'s> {
+pub struct TreeEntry<'s> {
     pub kind: &'s str,
     /// What its parent calls it, or nothing.
     pub field: &'s str,
@@ -57,7 +57,7 @@ impl Grammar {
         }
     }
 
-    pub fn parse<'s>(&'s self, source: &'s str) -> Result<Tree<'s>, Unreadable> {
+    pub fn parse<'s>(&'s self, source: &'s str) -> Result<Tree<'s>, UnreadReason> {
         let started = Instant::now();
         let mut in_time = |_: &ParseState| match started.elapsed() < LONGEST {
             true => ControlFlow::Continue(()),
@@ -68,7 +68,7 @@ impl Grammar {
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let parsed = (parser.set_language(&self.language).ok())
             .and_then(|()| parser.parse_with_options(&mut read, None, Some(options)))
-            .ok_or(Unreadable::TooSlow(LONGEST.as_secs()))?;
+            .ok_or(UnreadReason::TooSlow(LONGEST.as_secs()))?;
 
         let mut tree = Tree {
             source,
@@ -91,9 +91,9 @@ impl Grammar {
         depth: usize,
         has_error: bool,
         tree: &mut Tree<'s>,
-    ) -> Result<(), Unreadable> {
+    ) -> Result<(), UnreadReason> {
         if depth > DEEPEST {
-            return Err(Unreadable::TooDeep(DEEPEST));
+            return Err(UnreadReason::TooDeep(DEEPEST));
         }
         let node = cursor.node();
         let (kind, token) = self
@@ -114,7 +114,7 @@ impl Grammar {
                 .and_then(|id| self.fields.get(usize::from(id.get())))
                 .map_or("", String::as_str);
             let last_line = line_of(node.end_position());
-            tree.entries.push(Entry {
+            tree.entries.push(TreeEntry {
                 kind,
                 field,
                 bytes: bytes.clone(),

@@ -9,7 +9,7 @@ use std::{
 use fencepost_evidence::{Answer, ResponseClass};
 
 use super::error::PageError;
-use crate::{Echo, capture::Capture};
+use crate::{Echo, capture::StreamHead};
 
 /// The folder, if the browser runs on this machine.
 pub(super) struct Downloads(pub Option<PathBuf>);
@@ -54,7 +54,7 @@ pub(super) fn answer_of(file: &Path) -> Result<Answer, PageError> {
         |error: io::Error| PageError::Inconclusive(format!("the download cannot be read: {error}"));
     let (mut file, mut capture) = (
         File::open(file).map_err(unreadable)?,
-        Capture::new(Echo::None),
+        StreamHead::new(Echo::None),
     );
     let mut buffer = vec![0; 1 << 16];
     while let Some(chunk @ [_, ..]) = file

@@ -15,10 +15,10 @@ use crate::http::Proxy;
 
 pub(super) struct HostFilter {
     proxy: String,
-    route: Route,
+    route: FilterMode,
 }
 
-enum Route {
+enum FilterMode {
     Direct {
         /// Each as `host` or `host:port`.
         allowed: Vec<String>,
@@ -39,13 +39,13 @@ impl HostFilter {
         let route = match hosts.proxy().map(Proxy::new) {
             Some(proxy) => {
                 let relay = relay::serve(socket.listen(128)?, hosts.clone(), proxy);
-                Route::Relayed {
+                FilterMode::Relayed {
                     _relay: JoinSet::from_iter([relay]),
                 }
             }
             None => {
                 let loopback = ["localhost", "[::1]"].map(str::to_owned);
-                Route::Direct {
+                FilterMode::Direct {
                     allowed: loopback.into_iter().chain(hosts.named()).collect(),
                     _socket: socket,
                 }
@@ -57,8 +57,8 @@ impl HostFilter {
     pub fn chromium_arguments(&self) -> [String; 2] {
         // `<-loopback>` drops Chromium's own exceptions, which include link-local addresses.
         let bypass = match &self.route {
-            Route::Direct { allowed, .. } => format!(";127.0.0.0/8;{}", allowed.join(";")),
-            Route::Relayed { .. } => String::new(),
+            FilterMode::Direct { allowed, .. } => format!(";127.0.0.0/8;{}", allowed.join(";")),
+            FilterMode::Relayed { .. } => String::new(),
         };
         [
             format!("--proxy-server=http://{}", self.proxy),
@@ -69,7 +69,7 @@ impl HostFilter {
     /// A proxy auto-configuration script. Firefox's plain list would let subdomains through.
     pub fn script(&self) -> String {
         let proxy = &self.proxy;
-        let Route::Direct { allowed, .. } = &self.route else {
+        let FilterMode::Direct { allowed, .. } = &self.route else {
             return format!(r#"function FindProxyForURL() {{ return "PROXY {proxy}"; }}"#);
         };
         let allowed = json!(allowed);

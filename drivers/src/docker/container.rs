@@ -17,14 +17,14 @@ const ONE_OFF_LABEL: &str = "com.docker.compose.oneoff";
 pub(super) struct Container {
     pub id: String,
     name: String,
-    pub state: State,
+    pub state: ContainerState,
     config: Config,
     host_config: HostConfig,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct State {
+pub(super) struct ContainerState {
     pub paused: bool,
     pub running: bool,
     started_at: String,
@@ -38,7 +38,7 @@ struct Health {
 }
 
 /// Health comes and goes by itself, and is no change that a step has made.
-impl PartialEq for State {
+impl PartialEq for ContainerState {
     fn eq(&self, other: &Self) -> bool {
         (self.paused, self.running, &self.started_at)
             == (other.paused, other.running, &other.started_at)
@@ -104,7 +104,7 @@ impl Container {
     }
 
     pub fn awaits_health_check(&self) -> bool {
-        let State {
+        let ContainerState {
             running,
             paused,
             health,

@@ -17,14 +17,14 @@ pub struct ContainerLog {
 
 /// The logs wanted since some moment.
 #[derive(Debug)]
-pub(super) struct Recording {
+pub(super) struct LogRecording {
     pub start: SystemTime,
     /// The containers to ask at the end, by id.
     sources: BTreeMap<String, (Cli, Container)>,
     logs: BTreeMap<String, ContainerLog>,
 }
 
-impl Recording {
+impl LogRecording {
     pub fn new() -> Self {
         Self {
             start: SystemTime::now(),

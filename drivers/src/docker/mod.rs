@@ -22,7 +22,7 @@ use crate::{Change, Changes, SendOptions, capture};
 use cli::{Cli, Compose};
 use container::Container;
 pub use logs::ContainerLog;
-use logs::Recording;
+use logs::LogRecording;
 pub(crate) use service_log::ServiceLog;
 
 const NO_CONTAINER: &str =
@@ -35,7 +35,7 @@ pub struct DockerDriver {
     compose: Cell<Option<Compose>>,
     /// The names of projects. Asking Compose again would add up to a second to an outage.
     projects: RefCell<Vec<(Stack, Cli, String)>>,
-    recording: RefCell<Option<Recording>>,
+    recording: RefCell<Option<LogRecording>>,
     /// The ids of the containers that a step has stopped.
     stopped: RefCell<BTreeSet<String>>,
     /// The containers that steps have acted on, by id, each with the way to reach it.
@@ -52,7 +52,7 @@ impl DockerDriver {
 
     /// Starts to gather the logs of the containers and stacks that later steps touch.
     pub fn record_logs(&self) {
-        self.recording.replace(Some(Recording::new()));
+        self.recording.replace(Some(LogRecording::new()));
     }
 
     /// Ends that, and gives the logs by their containers' names.

@@ -12,7 +12,7 @@ use ruzstd::decoding::{
 };
 use tokio::sync::{mpsc, oneshot};
 
-use crate::capture::{Capture, TooLarge};
+use crate::capture::{StreamHead, TooLarge};
 
 /// curl's limit too. Each layer has a window of its own in memory.
 const MOST_CODINGS: usize = 5;
@@ -33,7 +33,7 @@ pub(super) enum BodyError {
     Damaged(io::Error),
 }
 
-type Source = Box<dyn BufRead>;
+type EncodedStream = Box<dyn BufRead>;
 
 impl Coding {
     /// The codings in the order in which they were applied, unless one of them cannot be unpacked.
@@ -55,7 +55,7 @@ impl Coding {
         (codings.len() <= MOST_CODINGS).then_some(codings)
     }
 
-    fn decoder(self, mut source: Source) -> io::Result<Source> {
+    fn decoder(self, mut source: EncodedStream) -> io::Result<EncodedStream> {
         let decoder: Box<dyn Read> = match (self, source.fill_buf()?.first()) {
             // The answer to HEAD, for one, names a coding and has no body.
             (_, None) => return Ok(source),
@@ -79,8 +79,8 @@ impl Coding {
 pub(super) async fn unpack(
     codings: Vec<Coding>,
     mut body: impl Stream<Item = io::Result<Bytes>> + Unpin,
-    mut capture: Capture,
-) -> (Capture, Result<(), BodyError>) {
+    mut capture: StreamHead,
+) -> (StreamHead, Result<(), BodyError>) {
     let (chunks, receiver) = mpsc::channel(2);
     // Dropped with this future, which is how the thread learns of a timeout.
     let (waiting, _is_wanted) = oneshot::channel::<()>();
@@ -101,8 +101,8 @@ pub(super) async fn unpack(
 
 fn copy(
     codings: &[Coding],
-    source: Source,
-    capture: &mut Capture,
+    source: EncodedStream,
+    capture: &mut StreamHead,
     waiting: &oneshot::Sender<()>,
 ) -> Result<(), BodyError> {
     let mut layers = codings.iter().rev();
@@ -136,7 +136,7 @@ impl Read for Received {
 
 /// ruzstd reads one frame and leaves its checksum to the caller. A reply may have many.
 struct ZstdFrames {
-    source: Source,
+    source: EncodedStream,
     frame: Option<FrameDecoder>,
 }
 

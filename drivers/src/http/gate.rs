@@ -11,12 +11,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 #[derive(Clone, Debug)]
 pub struct Gate {
     missing: Arc<watch::Sender<usize>>,
-    place: Arc<Place>,
+    place: Arc<GateSlot>,
 }
 
 /// One runner's place at the gate, which is given up once: on arrival, or when it is dropped.
 #[derive(Debug)]
-struct Place(std::sync::Mutex<Option<Arc<watch::Sender<usize>>>>);
+struct GateSlot(std::sync::Mutex<Option<Arc<watch::Sender<usize>>>>);
 
 impl Gate {
     /// One gate for each of `runners`.
@@ -24,7 +24,7 @@ impl Gate {
         let missing = Arc::new(watch::Sender::new(runners));
         (0..runners).map(move |_| Self {
             missing: Arc::clone(&missing),
-            place: Arc::new(Place(Some(Arc::clone(&missing)).into())),
+            place: Arc::new(GateSlot(Some(Arc::clone(&missing)).into())),
         })
     }
 
@@ -41,7 +41,7 @@ impl Gate {
     }
 }
 
-impl Place {
+impl GateSlot {
     fn give_up(&self) {
         if let Some(missing) = self.0.lock().ok().and_then(|mut place| place.take()) {
             missing.send_if_modified(|missing| {
@@ -52,7 +52,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for GateSlot {
     fn drop(&mut self) {
         self.give_up();
     }

@@ -28,12 +28,12 @@ use crate::SendOptions;
 const BUFFER_BYTES: usize = 64 << 10;
 const MOST_HEADERS: usize = 1000;
 
-type Writer = BufWriter<WriteHalf<Stream>>;
+type RequestWriter = BufWriter<WriteHalf<Stream>>;
 /// hyper parses a response only to a request of its own, so it sends one into the void.
 type ReadOnly = TokioIo<Join<ReadHalf<Stream>, Sink>>;
 
 pub(super) struct Http1 {
-    writer: Writer,
+    writer: RequestWriter,
     sender: hyper1::SendRequest<Empty<Bytes>>,
     parser: Parser,
     /// Set while a part of a request is still to be written.
@@ -205,7 +205,7 @@ pub(super) fn head<'h>(
 }
 
 async fn write(
-    writer: &mut Writer,
+    writer: &mut RequestWriter,
     chunks: impl Iterator<Item = Arc<[u8]>>,
     gate: Option<&Gate>,
 ) -> io::Result<()> {

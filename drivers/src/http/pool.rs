@@ -28,13 +28,13 @@ struct Idle {
 }
 
 #[derive(Default)]
-struct State {
+struct PoolState {
     idle: Vec<Idle>,
     is_watched: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Pool(Arc<Mutex<State>>);
+pub(super) struct Pool(Arc<Mutex<PoolState>>);
 
 impl Channel {
     pub async fn send(
@@ -105,7 +105,7 @@ impl Pool {
 }
 
 /// A server that takes one connection at a time would wait on an idle one for ever.
-async fn close_when_idle(state: Arc<Mutex<State>>) {
+async fn close_when_idle(state: Arc<Mutex<PoolState>>) {
     loop {
         tokio::time::sleep(IDLE / 2).await;
         let mut state = lock(&state);
@@ -117,6 +117,6 @@ async fn close_when_idle(state: Arc<Mutex<State>>) {
     }
 }
 
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+fn lock(state: &Mutex<PoolState>) -> MutexGuard<'_, PoolState> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -12,7 +12,7 @@ use super::{
     coding::{self, BodyError, Coding},
     failure::{Failure, root_cause},
 };
-use crate::{Echo, capture::Capture};
+use crate::{Echo, capture::StreamHead};
 
 pub(crate) fn class_of(status: u16) -> ResponseClass {
     match status {
@@ -45,8 +45,8 @@ pub(super) async fn read(
         .filter(|codings| codings.is_empty() || head.status != StatusCode::PARTIAL_CONTENT);
     let is_readable = codings.is_some();
     let (capture, ending) = match codings.filter(|codings| !codings.is_empty()) {
-        Some(codings) => Box::pin(coding::unpack(codings, body, Capture::new(echo))).await,
-        None => copy(body, Capture::new(echo)).await,
+        Some(codings) => Box::pin(coding::unpack(codings, body, StreamHead::new(echo))).await,
+        None => copy(body, StreamHead::new(echo)).await,
     };
     let status = Some(head.status.as_u16().into());
     let mut answer = capture.into_answer(class, status, charset(&head.headers));
@@ -72,8 +72,8 @@ pub(super) async fn read(
 
 async fn copy(
     mut body: impl Stream<Item = io::Result<Bytes>> + Unpin,
-    mut capture: Capture,
-) -> (Capture, Result<(), BodyError>) {
+    mut capture: StreamHead,
+) -> (StreamHead, Result<(), BodyError>) {
     let ending = async {
         while let Some(chunk) = body.try_next().await.map_err(BodyError::Damaged)? {
             capture.push(&chunk).map_err(BodyError::TooLarge)?;

@@ -23,11 +23,11 @@ const FOLLOW_EVERY: Duration = Duration::from_millis(10);
 
 /// A target's log, from the moment at which this was made.
 pub struct TargetLog {
-    origin: Origin,
+    origin: LogOrigin,
     start: LogMark,
 }
 
-enum Origin {
+enum LogOrigin {
     Output(Spool),
     File {
         copy: FileCopy,
@@ -61,8 +61,8 @@ impl TargetLog {
     /// The log that `config` names, or else the output of the target that is to be `started`.
     pub fn of(config: &TargetConfig, started: Option<&StartedTarget>) -> Option<Self> {
         let origin = match config.logs() {
-            None => Origin::Output(started?.spool()),
-            Some(LogSource::Containers(containers)) => Origin::Containers(Box::new(
+            None => LogOrigin::Output(started?.spool()),
+            Some(LogSource::Containers(containers)) => LogOrigin::Containers(Box::new(
                 ServiceLog::new(&config.folder, containers.clone()),
             )),
             Some(LogSource::File(path)) => {
@@ -70,7 +70,7 @@ impl TargetLog {
                     Arc::new(FollowedFile::new(path.clone()).into()),
                     Spool::new(),
                 );
-                Origin::File {
+                LogOrigin::File {
                     _follower: JoinSet::from_iter([copy.clone().follow()]),
                     copy,
                 }
@@ -91,9 +91,11 @@ impl TargetLog {
     /// Where the log is now.
     pub fn mark(&self) -> LogMark {
         let position = match &self.origin {
-            Origin::Output(spool) => spool.position(),
-            Origin::File { copy, .. } => copy.update().map_or(copy.1.position(), Spool::position),
-            Origin::Containers(_) => 0,
+            LogOrigin::Output(spool) => spool.position(),
+            LogOrigin::File { copy, .. } => {
+                copy.update().map_or(copy.1.position(), Spool::position)
+            }
+            LogOrigin::Containers(_) => 0,
         };
         LogMark {
             time: SystemTime::now(),
@@ -104,9 +106,9 @@ impl TargetLog {
     /// What was written between two marks. An error says why that cannot be read.
     pub async fn read(&self, Range { start, end }: Range<LogMark>) -> Result<LogText, String> {
         let spool = match &self.origin {
-            Origin::Containers(log) => return log.read(start.time, end.time).await,
-            Origin::Output(spool) => Ok(spool),
-            Origin::File { copy, .. } => copy.update(),
+            LogOrigin::Containers(log) => return log.read(start.time, end.time).await,
+            LogOrigin::Output(spool) => Ok(spool),
+            LogOrigin::File { copy, .. } => copy.update(),
         };
         let read = spool.and_then(|spool| spool.read(start.position..end.position));
         read.map_err(|error| error.to_string())
@@ -114,7 +116,7 @@ impl TargetLog {
 
     /// Saves the log of containers that are about to be removed.
     pub async fn keep_from_removal(&self) {
-        if let Origin::Containers(log) = &self.origin {
+        if let LogOrigin::Containers(log) = &self.origin {
             log.follow(self.start.time).await;
         }
     }

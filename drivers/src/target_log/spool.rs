@@ -16,10 +16,10 @@ const MOST_BYTES: u64 = 256 << 20;
 
 /// A clone is the same spool. Past its limit it only counts.
 #[derive(Clone, Debug)]
-pub(crate) struct Spool(Arc<Mutex<Content>>);
+pub(crate) struct Spool(Arc<Mutex<SpooledText>>);
 
 #[derive(Debug)]
-struct Content {
+struct SpooledText {
     file: SpooledTempFile,
     kept: u64,
     written: u64,
@@ -27,7 +27,7 @@ struct Content {
 
 impl Spool {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Content {
+        Self(Arc::new(Mutex::new(SpooledText {
             file: tempfile::spooled_tempfile(IN_MEMORY),
             kept: 0,
             written: 0,
@@ -69,7 +69,7 @@ impl Spool {
         })
     }
 
-    fn lock(&self) -> MutexGuard<'_, Content> {
+    fn lock(&self) -> MutexGuard<'_, SpooledText> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

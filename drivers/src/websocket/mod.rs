@@ -18,7 +18,7 @@ use crate::{
     Connection, SendOptions, capture,
     http::{Failure, Http},
 };
-use socket::{Event, Socket};
+use socket::{Socket, SocketEvent};
 
 /// How long the first connection to an address listens for a greeting.
 const FIRST_SILENCE: Duration = Duration::from_millis(250);
@@ -135,9 +135,9 @@ impl WebSockets {
             && let Ok(event) = timeout(patience, open.socket.next()).await
         {
             match event {
-                Event::Message(_) => count += 1,
-                Event::Closed(answer) => return Ok(Some(answer)),
-                Event::Lost(failure) => return Err(failure),
+                SocketEvent::Message(_) => count += 1,
+                SocketEvent::Closed(answer) => return Ok(Some(answer)),
+                SocketEvent::Lost(failure) => return Err(failure),
             }
         }
         self.greetings
@@ -220,9 +220,9 @@ async fn exchange(
         open.socket.next().await
     };
     let (mut answer, is_open) = match timeout(options.timeout, event).await {
-        Ok(Event::Message(answer)) => (answer, true),
-        Ok(Event::Closed(answer)) => (answer, false),
-        Ok(Event::Lost(failure)) => return failure.into(),
+        Ok(SocketEvent::Message(answer)) => (answer, true),
+        Ok(SocketEvent::Closed(answer)) => (answer, false),
+        Ok(SocketEvent::Lost(failure)) => return failure.into(),
         Err(_) => {
             // A late answer must not pass for that of the next message.
             sockets

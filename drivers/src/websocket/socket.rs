@@ -14,7 +14,7 @@ use tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
 use super::frames;
 use crate::{
     Echo, Framing,
-    capture::Capture,
+    capture::StreamHead,
     http::{Failure, Stream},
 };
 
@@ -29,18 +29,18 @@ const LARGEST_FRAGMENT: u64 = 64 << 10;
 /// How long a server gets to answer a close.
 const CLOSING: Duration = Duration::from_millis(500);
 
-type Writer = Arc<Mutex<BufWriter<WriteHalf<Stream>>>>;
+type SocketWriter = Arc<Mutex<BufWriter<WriteHalf<Stream>>>>;
 
 pub(super) struct Socket {
-    writer: Writer,
-    events: mpsc::UnboundedReceiver<(Event, Option<OwnedSemaphorePermit>)>,
+    writer: SocketWriter,
+    events: mpsc::UnboundedReceiver<(SocketEvent, Option<OwnedSemaphorePermit>)>,
     echo: watch::Sender<Echo>,
     /// Dropping it ends the reading.
     _task: JoinSet<()>,
 }
 
 /// Something that the server did.
-pub(super) enum Event {
+pub(super) enum SocketEvent {
     Message(Answer),
     /// It sent a close frame.
     Closed(Answer),
@@ -54,7 +54,7 @@ impl Socket {
         let writer = Arc::new(Mutex::new(BufWriter::with_capacity(BUFFER_BYTES, writer)));
         let ((queue, events), echo) = (mpsc::unbounded_channel(), watch::Sender::default());
         let (ping, pings) = watch::channel(Vec::new());
-        let mut reader = Reader {
+        let mut reader = SocketReader {
             stream: BufReader::with_capacity(BUFFER_BYTES, reader),
             echo: echo.subscribe(),
             ping,
@@ -65,13 +65,13 @@ impl Socket {
             let backlog = Arc::new(Semaphore::new(BACKLOG_BYTES));
             let last = loop {
                 let message = match reader.next().await {
-                    Ok(Event::Message(message)) => message,
+                    Ok(SocketEvent::Message(message)) => message,
                     Ok(last) => break last,
                     Err(error) => break lost(error),
                 };
                 let size = BACKLOG_BYTES.min(message.text.len() + MESSAGE_BYTES) as u32;
                 let room = Arc::clone(&backlog).acquire_many_owned(size).await.ok();
-                queue.send((Event::Message(message), room)).ok();
+                queue.send((SocketEvent::Message(message), room)).ok();
             };
             queue.send((last, None)).ok();
         });
@@ -88,7 +88,7 @@ impl Socket {
         self.echo.send_replace(echo);
     }
 
-    pub async fn next(&mut self) -> Event {
+    pub async fn next(&mut self) -> SocketEvent {
         let event = self.events.recv().await;
         event.map_or_else(
             || lost(io::ErrorKind::UnexpectedEof.into()),
@@ -103,11 +103,11 @@ impl Socket {
         message: &Text,
         kind: MessageKind,
         framing: Framing,
-    ) -> Option<Event> {
+    ) -> Option<SocketEvent> {
         // The queue is emptied first, as a short message goes out at once.
         tokio::task::yield_now().await;
         while let Ok((event, _)) = self.events.try_recv() {
-            if !matches!(event, Event::Message(_)) {
+            if !matches!(event, SocketEvent::Message(_)) {
                 return Some(event);
             }
         }
@@ -135,10 +135,10 @@ impl Socket {
     }
 
     /// How the connection ends.
-    async fn last(&mut self) -> Event {
+    async fn last(&mut self) -> SocketEvent {
         loop {
             match self.next().await {
-                Event::Message(_) => {}
+                SocketEvent::Message(_) => {}
                 last => return last,
             }
         }
@@ -159,7 +159,7 @@ impl Socket {
 }
 
 /// Of several pings that come during a long frame, only the last needs an answer.
-async fn answer_pings(mut pings: watch::Receiver<Vec<u8>>, writer: Writer) {
+async fn answer_pings(mut pings: watch::Receiver<Vec<u8>>, writer: SocketWriter) {
     while pings.changed().await.is_ok() {
         let mut writer = writer.lock().await;
         let payload = pings.borrow_and_update().clone();
@@ -169,14 +169,14 @@ async fn answer_pings(mut pings: watch::Receiver<Vec<u8>>, writer: Writer) {
     }
 }
 
-struct Reader {
+struct SocketReader {
     stream: BufReader<ReadHalf<Stream>>,
     echo: watch::Receiver<Echo>,
     ping: watch::Sender<Vec<u8>>,
 }
 
-impl Reader {
-    async fn next(&mut self) -> io::Result<Event> {
+impl SocketReader {
+    async fn next(&mut self) -> io::Result<SocketEvent> {
         let mut message = None;
         loop {
             let (header, size) = frames::read_header(&mut self.stream).await?;
@@ -194,7 +194,7 @@ impl Reader {
                 OpCode::Data(data) if is_plain && (data == Data::Continue) == message.is_some() => {
                     let mut capture = message
                         .take()
-                        .unwrap_or_else(|| Capture::new(*self.echo.borrow()));
+                        .unwrap_or_else(|| StreamHead::new(*self.echo.borrow()));
                     let take = |part: &[u8]| {
                         capture
                             .push(part)
@@ -204,7 +204,7 @@ impl Reader {
                     if header.is_final {
                         let answer =
                             capture.into_answer(ResponseClass::Succeeded, None, encoding_rs::UTF_8);
-                        return Ok(Event::Message(answer));
+                        return Ok(SocketEvent::Message(answer));
                     }
                     message = Some(capture);
                 }
@@ -218,7 +218,7 @@ impl Reader {
     }
 }
 
-fn closed(payload: &[u8]) -> Event {
+fn closed(payload: &[u8]) -> SocketEvent {
     let (code, reason) = match payload.split_first_chunk() {
         Some((code, reason)) => (u16::from_be_bytes(*code).into(), reason),
         None => (CloseCode::Status, &[][..]),
@@ -230,11 +230,11 @@ fn closed(payload: &[u8]) -> Event {
         _ => ResponseClass::Refused,
     };
     let reason = String::from_utf8_lossy(reason).into_owned();
-    Event::Closed(Answer::new(class, Some(u16::from(code).into()), reason))
+    SocketEvent::Closed(Answer::new(class, Some(u16::from(code).into()), reason))
 }
 
-fn lost(error: io::Error) -> Event {
-    Event::Lost(match error.kind() {
+fn lost(error: io::Error) -> SocketEvent {
+    SocketEvent::Lost(match error.kind() {
         io::ErrorKind::UnexpectedEof => Failure::NoAnswer(
             Silence::Broken,
             "the connection ended with no close code".to_owned(),

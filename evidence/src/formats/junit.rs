@@ -15,11 +15,11 @@ pub(super) const FORMAT: Format = Format {
 
 #[derive(Serialize)]
 struct Suites<'a> {
-    suites: Vec<Suite<'a>>,
+    suites: Vec<JunitSuite<'a>>,
 }
 
 #[derive(Serialize)]
-struct Suite<'a> {
+struct JunitSuite<'a> {
     name: &'a str,
     started: &'a str,
     run: &'a str,
@@ -46,12 +46,12 @@ struct TestCase<'a> {
 }
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
-    let suites = findings.reports.iter().map(Suite::of).collect();
+    let suites = findings.reports.iter().map(JunitSuite::of).collect();
     let template = include_str!("../../templates/junit.xml");
     fill(FORMAT.file, template, Suites { suites })
 }
 
-impl<'a> Suite<'a> {
+impl<'a> JunitSuite<'a> {
     fn of(report: &'a Report) -> Self {
         let mut bugs: HashMap<&str, Vec<&Bug>> = HashMap::new();
         for bug in &report.bugs {

@@ -57,7 +57,7 @@ struct Testers<'a> {
 #[derive(JsonSchema)]
 #[schemars(untagged, title = "fencepost report")]
 #[expect(dead_code, reason = "only its schema is used")]
-enum Document {
+enum SavedDocument {
     One(Box<Report>),
     Several(Testers<'static>),
 }
@@ -110,7 +110,7 @@ impl Team {
 
     /// The JSON Schema of `report.json`, and of what [`Self::to_json`] gives.
     pub fn schema() -> serde_json::Value {
-        schemars::schema_for!(Document).to_value()
+        schemars::schema_for!(SavedDocument).to_value()
     }
 
     /// Writes every format into `folder`, with copies of the bugs' evidence.

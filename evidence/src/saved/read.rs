@@ -52,14 +52,14 @@ pub enum Unreadable {
 
 /// What has to be known of a document before the rest of it can be understood.
 #[derive(Deserialize)]
-struct Outline {
+struct DocumentHead {
     format: Option<u32>,
-    testers: Option<Vec<Outline>>,
+    testers: Option<Vec<DocumentHead>>,
 }
 
 /// The reports in a `report.json`, a `team.json` or the output of `--format json`.
 pub fn parse_reports(json: &[u8]) -> Result<Vec<Report>, Unreadable> {
-    let outline: Outline = serde_json::from_slice(json)?;
+    let outline: DocumentHead = serde_json::from_slice(json)?;
     let mut formats = (outline.testers.iter().flatten())
         .chain([&outline])
         .filter_map(|outline| outline.format);

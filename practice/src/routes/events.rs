@@ -16,13 +16,13 @@ use crate::{Flaw, Limit};
 const DEFAULT_PAGE: u64 = 50;
 
 #[derive(Deserialize, Serialize)]
-struct Event {
+struct DiaryEvent {
     kind: String,
 }
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Events {
-    events: Vec<Event>,
+    events: Vec<DiaryEvent>,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +54,7 @@ pub(super) async fn add(
 fn insert<'a>(
     diary: &Diary,
     night_id: &str,
-    events: impl Iterator<Item = &'a Event>,
+    events: impl Iterator<Item = &'a DiaryEvent>,
 ) -> rusqlite::Result<()> {
     let mut db = diary.db.lock();
     let batch = db.transaction()?;
@@ -88,7 +88,9 @@ pub(super) async fn page(
     let db = diary.db.lock();
     let mut query =
         db.prepare("SELECT kind FROM events WHERE night_id = ? ORDER BY rowid LIMIT -1 OFFSET ?")?;
-    let rows = query.query_map((id, paging.offset), |row| Ok(Event { kind: row.get(0)? }))?;
+    let rows = query.query_map((id, paging.offset), |row| {
+        Ok(DiaryEvent { kind: row.get(0)? })
+    })?;
     let events = rows.take(size).collect::<rusqlite::Result<_>>()?;
     Ok(Json(Events { events }))
 }

@@ -29,13 +29,13 @@ const MAX_NAME_BYTES: usize = 255;
 const DOWNLOAD_CHUNK: usize = 256 * 1024;
 
 #[derive(Serialize)]
-pub(super) struct File {
+pub(super) struct StoredFile {
     id: String,
     name: String,
     size: i64,
 }
 
-impl File {
+impl StoredFile {
     fn of(diary: &Diary, user: &User, id: &str) -> Result<Self> {
         let sql = "SELECT * FROM files WHERE id = ? AND user_id = ?";
         Ok(diary
@@ -72,7 +72,7 @@ pub(super) async fn upload(
     user: User,
     headers: HeaderMap,
     mut form: Multipart,
-) -> Result<(StatusCode, Json<File>)> {
+) -> Result<(StatusCode, Json<StoredFile>)> {
     let unchecked = diary.rules.flawed(Limit::Upload, Flaw::TrustsLength)
         && !headers.contains_key(CONTENT_LENGTH);
     let room = if unchecked {
@@ -133,7 +133,7 @@ fn check_name(name: &str, rules: &Rules) -> Result<()> {
     Ok(())
 }
 
-fn keep(diary: &Diary, user: &User, name: &str, content: TempPath) -> Result<File> {
+fn keep(diary: &Diary, user: &User, name: &str, content: TempPath) -> Result<StoredFile> {
     let size = i64::try_from(content.metadata()?.len()).unwrap_or(i64::MAX);
     // The lock is held to the end, so that the user cannot be deleted between row and file.
     let mut db = diary.db.lock();
@@ -142,7 +142,7 @@ fn keep(diary: &Diary, user: &User, name: &str, content: TempPath) -> Result<Fil
     let file = change.query_row(
         "INSERT INTO files VALUES (?, ?, ?, ?) RETURNING *",
         row,
-        File::from_row,
+        StoredFile::from_row,
     )?;
     std::fs::create_dir_all(diary.files.join(&user.id))?;
     content
@@ -155,8 +155,8 @@ fn keep(diary: &Diary, user: &User, name: &str, content: TempPath) -> Result<Fil
 pub(super) async fn list(State(diary): Shared, user: User) -> Result<Json<Value>> {
     let db = diary.db.lock();
     let mut query = db.prepare("SELECT * FROM files WHERE user_id = ? ORDER BY rowid")?;
-    let files: Vec<File> = query
-        .query_map([&user.id], File::from_row)?
+    let files: Vec<StoredFile> = query
+        .query_map([&user.id], StoredFile::from_row)?
         .collect::<rusqlite::Result<_>>()?;
     Ok(Json(json!({ "files": files })))
 }
@@ -165,8 +165,8 @@ pub(super) async fn show(
     State(diary): Shared,
     user: User,
     Path(id): Path<String>,
-) -> Result<Json<File>> {
-    File::of(&diary, &user, &id).map(Json)
+) -> Result<Json<StoredFile>> {
+    StoredFile::of(&diary, &user, &id).map(Json)
 }
 
 pub(super) async fn download(
@@ -174,7 +174,7 @@ pub(super) async fn download(
     user: User,
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse> {
-    let path = File::of(&diary, &user, &id)?.path(&diary, &user);
+    let path = StoredFile::of(&diary, &user, &id)?.path(&diary, &user);
     let content = ReaderStream::with_capacity(tokio::fs::File::open(path).await?, DOWNLOAD_CHUNK);
     Ok((
         [(CONTENT_TYPE, "application/octet-stream")],
@@ -187,7 +187,7 @@ pub(super) async fn delete(
     user: User,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    let file = File::of(&diary, &user, &id)?;
+    let file = StoredFile::of(&diary, &user, &id)?;
     diary
         .db
         .lock()

@@ -17,7 +17,7 @@ use crate::{Defect, Flaw, Limit, store};
 const TIME_TO_EXPORT: Duration = Duration::from_millis(800);
 
 #[derive(Deserialize)]
-pub(super) struct Edit {
+pub(super) struct NightEdit {
     notes: String,
 }
 
@@ -153,7 +153,7 @@ pub(super) async fn edit(
     State(diary): Shared,
     user: User,
     Path(id): Path<String>,
-    Json(edit): Json<Edit>,
+    Json(edit): Json<NightEdit>,
 ) -> Result<StatusCode> {
     let owned = Night::of(&diary, &user, &id).map(drop);
     let is_unchecked = diary.rules.has(Defect::EditAnyOwner);

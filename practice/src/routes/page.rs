@@ -22,7 +22,7 @@ use crate::{Defect, Limit};
 
 const SESSION_COOKIE: &str = "diary_session";
 
-type Cookies = Option<TypedHeader<Cookie>>;
+type CookieHeader = Option<TypedHeader<Cookie>>;
 
 #[derive(Deserialize)]
 pub(super) struct Notes {
@@ -50,14 +50,14 @@ pub(super) async fn sign_in(
 
 pub(super) async fn notes_form(
     State(diary): Shared,
-    cookies: Cookies,
+    cookies: CookieHeader,
 ) -> Result<Html<String>, Redirect> {
     Ok(diary_page(&diary.rules, &visitor(&diary, cookies)?, ""))
 }
 
 pub(super) async fn save_notes(
     State(diary): Shared,
-    cookies: Cookies,
+    cookies: CookieHeader,
     Form(form): Form<Notes>,
 ) -> Result<(StatusCode, Html<String>), Redirect> {
     let user = visitor(&diary, cookies)?;
@@ -68,7 +68,7 @@ pub(super) async fn save_notes(
     Ok((status, diary_page(&diary.rules, &user, &outcome)))
 }
 
-fn visitor(diary: &Diary, cookies: Cookies) -> Result<User, Redirect> {
+fn visitor(diary: &Diary, cookies: CookieHeader) -> Result<User, Redirect> {
     let user =
         cookies.and_then(|cookies| User::with_token(diary, cookies.get(SESSION_COOKIE)?).ok());
     user.ok_or_else(|| Redirect::to("/"))

@@ -40,12 +40,12 @@ pub(crate) struct PendingUndos {
     /// Has a clone for each creation or removal that is under way.
     under_way: Rc<()>,
     pub(super) journalled_cookies: Cell<u64>,
-    pub(super) leftovers: Leftovers,
+    pub(super) leftovers: LeftoverRecord,
 }
 
 /// Where a thing that could not be removed stays on record.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Leftovers {
+pub(super) enum LeftoverRecord {
     InTheReport,
     /// For `fencepost clean`, which writes no report.
     InTheJournal,
@@ -73,11 +73,11 @@ impl PendingUndos {
     pub fn of(spec: &Spec, options: &RunOptions, folder: &Path) -> Self {
         Self::in_journal(
             Journal::new(folder, Head::new(spec, options)),
-            Leftovers::InTheReport,
+            LeftoverRecord::InTheReport,
         )
     }
 
-    pub(super) fn in_journal(journal: Journal, leftovers: Leftovers) -> Self {
+    pub(super) fn in_journal(journal: Journal, leftovers: LeftoverRecord) -> Self {
         let (pending, left_behind, doubts, assumed, set_up, under_way, journalled_cookies) =
             Default::default();
         Self {

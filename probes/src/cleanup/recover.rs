@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::{
     journal::{Contents, FILE_NAME, Journal},
-    pending::{Leftovers, PendingUndo, PendingUndos},
+    pending::{LeftoverRecord, PendingUndo, PendingUndos},
 };
 use crate::running::{Ledger, RunOptions, RunState, Runner, Targets, UndoPurpose};
 
@@ -83,7 +83,7 @@ async fn recover(
         .secrets
         .iter()
         .for_each(|name| shared.masker.borrow_mut().add_name(name));
-    let undos = PendingUndos::in_journal(journal, Leftovers::InTheJournal);
+    let undos = PendingUndos::in_journal(journal, LeftoverRecord::InTheJournal);
     let mut runner = Runner::new(shared, &contents.head.tester, &setting, None);
     runner.drivers = contents.head.equip(runner.drivers);
     runner.drivers.cookies().restore(&contents.cookies);

@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use fencepost_specs::{Step, Steps};
 use fencepost_verdicts::cleanup::{Existence, GoneControl, RemovalVerdict, UndoResult, removal};
 
-use super::pending::{Leftovers, PendingUndo, PendingUndos};
+use super::pending::{LeftoverRecord, PendingUndo, PendingUndos};
 use crate::running::{CaseRun, Duty, Polling, Runner, StepOptions, UndoPurpose};
 
 impl PendingUndos {
@@ -83,7 +83,7 @@ impl PendingUndos {
             }
         }
         let is_the_record =
-            self.leftovers == Leftovers::InTheJournal && !self.unremoved().is_empty();
+            self.leftovers == LeftoverRecord::InTheJournal && !self.unremoved().is_empty();
         if self.pending.borrow().is_empty() && !is_the_record {
             runner.shared.require(self.journal.borrow_mut().remove());
         }
@@ -129,7 +129,9 @@ impl PendingUndos {
             }
             _ => {}
         }
-        if self.leftovers == Leftovers::InTheJournal && matches!(verdict, Left(_) | Doubtful(_)) {
+        if self.leftovers == LeftoverRecord::InTheJournal
+            && matches!(verdict, Left(_) | Doubtful(_))
+        {
             self.pending.borrow_mut().remove(&id);
         } else {
             runner.shared.require(self.forget(id));

@@ -9,21 +9,21 @@ use bytes::Bytes;
 use http::Request;
 use itertools::Itertools;
 
-use super::{place::Place, watched::AppAnswer};
+use super::{place::RequestPart, watched::AppAnswer};
 
 const MOST_FIELDS: usize = 64;
 
 /// What could tell the sender of a request from another: a hash for each of its fields, by the field's name.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Caller(Vec<(String, u64)>);
+pub(super) struct SenderTraits(Vec<(String, u64)>);
 
 /// The attempts of one run, in the order in which they were answered.
 #[derive(Debug, Default)]
-pub(super) struct Attempts(pub Vec<(Caller, AppAnswer)>);
+pub(super) struct Attempts(pub Vec<(SenderTraits, AppAnswer)>);
 
-impl Caller {
+impl SenderTraits {
     pub fn of(request: &Request<Bytes>) -> Self {
-        let places = Place::all_in(request).into_iter().take(MOST_FIELDS);
+        let places = RequestPart::all_in(request).into_iter().take(MOST_FIELDS);
         let fields = places.filter_map(|place| {
             let mut hasher = DefaultHasher::new();
             // An app that counts by address takes `Ada@` for `ada@`.
@@ -105,7 +105,7 @@ mod tests {
             } else {
                 AppAnswer::Accepted
             };
-            (Caller::of(&Request::new(body.into())), answer)
+            (SenderTraits::of(&Request::new(body.into())), answer)
         });
         Attempts(attempts.collect())
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value as Json;
 
-use super::place::{Carrier, Place};
+use super::place::{Carrier, RequestPart};
 
 /// Stands for the value under test.
 const VALUE: &str = "fencepostvalue";
@@ -134,28 +134,37 @@ impl SendOutline {
     }
 
     /// Each place of the request, with what stands there.
-    fn texts(&self) -> Vec<(Place, String)> {
+    fn texts(&self) -> Vec<(RequestPart, String)> {
         let address = self.request.address.path.to_string();
         let (path, query) = path_and_query(&address);
         let segments = path.split('/').enumerate();
         let mut texts: Vec<_> = segments
-            .map(|(at, text)| (Place::Segment(at), text.to_owned()))
+            .map(|(at, text)| (RequestPart::Segment(at), text.to_owned()))
             .collect();
         let pairs = url::form_urlencoded::parse(query.as_bytes());
-        texts
-            .extend(pairs.map(|(name, text)| (Place::Query(name.into_owned()), text.into_owned())));
+        texts.extend(
+            pairs.map(|(name, text)| (RequestPart::Query(name.into_owned()), text.into_owned())),
+        );
         let headers = self.request.headers.iter();
-        texts.extend(headers.map(|(name, text)| (Place::Header(name.clone()), text.to_string())));
+        texts.extend(
+            headers.map(|(name, text)| (RequestPart::Header(name.clone()), text.to_string())),
+        );
         let field =
-            |(name, text): &(Text, Text)| (Place::Field(name.to_string()), text.to_string());
+            |(name, text): &(Text, Text)| (RequestPart::Field(name.to_string()), text.to_string());
         match &self.request.body {
             None => {}
             Some(Body::Form(fields)) => texts.extend(fields.iter().map(field)),
             Some(Body::Multipart(fields, files)) => {
                 texts.extend(fields.iter().map(field));
                 for (name, file) in files {
-                    texts.push((Place::Field(name.to_string()), file.content.to_string()));
-                    texts.push((Place::FileName(name.to_string()), file.name.to_string()));
+                    texts.push((
+                        RequestPart::Field(name.to_string()),
+                        file.content.to_string(),
+                    ));
+                    texts.push((
+                        RequestPart::FileName(name.to_string()),
+                        file.name.to_string(),
+                    ));
                 }
             }
             Some(Body::Json(json)) => add_body(&json.to_json_text().to_string(), &mut texts),
@@ -170,19 +179,19 @@ fn path_and_query(address: &str) -> (&str, &str) {
 }
 
 /// JSON that is written out by hand is JSON all the same: a student's will have other spaces in it.
-fn add_body(body: &str, texts: &mut Vec<(Place, String)>) {
+fn add_body(body: &str, texts: &mut Vec<(RequestPart, String)>) {
     let parsed = serde_json::from_str(body)
         .or_else(|_| serde_json::from_str(&body.replace(VALUE, &format!("{VALUE:?}"))));
     match parsed {
         Ok(json @ (Json::Object(_) | Json::Array(_))) => add_json(&json, String::new(), texts),
-        Ok(Json::String(text)) => texts.push((Place::Body, text)),
-        _ => texts.push((Place::Body, body.to_owned())),
+        Ok(Json::String(text)) => texts.push((RequestPart::Body, text)),
+        _ => texts.push((RequestPart::Body, body.to_owned())),
     }
 }
 
-fn add_json(json: &Json, pointer: String, texts: &mut Vec<(Place, String)>) {
+fn add_json(json: &Json, pointer: String, texts: &mut Vec<(RequestPart, String)>) {
     match json {
-        Json::String(text) => texts.push((Place::Json(pointer), text.clone())),
+        Json::String(text) => texts.push((RequestPart::Json(pointer), text.clone())),
         Json::Array(items) => {
             (items.iter().enumerate())
                 .for_each(|(at, item)| add_json(item, format!("{pointer}/{at}"), texts));

@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 /// A part of a request.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Place {
+pub(super) enum RequestPart {
     /// This segment of the path.
     Segment(usize),
     Query(String),
@@ -30,14 +30,14 @@ pub(super) enum Place {
 /// Where a value travels, and the text around it there.
 #[derive(Debug)]
 pub(super) struct Carrier {
-    pub place: Place,
+    pub place: RequestPart,
     pub before: String,
     pub after: String,
 }
 
 /// A value as a request holds it.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Carried {
+pub(super) enum HeldValue {
     /// Any JSON but a string.
     Json(Json),
     Text(Bytes),
@@ -46,22 +46,22 @@ pub(super) enum Carried {
 }
 
 impl Carrier {
-    pub fn read(&self, request: &Request<Bytes>) -> Option<Carried> {
+    pub fn read(&self, request: &Request<Bytes>) -> Option<HeldValue> {
         match self.place.read(request)? {
-            Carried::Text(text) => {
+            HeldValue::Text(text) => {
                 let inner = text
                     .strip_prefix(self.before.as_bytes())?
                     .strip_suffix(self.after.as_bytes())?;
-                Some(Carried::Text(text.slice_ref(inner)))
+                Some(HeldValue::Text(text.slice_ref(inner)))
             }
             other => Some(other),
         }
     }
 
     /// `request` with `value` in place of the one that it has.
-    pub fn write(&self, request: &Request<Bytes>, value: Carried) -> Option<Request<Bytes>> {
+    pub fn write(&self, request: &Request<Bytes>, value: HeldValue) -> Option<Request<Bytes>> {
         let value = match value {
-            Carried::Text(text) => Carried::Text(
+            HeldValue::Text(text) => HeldValue::Text(
                 [self.before.as_bytes(), &text, self.after.as_bytes()]
                     .concat()
                     .into(),
@@ -72,7 +72,7 @@ impl Carrier {
     }
 }
 
-impl Carried {
+impl HeldValue {
     fn of(mut texts: Vec<Bytes>) -> Self {
         match texts.len() {
             1 => Self::Text(texts.swap_remove(0)),
@@ -89,7 +89,7 @@ impl Carried {
     }
 }
 
-impl Place {
+impl RequestPart {
     /// The places of `request` that could tell one caller from another.
     pub fn all_in(request: &Request<Bytes>) -> Vec<Self> {
         let names = |form: &[u8]| {
@@ -119,37 +119,37 @@ impl Place {
         places
     }
 
-    pub fn read(&self, request: &Request<Bytes>) -> Option<Carried> {
+    pub fn read(&self, request: &Request<Bytes>) -> Option<HeldValue> {
         let body = request.body();
         Some(match self {
             Self::Segment(at) => {
                 let segment = request.uri().path().split('/').nth(*at)?;
-                Carried::Text(percent_decode(segment.as_bytes()).collect())
+                HeldValue::Text(percent_decode(segment.as_bytes()).collect())
             }
-            Self::Query(name) => Carried::of(form_values(query(request), name)),
-            Self::Header(name) => Carried::Text(Bytes::copy_from_slice(
+            Self::Query(name) => HeldValue::of(form_values(query(request), name)),
+            Self::Header(name) => HeldValue::Text(Bytes::copy_from_slice(
                 request.headers().get(name)?.as_bytes(),
             )),
             Self::Json(pointer) => match parse_json(body)?.pointer_mut(pointer)?.take() {
-                Json::String(text) => Carried::Text(text.into()),
-                other => Carried::Json(other),
+                Json::String(text) => HeldValue::Text(text.into()),
+                other => HeldValue::Json(other),
             },
-            Self::Field(name) => Carried::of(match parts(request) {
+            Self::Field(name) => HeldValue::of(match parts(request) {
                 Some(parts) => named(parts, name)
                     .map(|part| body.slice(part.content))
                     .collect(),
                 None => form_values(body, name),
             }),
             Self::FileName(name) => {
-                Carried::Text(body.slice(named(parts(request)?, name).next()?.file_name?))
+                HeldValue::Text(body.slice(named(parts(request)?, name).next()?.file_name?))
             }
-            Self::Body => Carried::Text(body.clone()),
+            Self::Body => HeldValue::Text(body.clone()),
         })
     }
 
-    fn write(&self, mut request: Request<Bytes>, value: Carried) -> Option<Request<Bytes>> {
+    fn write(&self, mut request: Request<Bytes>, value: HeldValue) -> Option<Request<Bytes>> {
         let (body, path) = (request.body().clone(), request.uri().path());
-        let one = |value: Carried| value.into_texts().pop();
+        let one = |value: HeldValue| value.into_texts().pop();
         match self {
             Self::Segment(at) => {
                 let mut segments = path.split('/').map(str::to_owned).collect_vec();
@@ -172,7 +172,7 @@ impl Place {
             Self::Json(pointer) => {
                 let mut json = parse_json(&body)?;
                 *json.pointer_mut(pointer)? = match value {
-                    Carried::Json(json) => json,
+                    HeldValue::Json(json) => json,
                     text => String::from_utf8(one(text)?.into()).ok()?.into(),
                 };
                 *request.body_mut() = json.to_string().into();
@@ -198,7 +198,7 @@ impl Place {
 }
 
 /// As a student is told of it.
-impl fmt::Display for Place {
+impl fmt::Display for RequestPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Segment(at) => write!(f, "part {at} of the path"),
@@ -265,7 +265,7 @@ fn with_form_values(form: &[u8], name: &str, values: Vec<Bytes>) -> String {
 }
 
 /// A part of a multipart body, by its offsets in that.
-struct Part {
+struct MultipartPart {
     name: String,
     /// Where its boundary starts.
     start: usize,
@@ -273,12 +273,12 @@ struct Part {
     content: Range<usize>,
 }
 
-fn named(parts: Vec<Part>, name: &str) -> impl Iterator<Item = Part> {
+fn named(parts: Vec<MultipartPart>, name: &str) -> impl Iterator<Item = MultipartPart> {
     parts.into_iter().filter(move |part| part.name == name)
 }
 
 /// The parts of `request`, if it is multipart. A parser that streams would not say where they lie.
-fn parts(request: &Request<Bytes>) -> Option<Vec<Part>> {
+fn parts(request: &Request<Bytes>) -> Option<Vec<MultipartPart>> {
     let (body, media_type) = (
         request.body(),
         request.headers().get(CONTENT_TYPE)?.as_bytes(),
@@ -294,7 +294,7 @@ fn parts(request: &Request<Bytes>) -> Option<Vec<Part>> {
     let parts = bounds.filter_map(|(start, next)| {
         let head = body.get(start..start + memmem::find(body.get(start..next)?, b"\r\n\r\n")?)?;
         let content = start + head.len() + 4..next - 2;
-        Some(Part {
+        Some(MultipartPart {
             name: String::from_utf8_lossy(head.get(parameter(head, "name")?)?).into_owned(),
             start,
             file_name: parameter(head, "filename").map(|it| start + it.start..start + it.end),
@@ -314,7 +314,7 @@ fn parameter(header: &[u8], name: &str) -> Option<Range<usize>> {
 }
 
 /// `body` with a part for each of `contents` in place of the `old` ones, whose headers they take in turn.
-fn with_parts(body: &[u8], old: &[Part], contents: Vec<Bytes>) -> Option<Bytes> {
+fn with_parts(body: &[u8], old: &[MultipartPart], contents: Vec<Bytes>) -> Option<Bytes> {
     let mut new = body.get(..old.first()?.start)?.to_vec();
     for (at, content) in contents.iter().enumerate() {
         let part = old.get(at).or(old.last())?;

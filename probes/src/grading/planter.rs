@@ -16,7 +16,7 @@ use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use rust_decimal::Decimal;
 
 use super::{
-    attempts::{Attempts, Caller},
+    attempts::{Attempts, SenderTraits},
     size::Sizing,
     watched::{AppAnswer, Counting, WatchedProbe},
 };
@@ -120,7 +120,8 @@ impl<'p> Planter<'p> {
                     seen.replies.insert((name.clone(), answer), reply.clone());
                     let Attempts(attempts) = seen.attempts.entry(name).or_default();
                     attempts.extend(
-                        (attempts.len() < MOST_ATTEMPTS).then(|| (Caller::of(request), answer)),
+                        (attempts.len() < MOST_ATTEMPTS)
+                            .then(|| (SenderTraits::of(request), answer)),
                     );
                 }
             }
@@ -178,7 +179,7 @@ impl<'p> Planter<'p> {
         request: &Request<Bytes>,
         app: &Upstream,
     ) -> Option<Response<Bytes>> {
-        let caller = Caller::of(request).by(&self.caller_field);
+        let caller = SenderTraits::of(request).by(&self.caller_field);
         let repeat = |answer| {
             self.seen
                 .borrow()

@@ -8,7 +8,7 @@ use rust_decimal::{Decimal, prelude::ToPrimitive};
 use serde_json::Value as Json;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::place::{Carried, Carrier, Place, parse_json};
+use super::place::{Carrier, HeldValue, RequestPart, parse_json};
 
 /// Longer text is changed byte by byte, which is quick.
 const LONGEST_TEXT: usize = 1 << 20;
@@ -23,7 +23,7 @@ pub(super) struct Sizing {
 }
 
 impl Sizing {
-    pub fn size_of(&self, value: &Carried) -> Option<Decimal> {
+    pub fn size_of(&self, value: &HeldValue) -> Option<Decimal> {
         let count = match (self.unit, value) {
             (Unit::Number, _) => {
                 let text = text_of(value)?;
@@ -49,11 +49,11 @@ impl Sizing {
     }
 
     /// Values like `value` that have `size`, to be tried in turn: the app may refuse one as a duplicate.
-    pub fn resized(&self, value: &Carried, size: Decimal) -> Vec<Carried> {
+    pub fn resized(&self, value: &HeldValue, size: Decimal) -> Vec<HeldValue> {
         let count = size.to_usize().unwrap_or_default();
         let written = |text: String| match value {
-            Carried::Json(_) => parse_json(text.as_bytes()).map(Carried::Json),
-            Carried::Text(_) | Carried::Several(_) => Some(Carried::Text(text.into())),
+            HeldValue::Json(_) => parse_json(text.as_bytes()).map(HeldValue::Json),
+            HeldValue::Text(_) | HeldValue::Several(_) => Some(HeldValue::Text(text.into())),
         };
         let values = match self.unit {
             Unit::Number => vec![written(size.normalize().to_string())],
@@ -68,8 +68,8 @@ impl Sizing {
                         .collect()
                 };
                 vec![
-                    Some(Carried::Several(own)),
-                    self.items(count).map(made).map(Carried::Several),
+                    Some(HeldValue::Several(own)),
+                    self.items(count).map(made).map(HeldValue::Several),
                 ]
             }
             Unit::Items => {
@@ -83,8 +83,8 @@ impl Sizing {
             }
             _ => (self.texts(value, count).into_iter())
                 .map(|text| match value {
-                    Carried::Json(_) => parse_json(&text).map(Carried::Json),
-                    Carried::Text(_) | Carried::Several(_) => Some(Carried::Text(text)),
+                    HeldValue::Json(_) => parse_json(&text).map(HeldValue::Json),
+                    HeldValue::Text(_) | HeldValue::Several(_) => Some(HeldValue::Text(text)),
                 })
                 .collect(),
         };
@@ -96,7 +96,10 @@ impl Sizing {
     }
 
     fn repeats_a_name(&self) -> bool {
-        matches!(self.carrier.place, Place::Query(_) | Place::Field(_))
+        matches!(
+            self.carrier.place,
+            RequestPart::Query(_) | RequestPart::Field(_)
+        )
     }
 
     fn items(&self, count: usize) -> Option<Value> {
@@ -109,7 +112,7 @@ impl Sizing {
     }
 
     /// The text with other letters comes first, since a script's case at the limit is often the start of its case above.
-    fn texts(&self, value: &Carried, size: usize) -> Vec<Bytes> {
+    fn texts(&self, value: &HeldValue, size: usize) -> Vec<Bytes> {
         let Some(bytes) = text_of(value) else {
             return Vec::new();
         };
@@ -182,13 +185,13 @@ fn cycled<T: Clone>(items: Vec<T>, count: usize) -> Vec<T> {
 }
 
 /// A table counts as compact JSON.
-fn text_of(value: &Carried) -> Option<Bytes> {
+fn text_of(value: &HeldValue) -> Option<Bytes> {
     value.clone().into_texts().pop()
 }
 
-fn json_of(value: &Carried) -> Option<Json> {
+fn json_of(value: &HeldValue) -> Option<Json> {
     match value {
-        Carried::Json(json) => Some(json.clone()),
+        HeldValue::Json(json) => Some(json.clone()),
         other => parse_json(&text_of(other)?),
     }
 }

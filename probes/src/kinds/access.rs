@@ -9,7 +9,7 @@ use fencepost_verdicts::{
 };
 use itertools::Itertools;
 
-use super::{attempt::until_available, context::ProbeContext, unchanged::Baseline};
+use super::{attempt::until_available, context::ProbeContext, unchanged::FirstReading};
 use crate::running::{Addressing, CaseRun, Polling, StepOptions};
 
 struct AccessRun<'r> {
@@ -133,7 +133,7 @@ impl AccessRun<'_> {
     ) -> Result<AccessTry, StepError> {
         case.prepare(self.context.prelude, None).await?;
         let baseline = match &self.access.unchanged {
-            Some(lookup) => Some(Baseline::take(case, lookup).await),
+            Some(lookup) => Some(FirstReading::take(case, lookup).await),
             None => None,
         };
         let options = StepOptions {

@@ -7,7 +7,7 @@ use fencepost_verdicts::{
     check::{CheckAnswer, CheckObservations},
 };
 
-use super::{context::ProbeContext, each::Each, unchanged::Baseline};
+use super::{context::ProbeContext, each::Each, unchanged::FirstReading};
 use crate::running::{BugEvidence, CaseRun, EarlyCrash, Polling, StepOptions};
 
 struct CheckRun<'r> {
@@ -17,7 +17,7 @@ struct CheckRun<'r> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum CheckRole {
     Case,
     Control,
 }
@@ -82,7 +82,7 @@ impl CheckRun<'_> {
         (prelude, send): (&Prelude, &Steps),
         index: usize,
         options: StepOptions<'_>,
-        role: Role,
+        role: CheckRole,
     ) -> Result<CheckAnswer, StepError> {
         match &self.each {
             Some(each) if prelude.vars.defined().any(|name| name == "value") => {
@@ -103,7 +103,7 @@ impl CheckRun<'_> {
         let early = expect.render(&case.scope).ok().filter(|_| is_known);
         let polling = early.as_ref().map_or(Polling::OrLater(expect), Polling::Or);
         let baseline = match &self.check.unchanged {
-            Some(lookup) => Some(Baseline::take(case, lookup).await?),
+            Some(lookup) => Some(FirstReading::take(case, lookup).await?),
             None => None,
         };
         let result = case.send(send, &StepOptions { polling, ..options }).await?;
@@ -113,8 +113,8 @@ impl CheckRun<'_> {
         if let Some(baseline) = baseline {
             let effect = baseline.effect().await;
             answer.effect = Some(match role {
-                Role::Case => baseline.confirm(effect).await,
-                Role::Control => effect,
+                CheckRole::Case => baseline.confirm(effect).await,
+                CheckRole::Control => effect,
             });
         }
         Ok(answer)
@@ -129,7 +129,7 @@ impl CheckRun<'_> {
                 (&control.prelude, &control.send),
                 index,
                 StepOptions::default(),
-                Role::Control,
+                CheckRole::Control,
             )
             .await;
         case.end().await;
@@ -158,7 +158,9 @@ impl CheckRun<'_> {
             ..StepOptions::default()
         };
         let steps = (context.prelude, &self.check.send);
-        let asked = self.ask(&mut case, steps, index, options, Role::Case).await;
+        let asked = self
+            .ask(&mut case, steps, index, options, CheckRole::Case)
+            .await;
         let suspect = asked
             .as_ref()
             .ok()

@@ -20,7 +20,7 @@ struct InputRun<'r> {
 }
 
 /// An attempt, and the value that it sent.
-type SentValue = (Attempt, Option<Value>);
+type InputAttempt = (Attempt, Option<Value>);
 
 pub(super) async fn run(context: ProbeContext<'_>, input: &Input) -> Judgement {
     match Each::list(context, &input.each).await {
@@ -120,7 +120,7 @@ impl InputRun<'_> {
         until_available(send, Attempt::outcome).await
     }
 
-    async fn send_good(&self, label: &str) -> SentValue {
+    async fn send_good(&self, label: &str) -> InputAttempt {
         let good = &self.input.good;
         let send = async || {
             let mut case = self.context.case(label);
@@ -141,7 +141,7 @@ impl InputRun<'_> {
         mut case: CaseRun<'_>,
         prepared: Result<(), StepError>,
         addressing: Addressing,
-    ) -> SentValue {
+    ) -> InputAttempt {
         let Input { send, answers, .. } = self.input;
         let options = StepOptions {
             carriers: self.context.carriers(),

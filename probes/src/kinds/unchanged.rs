@@ -11,14 +11,14 @@ use crate::running::{CaseRun, StepOptions};
 const CLOCK_TICK: Duration = Duration::from_millis(1100);
 
 /// The reading before a request.
-pub(super) struct Baseline<'r> {
+pub(super) struct FirstReading<'r> {
     /// The case as it was then, so that the request's own captures do not change what is read.
     case: CaseRun<'r>,
     lookup: Lookup,
     before: Snapshot,
 }
 
-impl<'r> Baseline<'r> {
+impl<'r> FirstReading<'r> {
     /// Reads `lookup` twice, as what changes by itself can show nothing.
     pub async fn take(case: &CaseRun<'r>, lookup: &Lookup) -> Result<Self, StepError> {
         let baseline = Self {

@@ -10,9 +10,9 @@ use fencepost_specs::{
 
 use super::{
     Unscriptable,
-    pieces::Piece,
+    pieces::ScriptPiece,
     shell::{self, quoted},
-    symbol::Place,
+    symbol::ValueEncoding,
     symbols::Symbols,
 };
 
@@ -20,7 +20,7 @@ use super::{
 const LARGEST_IN_MEMORY: u64 = 256 << 20;
 
 /// Writes the actions of one step.
-pub(super) struct Writer<'w, 'm> {
+pub(super) struct ActionWriter<'w, 'm> {
     pub symbols: &'w mut Symbols<'m>,
     pub setting: &'w TargetConfig,
     pub location: String,
@@ -49,7 +49,7 @@ fn url(request: &Request) -> Text {
     Text::from_iter([origin.into(), request.address.path.clone()])
 }
 
-impl Writer<'_, '_> {
+impl ActionWriter<'_, '_> {
     pub fn lines(&mut self, action: &Action) -> Result<Vec<String>, Unscriptable> {
         match action {
             Action::Http(request) => self.request(request),
@@ -75,7 +75,7 @@ impl Writer<'_, '_> {
             _ => quoted(&origin.origin().ascii_serialization()),
         };
         let (body, media_type) = encoded_body(request);
-        let url = self.word(&url(request), Place::Url, "")?;
+        let url = self.word(&url(request), ValueEncoding::Url, "")?;
         let mut words = vec![format!("send {origin} {url}")];
         let is_upload = body.as_ref().is_some_and(|it| it.len() > LARGEST_IN_MEMORY);
         let method = quoted(&request.method);
@@ -96,9 +96,9 @@ impl Writer<'_, '_> {
         let mut lines = Vec::new();
         if let Some(body) = &body {
             let place = match request.body {
-                Some(Body::Json(_)) => Place::Json,
-                Some(Body::Form(_)) => Place::Url,
-                _ => Place::Raw,
+                Some(Body::Json(_)) => ValueEncoding::Json,
+                Some(Body::Form(_)) => ValueEncoding::Url,
+                _ => ValueEncoding::Raw,
             };
             lines.push(self.file(body, place)?);
             let mut names = request.headers.iter().map(|(name, _)| name);
@@ -148,18 +148,18 @@ impl Writer<'_, '_> {
         if value.measure(&|text| text.trim_ascii().len() as u64, 1) == 0 {
             return Ok(quoted(&format!("{name};")));
         }
-        let mut pieces = vec![Piece::Bytes(format!("{name}: ").into_bytes())];
+        let mut pieces = vec![ScriptPiece::Bytes(format!("{name}: ").into_bytes())];
         match basic_credentials(value).filter(|_| name.eq_ignore_ascii_case("authorization")) {
             Some((user, password)) => {
-                let user = self.word(&user, Place::Raw, "")?;
-                let password = self.word(&password, Place::Raw, "password")?;
-                pieces.push(Piece::Expansion(format!(
+                let user = self.word(&user, ValueEncoding::Raw, "")?;
+                let password = self.word(&password, ValueEncoding::Raw, "password")?;
+                pieces.push(ScriptPiece::Expansion(format!(
                     "Basic $(in_base64 {user}:{password})"
                 )));
             }
             None => pieces.append(&mut self.symbols.pieces(
                 value,
-                Place::Raw,
+                ValueEncoding::Raw,
                 name,
                 &self.location,
             )?),
@@ -176,18 +176,21 @@ impl Writer<'_, '_> {
             words.push(format!(
                 "{}={}",
                 quoted(name),
-                self.word(value, Place::Raw, name)?
+                self.word(value, ValueEncoding::Raw, name)?
             ));
         }
         for argument in &command.argv {
-            words.push(self.word(argument, Place::Raw, "")?);
+            words.push(self.word(argument, ValueEncoding::Raw, "")?);
         }
-        let stdin = self.file(&command.stdin.clone().unwrap_or_default(), Place::Raw)?;
+        let stdin = self.file(
+            &command.stdin.clone().unwrap_or_default(),
+            ValueEncoding::Raw,
+        )?;
         Ok(vec![stdin, words.join(" ")])
     }
 
     /// The command that writes `text` to the file that the next step sends.
-    fn file(&mut self, text: &Text, place: Place) -> Result<String, Unscriptable> {
+    fn file(&mut self, text: &Text, place: ValueEncoding) -> Result<String, Unscriptable> {
         let commands = shell::commands(&self.symbols.pieces(text, place, "", &self.location)?)?;
         let command = match commands.as_slice() {
             [] => ":".to_owned(),
@@ -197,7 +200,12 @@ impl Writer<'_, '_> {
         Ok(format!("{command} >\"$work/body\""))
     }
 
-    fn word(&mut self, text: &Text, place: Place, field: &str) -> Result<String, Unscriptable> {
+    fn word(
+        &mut self,
+        text: &Text,
+        place: ValueEncoding,
+        field: &str,
+    ) -> Result<String, Unscriptable> {
         shell::word(&self.symbols.pieces(text, place, field, &self.location)?)
     }
 }

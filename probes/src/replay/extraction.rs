@@ -12,12 +12,12 @@ const LONGEST_LEAD: usize = 200;
 
 #[derive(Debug)]
 pub(super) struct Extraction {
-    source: Source,
+    source: ExtractionSource,
     regex: Option<String>,
 }
 
 #[derive(Debug)]
-enum Source {
+enum ExtractionSource {
     Body,
     /// The keys and indexes that lead to the value.
     Json(Json),
@@ -31,15 +31,15 @@ impl Extraction {
     /// `example` is an answer and what was captured from it. Plain captures need none.
     pub fn of(capture: &Capture, example: Option<(&Answer, &Value)>) -> Option<Self> {
         let source = match &capture.source {
-            CaptureSource::Text => Source::Body,
-            CaptureSource::Header(name) => Source::Header(name.clone()),
-            CaptureSource::Cookie(name) => Source::Cookie(name.clone()),
-            CaptureSource::Json(path) => Source::Json(plain_path(path)?),
+            CaptureSource::Text => ExtractionSource::Body,
+            CaptureSource::Header(name) => ExtractionSource::Header(name.clone()),
+            CaptureSource::Cookie(name) => ExtractionSource::Cookie(name.clone()),
+            CaptureSource::Json(path) => ExtractionSource::Json(plain_path(path)?),
             CaptureSource::Css(..) => {
                 let (answer, value) = example?;
                 let regex = surroundings(answer.result(), &value.to_text().to_string())?;
                 return Some(Self {
-                    source: Source::Markup(regex),
+                    source: ExtractionSource::Markup(regex),
                     regex: None,
                 });
             }
@@ -51,14 +51,18 @@ impl Extraction {
     /// The pipeline, unless it would give a secret away.
     pub fn command(&self, session: &Session, masker: &Masker) -> Option<String> {
         let source = match &self.source {
-            Source::Body => "reply".to_owned(),
-            Source::Json(path) => format!("reply | json_at {}", quoted(&path.to_string())),
-            Source::Header(name) => format!("header {}", quoted(name)),
-            Source::Cookie(name) => format!("cookie {} {}", jar(session)?, quoted(name)),
-            Source::Markup(regex) if masker.holds_known_secret(&regex.replace('\\', "")) => {
+            ExtractionSource::Body => "reply".to_owned(),
+            ExtractionSource::Json(path) => {
+                format!("reply | json_at {}", quoted(&path.to_string()))
+            }
+            ExtractionSource::Header(name) => format!("header {}", quoted(name)),
+            ExtractionSource::Cookie(name) => format!("cookie {} {}", jar(session)?, quoted(name)),
+            ExtractionSource::Markup(regex)
+                if masker.holds_known_secret(&regex.replace('\\', "")) =>
+            {
                 return None;
             }
-            Source::Markup(regex) => format!("reply | only_match {}", quoted(regex)),
+            ExtractionSource::Markup(regex) => format!("reply | only_match {}", quoted(regex)),
         };
         Some(match &self.regex {
             Some(regex) => format!("{source} | matching {}", quoted(regex)),

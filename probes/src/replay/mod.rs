@@ -20,7 +20,7 @@ use fencepost_specs::{Driver, Scope, Step};
 
 use extraction::Extraction;
 pub(crate) use rerun::rerun;
-pub(crate) use script::Script;
+pub(crate) use script::BugScript;
 
 /// A longer series of steps gets no script.
 const LONGEST_TRAIL: usize = 2000;

@@ -10,18 +10,18 @@ const LONGEST_SPELLED: u64 = 40;
 const LONGEST_LITERAL: usize = 1 << 20;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Piece {
+pub(super) enum ScriptPiece {
     Bytes(Vec<u8>),
     /// A shell expansion, such as `${token}`.
     Expansion(String),
-    Repeat(Vec<Piece>, u64),
+    Repeat(Vec<ScriptPiece>, u64),
 }
 
 /// `text` in pieces, with `split` applied to each stretch that would be written out.
 pub(super) fn of(
     text: &Text,
-    split: &mut dyn FnMut(&[u8]) -> Vec<Piece>,
-) -> Result<Vec<Piece>, Unscriptable> {
+    split: &mut dyn FnMut(&[u8]) -> Vec<ScriptPiece>,
+) -> Result<Vec<ScriptPiece>, Unscriptable> {
     let (mut pieces, mut pending) = (Vec::new(), Vec::new());
     for stretch in text.stretches() {
         let piece = match stretch {
@@ -31,7 +31,7 @@ pub(super) fn of(
                 pending.append(&mut unit.repeat(times as usize));
                 continue;
             }
-            Stretch::Repeat(unit, times) => Piece::Repeat(split(&unit), times),
+            Stretch::Repeat(unit, times) => ScriptPiece::Repeat(split(&unit), times),
             Stretch::Series(series) => {
                 for item in series() {
                     pending.append(&mut item.head(LONGEST_LITERAL + 1));

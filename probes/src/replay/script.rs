@@ -8,7 +8,7 @@ use fencepost_specs::{Action, Names, Part, Scope, Session, Step, Steps, TargetCo
 
 use super::{
     Performed, Trail, Unscriptable,
-    action::{Writer, texts},
+    action::{ActionWriter, texts},
     extraction::Extraction,
     shell::{comment, quoted, stop},
     symbols::Symbols,
@@ -47,7 +47,7 @@ finish() {
 trap finish EXIT
 trap 'exit 130' INT TERM"#;
 
-pub(crate) struct Script<'s> {
+pub(crate) struct BugScript<'s> {
     setting: &'s TargetConfig,
     masker: &'s Masker,
     symbols: Symbols<'s>,
@@ -66,12 +66,12 @@ struct UnwrittenUndo {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Readiness {
+enum ScriptReadiness {
     Required,
     Waived,
 }
 
-impl<'s> Script<'s> {
+impl<'s> BugScript<'s> {
     pub fn new(setting: &'s TargetConfig, masker: &'s Masker, run: &str) -> Self {
         Self {
             setting,
@@ -117,9 +117,9 @@ impl<'s> Script<'s> {
             self.write_undos(
                 &performed.after,
                 if later.is_empty() {
-                    Readiness::Waived
+                    ScriptReadiness::Waived
                 } else {
-                    Readiness::Required
+                    ScriptReadiness::Required
                 },
             );
             if performed.class == Some(Class::Succeeded) && !later.is_empty() {
@@ -189,7 +189,7 @@ impl<'s> Script<'s> {
         };
         self.symbols.learn(scope)?;
         let timeout = step.timeout.render(scope).unwrap_or(self.setting.timeout);
-        let mut writer = Writer {
+        let mut writer = ActionWriter {
             symbols: &mut self.symbols,
             setting: self.setting,
             location: step.location().to_string(),
@@ -221,7 +221,7 @@ impl<'s> Script<'s> {
 
     /// Writes the undos that have all their variables in `latest`, or with `Readiness::Waived`, all of them.
     /// A sign-up is often undone with the token of the login that follows it.
-    fn write_undos(&mut self, latest: &Scope, readiness: Readiness) {
+    fn write_undos(&mut self, latest: &Scope, readiness: ScriptReadiness) {
         for mut undo in std::mem::take(&mut self.unwritten) {
             let needed = &undo.steps.sent_names() - &undo.steps.captured();
             for name in &needed {
@@ -231,7 +231,7 @@ impl<'s> Script<'s> {
             }
             let is_awaited =
                 |name: &String| undo.scope.get(name).is_none() && self.to_capture.contains(name);
-            if readiness == Readiness::Required && needed.iter().any(is_awaited) {
+            if readiness == ScriptReadiness::Required && needed.iter().any(is_awaited) {
                 self.unwritten.push(undo);
                 continue;
             }

@@ -3,11 +3,11 @@
 use fencepost_evidence::visible;
 use fencepost_specs::Session;
 
-use super::{Unscriptable, pieces::Piece};
+use super::{Unscriptable, pieces::ScriptPiece};
 
 /// `text` as one word.
 pub(super) fn quoted(text: &str) -> String {
-    word(&[Piece::Bytes(text.replace('\0', "").into_bytes())]).unwrap_or_default()
+    word(&[ScriptPiece::Bytes(text.replace('\0', "").into_bytes())]).unwrap_or_default()
 }
 
 /// The command that ends the script, for `reason`.
@@ -33,21 +33,21 @@ pub(super) fn jar(session: &Session) -> Option<String> {
 }
 
 /// `pieces` as one word, which cannot hold a NUL.
-pub(super) fn word(pieces: &[Piece]) -> Result<String, Unscriptable> {
+pub(super) fn word(pieces: &[ScriptPiece]) -> Result<String, Unscriptable> {
     let mut word = String::new();
     for piece in pieces {
         match piece {
-            Piece::Bytes(bytes) if bytes.contains(&0) => return Err(Unscriptable::Value),
-            Piece::Bytes(bytes) => {
+            ScriptPiece::Bytes(bytes) if bytes.contains(&0) => return Err(Unscriptable::Value),
+            ScriptPiece::Bytes(bytes) => {
                 let literal = literal(bytes);
                 match literal.strip_prefix('\'').filter(|_| word.ends_with('\'')) {
                     Some(rest) => word.replace_range(word.len() - 1.., rest),
                     None => word.push_str(&literal),
                 }
             }
-            Piece::Expansion(expansion) => word.push_str(&format!("\"{expansion}\"")),
+            ScriptPiece::Expansion(expansion) => word.push_str(&format!("\"{expansion}\"")),
             // Command substitution would drop the last line break.
-            Piece::Repeat(unit, _) if matches!(unit.last(), Some(Piece::Bytes(it)) if it.ends_with(b"\n")) =>
+            ScriptPiece::Repeat(unit, _) if matches!(unit.last(), Some(ScriptPiece::Bytes(it)) if it.ends_with(b"\n")) =>
             {
                 return Err(Unscriptable::Value);
             }
@@ -62,11 +62,11 @@ pub(super) fn word(pieces: &[Piece]) -> Result<String, Unscriptable> {
 }
 
 /// Commands that print `pieces`.
-pub(super) fn commands(pieces: &[Piece]) -> Result<Vec<String>, Unscriptable> {
-    let fits_a_word = |piece: &Piece| match piece {
-        Piece::Bytes(bytes) => !bytes.contains(&0),
-        Piece::Expansion(_) => true,
-        Piece::Repeat(..) => false,
+pub(super) fn commands(pieces: &[ScriptPiece]) -> Result<Vec<String>, Unscriptable> {
+    let fits_a_word = |piece: &ScriptPiece| match piece {
+        ScriptPiece::Bytes(bytes) => !bytes.contains(&0),
+        ScriptPiece::Expansion(_) => true,
+        ScriptPiece::Repeat(..) => false,
     };
     let groups = pieces.chunk_by(|a, b| fits_a_word(a) && fits_a_word(b));
     let commands = groups.map(|group| match group {
@@ -76,11 +76,11 @@ pub(super) fn commands(pieces: &[Piece]) -> Result<Vec<String>, Unscriptable> {
     commands.collect()
 }
 
-fn command(piece: &Piece) -> Result<String, Unscriptable> {
+fn command(piece: &ScriptPiece) -> Result<String, Unscriptable> {
     Ok(match piece {
-        Piece::Bytes(bytes) => format!("printf '{}'", octal(bytes)),
-        Piece::Expansion(expansion) => format!("printf %s \"{expansion}\""),
-        Piece::Repeat(unit, times) => format!("repeated {times} {}", word(unit)?),
+        ScriptPiece::Bytes(bytes) => format!("printf '{}'", octal(bytes)),
+        ScriptPiece::Expansion(expansion) => format!("printf %s \"{expansion}\""),
+        ScriptPiece::Repeat(unit, times) => format!("repeated {times} {}", word(unit)?),
     })
 }
 
@@ -141,7 +141,7 @@ mod tests {
         fn a_shell_prints_exactly_the_bytes(bytes in vec(select(AWKWARD), 1..24), times in 0..2500_u64) {
             let unit: Vec<_> = bytes.iter().copied().filter(|byte| *byte != 0).collect();
             let bytes = bytes.repeat(times as usize % 40 + 1);
-            let pieces = [Piece::Bytes(bytes.clone()), Piece::Repeat(vec![Piece::Bytes(unit.clone())], times)];
+            let pieces = [ScriptPiece::Bytes(bytes.clone()), ScriptPiece::Repeat(vec![ScriptPiece::Bytes(unit.clone())], times)];
             prop_assert_eq!(printed_by(&commands(&pieces).unwrap().join("\n")), [bytes, unit.repeat(times as usize)].concat());
         }
     }

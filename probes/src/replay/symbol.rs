@@ -9,11 +9,11 @@ use super::shell::stop;
 pub(super) struct Symbol {
     pub name: String,
     pub value: String,
-    pub source: Source,
+    pub source: SymbolSource,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Source {
+pub(super) enum SymbolSource {
     /// An earlier step of the script sets it.
     Capture,
     /// New letters and digits of the same length.
@@ -26,7 +26,7 @@ pub(super) enum Source {
 
 /// How a value is encoded where it stands.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum ValueEncoding {
     Raw,
     Url,
     Json,
@@ -41,10 +41,10 @@ impl Symbol {
     pub fn definition(&self) -> Option<String> {
         let name = &self.name;
         Some(match &self.source {
-            Source::Capture => return None,
-            Source::Random => format!("{name}=$(fresh {})", self.value.len()),
-            Source::Default(word) => self.or_else(&format!("{name}={word}")),
-            Source::Required(what) => self.or_else(&stop(&format!("set {name} to {what}"))),
+            SymbolSource::Capture => return None,
+            SymbolSource::Random => format!("{name}=$(fresh {})", self.value.len()),
+            SymbolSource::Default(word) => self.or_else(&format!("{name}={word}")),
+            SymbolSource::Required(what) => self.or_else(&stop(&format!("set {name} to {what}"))),
         })
     }
 
@@ -52,18 +52,18 @@ impl Symbol {
         format!("[ -n \"${{{}:-}}\" ] || {command}", self.name)
     }
 
-    pub fn expansion(&self, place: Place) -> String {
+    pub fn expansion(&self, place: ValueEncoding) -> String {
         let value = format!("${}", self.name);
         match (place, &self.source) {
-            (Place::Base64, _) => format!("$(in_base64 \"{value}\")"),
-            (Place::Raw, _) | (_, Source::Random) => value,
-            (Place::Url, _) => format!("$(in_url \"{value}\")"),
-            (Place::Json, _) => format!("$(in_json \"{value}\")"),
+            (ValueEncoding::Base64, _) => format!("$(in_base64 \"{value}\")"),
+            (ValueEncoding::Raw, _) | (_, SymbolSource::Random) => value,
+            (ValueEncoding::Url, _) => format!("$(in_url \"{value}\")"),
+            (ValueEncoding::Json, _) => format!("$(in_json \"{value}\")"),
         }
     }
 }
 
-impl Place {
+impl ValueEncoding {
     pub fn encode(self, value: &str) -> Vec<u8> {
         match self {
             Self::Raw => value.into(),

@@ -12,9 +12,9 @@ use fencepost_specs::{Scope, Text, Value};
 
 use super::{
     Unscriptable,
-    pieces::{self, Piece},
+    pieces::{self, ScriptPiece},
     shell::{self, quoted, stop},
-    symbol::{Place, Source, Symbol},
+    symbol::{Symbol, SymbolSource, ValueEncoding},
 };
 
 /// A shorter value would be found by chance, so it is followed through the templates instead.
@@ -52,12 +52,12 @@ impl<'m> Symbols<'m> {
             markers: BTreeMap::new(),
             next_marker: FIRST_MARKER,
         };
-        symbols.add("run", run, Source::Random);
+        symbols.add("run", run, SymbolSource::Random);
         if let Some(url) = url.map(|url| url.trim_end_matches('/')) {
             let source = if masker.holds_known_secret(url) {
-                Source::Required("the target's URL".to_owned())
+                SymbolSource::Required("the target's URL".to_owned())
             } else {
-                Source::Default(quoted(url))
+                SymbolSource::Default(quoted(url))
             };
             symbols.add("FENCEPOST_URL", url, source);
         }
@@ -83,7 +83,7 @@ impl<'m> Symbols<'m> {
         let captures = self
             .symbols
             .iter()
-            .filter(|it| it.source == Source::Capture);
+            .filter(|it| it.source == SymbolSource::Capture);
         let used = captures.filter(|it| it.is_in(step));
         used.map(|it| {
             it.or_else(&stop(&format!(
@@ -103,7 +103,7 @@ impl<'m> Symbols<'m> {
                 self.add(
                     &format!("random_{}", self.symbols.len()),
                     random,
-                    Source::Random,
+                    SymbolSource::Random,
                 );
             }
         }
@@ -112,7 +112,7 @@ impl<'m> Symbols<'m> {
                 self.add(
                     &name,
                     &value,
-                    Source::Required("what it was in the run".into()),
+                    SymbolSource::Required("what it was in the run".into()),
                 );
             }
         }
@@ -129,10 +129,10 @@ impl<'m> Symbols<'m> {
             }
             let is_part = |it: &String| it.len() >= SHORTEST_SEARCHED && text.contains(it);
             let source = match randoms.iter().any(is_part) {
-                true => {
-                    Source::Default(shell::word(&self.split_known(text.as_bytes(), Place::Raw))?)
-                }
-                false => Source::Required(format!("the spec's `{name}`")),
+                true => SymbolSource::Default(shell::word(
+                    &self.split_known(text.as_bytes(), ValueEncoding::Raw),
+                )?),
+                false => SymbolSource::Required(format!("the spec's `{name}`")),
             };
             self.add(&environment_name(name), &text, source);
         }
@@ -141,7 +141,10 @@ impl<'m> Symbols<'m> {
 
     /// Whether `value` can be searched for, and has no variable that a user would know it by.
     fn is_unnamed(&self, value: &str) -> bool {
-        let mut named = self.symbols.iter().filter(|it| it.source != Source::Random);
+        let mut named = self
+            .symbols
+            .iter()
+            .filter(|it| it.source != SymbolSource::Random);
         value.len() >= SHORTEST_SEARCHED && !named.any(|it| it.value == value)
     }
 
@@ -167,7 +170,7 @@ impl<'m> Symbols<'m> {
             );
             self.next_marker.to_string()
         });
-        self.add(&format!("got_{name}"), &searched, Source::Capture)
+        self.add(&format!("got_{name}"), &searched, SymbolSource::Capture)
     }
 
     /// `scope` with a marker for each short capture, and for each other variable that copies one.
@@ -217,10 +220,10 @@ impl<'m> Symbols<'m> {
     pub fn pieces(
         &mut self,
         text: &Text,
-        place: Place,
+        place: ValueEncoding,
         field: &str,
         location: &str,
-    ) -> Result<Vec<Piece>, Unscriptable> {
+    ) -> Result<Vec<ScriptPiece>, Unscriptable> {
         let mut field = Some(field);
         pieces::of(text, &mut |bytes| {
             let pieces = self.split_known(bytes, place);
@@ -230,7 +233,7 @@ impl<'m> Symbols<'m> {
                 .filter(|_| pieces.len() == 1)
                 .unwrap_or_default();
             let hidden = pieces.into_iter().flat_map(|piece| match piece {
-                Piece::Bytes(bytes) => self.split_secrets(bytes, place, field, location),
+                ScriptPiece::Bytes(bytes) => self.split_secrets(bytes, place, field, location),
                 other => vec![other],
             });
             hidden.collect()
@@ -238,11 +241,11 @@ impl<'m> Symbols<'m> {
     }
 
     /// Splits at every known value: the leftmost, then the longest, then the newest.
-    fn split_known(&self, bytes: &[u8], place: Place) -> Vec<Piece> {
+    fn split_known(&self, bytes: &[u8], place: ValueEncoding) -> Vec<ScriptPiece> {
         let mut found = Vec::new();
         let symbols = self.symbols.iter().enumerate().rev();
         for (index, symbol) in symbols.filter(|(_, symbol)| is_distinctive(&symbol.value)) {
-            for place in [place, Place::Raw, Place::Base64] {
+            for place in [place, ValueEncoding::Raw, ValueEncoding::Base64] {
                 let form = place.encode(&symbol.value);
                 let starts = memchr::memmem::find_iter(bytes, &form);
                 found.extend(starts.map(|start| (start..start + form.len(), index, place)));
@@ -255,10 +258,10 @@ impl<'m> Symbols<'m> {
     fn split_secrets(
         &mut self,
         bytes: Vec<u8>,
-        place: Place,
+        place: ValueEncoding,
         field: &str,
         location: &str,
-    ) -> Vec<Piece> {
+    ) -> Vec<ScriptPiece> {
         // Of the same length as `bytes`, so that a place in one is a place in the other.
         let chunks = bytes.utf8_chunks();
         let text: String = chunks
@@ -273,7 +276,7 @@ impl<'m> Symbols<'m> {
             let known = self
                 .symbols
                 .iter()
-                .position(|it| it.value == secret && it.source != Source::Capture);
+                .position(|it| it.value == secret && it.source != SymbolSource::Capture);
             let index = known.unwrap_or_else(|| {
                 let words = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_');
                 let mut names = words.filter(|word| !word.is_empty()).take(1).chain([field]);
@@ -281,7 +284,11 @@ impl<'m> Symbols<'m> {
                     .find(|name| self.masker.is_secret_name(name))
                     .unwrap_or("secret");
                 let what = format!("the `{name}` of the step at {location}");
-                self.add(&environment_name(name), secret, Source::Required(what));
+                self.add(
+                    &environment_name(name),
+                    secret,
+                    SymbolSource::Required(what),
+                );
                 self.symbols.len() - 1
             });
             found.push((range, index, place));
@@ -289,24 +296,31 @@ impl<'m> Symbols<'m> {
         self.split(&bytes, found)
     }
 
-    fn split(&self, bytes: &[u8], mut found: Vec<(Range<usize>, usize, Place)>) -> Vec<Piece> {
+    fn split(
+        &self,
+        bytes: &[u8],
+        mut found: Vec<(Range<usize>, usize, ValueEncoding)>,
+    ) -> Vec<ScriptPiece> {
         found.sort_by_key(|(range, ..)| (range.start, Reverse(range.end)));
         let (mut pieces, mut done) = (Vec::new(), 0);
-        let literal =
-            |part: Option<&[u8]>| Some(Piece::Bytes(part.filter(|it| !it.is_empty())?.to_vec()));
+        let literal = |part: Option<&[u8]>| {
+            Some(ScriptPiece::Bytes(
+                part.filter(|it| !it.is_empty())?.to_vec(),
+            ))
+        };
         for (range, index, place) in found {
             let Some(symbol) = self.symbols.get(index).filter(|_| range.start >= done) else {
                 continue;
             };
             pieces.extend(literal(bytes.get(done..range.start)));
-            pieces.push(Piece::Expansion(symbol.expansion(place)));
+            pieces.push(ScriptPiece::Expansion(symbol.expansion(place)));
             done = range.end;
         }
         pieces.extend(literal(bytes.get(done..)));
         pieces
     }
 
-    fn add(&mut self, name: &str, value: &str, source: Source) -> String {
+    fn add(&mut self, name: &str, value: &str, source: SymbolSource) -> String {
         let stem = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut candidates = [stem.clone()].into_iter().chain(numbered);

@@ -18,7 +18,7 @@ const NOTE_BYTES: usize = 200;
 
 /// Whether others may use the same thing meanwhile.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Access {
+pub(super) enum Sharing {
     Shared,
     Alone,
 }
@@ -44,7 +44,7 @@ pub(super) fn target_of(setting: &TargetConfig) -> Option<String> {
 /// Takes the locks called `names`, in order of name so that two processes cannot wait for each other.
 pub(super) async fn acquire(
     names: &BTreeSet<String>,
-    access: Access,
+    access: Sharing,
     doing: &str,
     emit: &dyn Fn(Event),
 ) -> io::Result<Locks> {
@@ -63,7 +63,7 @@ pub(super) async fn acquire(
             })
         });
         // Whoever waits for the lock holds the turnstile, so that newcomers cannot starve it.
-        wait_for(&turnstile, Access::Alone, &mut announce).await?;
+        wait_for(&turnstile, Sharing::Alone, &mut announce).await?;
         wait_for(&lock, access, &mut announce).await?;
         // Only a courtesy: another user's file may be read-only.
         let note = format!("process {} ({doing})", std::process::id());
@@ -94,11 +94,11 @@ fn open(path: &Path) -> io::Result<File> {
 
 async fn wait_for(
     file: &File,
-    access: Access,
+    access: Sharing,
     announce: &mut Option<impl FnOnce()>,
 ) -> io::Result<()> {
     for tries in 0_u64.. {
-        match if access == Access::Shared {
+        match if access == Sharing::Shared {
             file.try_lock_shared()
         } else {
             file.try_lock()

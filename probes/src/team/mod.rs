@@ -16,7 +16,7 @@ use crate::{
     Interrupt, Plan, RunOptions,
     running::{RunState, Targets},
 };
-use locks::{Access, Locks};
+use locks::{Locks, Sharing};
 use record::RunEnding;
 
 pub use tester::Finished;
@@ -70,7 +70,7 @@ async fn run_team(plan: &Plan, shared: RunState<'_>) -> Result<Outcome, FolderEr
         .testers()
         .map(|spec| Tester::new(plan, spec, &shared, &targets))
         .collect::<Result<_, _>>()?;
-    let team = Team {
+    let team = TeamRun {
         plan,
         shared: &shared,
         testers,
@@ -97,17 +97,17 @@ async fn run_team(plan: &Plan, shared: RunState<'_>) -> Result<Outcome, FolderEr
     })
 }
 
-struct Team<'a> {
+struct TeamRun<'a> {
     plan: &'a Plan,
     shared: &'a RunState<'a>,
     testers: Vec<Tester<'a>>,
     targets: Targets,
 }
 
-impl Team<'_> {
+impl TeamRun<'_> {
     async fn work(&self) -> RunEnding {
         let locks = self
-            .lock(self.busy(), Access::Shared, "set-up and harmless probes")
+            .lock(self.busy(), Sharing::Shared, "set-up and harmless probes")
             .await;
         self.side_by_side(|tester| tester.set_up(&self.targets))
             .await;
@@ -133,7 +133,7 @@ impl Team<'_> {
         };
 
         self.side_by_side(Tester::restore).await;
-        let _locks = self.lock(self.busy(), Access::Shared, "clean-up").await;
+        let _locks = self.lock(self.busy(), Sharing::Shared, "clean-up").await;
         self.side_by_side(Tester::clean_up).await;
         ending
     }
@@ -169,7 +169,7 @@ impl Team<'_> {
         let _locks = self
             .lock(
                 turns.iter().map(|(tester, _)| *tester),
-                Access::Alone,
+                Sharing::Alone,
                 &format!("{phase} probes"),
             )
             .await;
@@ -182,7 +182,7 @@ impl Team<'_> {
     async fn lock<'s>(
         &self,
         testers: impl Iterator<Item = &'s Tester<'s>> + Clone,
-        access: Access,
+        access: Sharing,
         doing: &str,
     ) -> Option<Locks> {
         let names: BTreeSet<_> = testers

@@ -15,7 +15,7 @@ use fencepost_verdicts::{Breach, ProbeResult};
 use crate::{
     cleanup::PendingUndos,
     plan::Plan,
-    replay::{Script, Trail, rerun},
+    replay::{BugScript, Trail, rerun},
     running::{BugEvidence, FailureScreenshot, Runner},
 };
 
@@ -213,7 +213,7 @@ impl TesterRecord {
         let command = &runner.shared.options.command;
         let rerun = typed(rerun(command, &self.report.spec, &bug.what), runner);
         let masker = runner.shared.masker.borrow();
-        let script = Script::new(&self.setting, &masker, &self.report.run);
+        let script = BugScript::new(&self.setting, &masker, &self.report.run);
         let script = script.write(bug, &self.set_up, case, &rerun);
         // It has variables for its secrets, which masking would garble.
         let name = format!("bugs/{}.sh", self.report.bugs.len() + 1);

@@ -8,7 +8,7 @@ use super::{
     DraftError,
     document::Document,
     names::{literals, member_paths, noun, outline, parameters, plain, singular},
-    operation::Operation,
+    operation::ApiOperation,
 };
 
 /// Of the paths that are only alike, this many are considered for one operation.
@@ -19,7 +19,7 @@ pub(super) type OperationId = usize;
 
 pub(super) struct Api<'d> {
     pub document: &'d Document,
-    pub operations: Vec<Operation<'d>>,
+    pub operations: Vec<ApiOperation<'d>>,
     /// The paths whose `$ref` could not be followed.
     pub unread: Vec<&'d str>,
     by_route: HashMap<(&'d str, String), OperationId>,
@@ -64,9 +64,9 @@ impl<'d> Api<'d> {
                 api.unread.push(path);
                 continue;
             };
-            for (method, node) in Operation::all_of(item) {
+            for (method, node) in ApiOperation::all_of(item) {
                 document.renew_allowance()?;
-                let operation = Operation::read(document, method, path, item, node);
+                let operation = ApiOperation::read(document, method, path, item, node);
                 if is_wanted(&operation.to_string()) {
                     api.by_route
                         .entry((method, outline(path)))
@@ -154,7 +154,7 @@ impl<'d> Api<'d> {
         (self.by_noun.values_mut()).for_each(|ids| ids.sort_by_key(needs));
     }
 
-    pub fn find(&self, method: &'d str, path: &str) -> Option<&Operation<'d>> {
+    pub fn find(&self, method: &'d str, path: &str) -> Option<&ApiOperation<'d>> {
         self.operations.get(self.id_of(method, path)?)
     }
 

@@ -6,12 +6,12 @@ use super::{
     DraftOptions,
     document::Document,
     fill::{Fill, Keys},
-    operation::{Operation, Place},
+    operation::{ApiOperation, InputPlace},
     pattern::{Stretchable, compiled},
     range::{Range, exact_digits},
     sample::{Nth, Sampler, can_differ, format_of, unique_length},
-    schema::{Kind, Schema, Span},
-    sites::Site,
+    schema::{Schema, SchemaType, Span},
+    sites::ValueSlot,
 };
 
 /// Servers refuse a request line or a header at about twice this, whatever the app would say.
@@ -37,16 +37,16 @@ pub(super) struct Bounds {
 }
 
 pub(super) fn of<'d>(
-    site: &Site<'_, 'd>,
-    operation: &Operation<'d>,
+    site: &ValueSlot<'_, 'd>,
+    operation: &ApiOperation<'d>,
     options: &DraftOptions,
 ) -> Bounds {
     let mut bounds = Bounds::default();
     match site.schema.kind {
-        Kind::Integer | Kind::Number => bounds.number(&site.schema),
-        Kind::List => bounds.items(site, operation.document, options),
-        Kind::Text if site.schema.is_binary() => bounds.file(site),
-        Kind::Text => bounds.text(site, operation, options),
+        SchemaType::Integer | SchemaType::Number => bounds.number(&site.schema),
+        SchemaType::List => bounds.items(site, operation.document, options),
+        SchemaType::Text if site.schema.is_binary() => bounds.file(site),
+        SchemaType::Text => bounds.text(site, operation, options),
         _ => bounds
             .left_out
             .push("no unit counts the properties of an object".to_owned()),
@@ -62,10 +62,10 @@ pub(super) fn of<'d>(
             .gaps
             .push("its `not` may rule out a value inside the bounds".to_owned());
     }
-    if site.schema.kind == Kind::List
+    if site.schema.kind == SchemaType::List
         && matches!(
             site.input.place,
-            Place::Header | Place::Cookie | Place::Path
+            InputPlace::Header | InputPlace::Cookie | InputPlace::Path
         )
     {
         bounds
@@ -135,7 +135,7 @@ impl Bounds {
         }
     }
 
-    fn sizes(&mut self, site: &Site<'_, '_>, mut span: Span, most: u64, unit: &str) {
+    fn sizes(&mut self, site: &ValueSlot<'_, '_>, mut span: Span, most: u64, unit: &str) {
         if span.max.is_some_and(|max| max < span.min.max(1)) {
             return self
                 .left_out
@@ -143,9 +143,9 @@ impl Bounds {
         }
         // Outside JSON an empty value is no value, which an optional field allows.
         let place = site.input.place;
-        let is_text = !matches!(place, Place::Json(_));
+        let is_text = !matches!(place, InputPlace::Json(_));
         let may_be_empty =
-            is_text && !site.is_required() || place == Place::Path || site.schema.allows_blank;
+            is_text && !site.is_required() || place == InputPlace::Path || site.schema.allows_blank;
         if span.min > 0 && may_be_empty {
             self.skip.push("far");
             if span.min == 1 {
@@ -162,24 +162,29 @@ impl Bounds {
         });
         self.set("unit", Fill::text(unit));
         // A schema counts the CRLF of a form as two characters, where a person types one.
-        if unit == "chars" && matches!(site.input.place, Place::Form | Place::Multipart) {
+        if unit == "chars" && matches!(site.input.place, InputPlace::Form | InputPlace::Multipart) {
             self.skip.push("newlines");
         }
     }
 
-    fn file(&mut self, site: &Site<'_, '_>) {
+    fn file(&mut self, site: &ValueSlot<'_, '_>) {
         self.sizes(site, site.schema.length, LARGEST_FILE, "bytes");
-        if !matches!(site.input.place, Place::Multipart | Place::Raw(_)) {
+        if !matches!(site.input.place, InputPlace::Multipart | InputPlace::Raw(_)) {
             self.gaps
                 .push("only a multipart or a raw body can carry a file".to_owned());
         }
     }
 
-    fn items<'d>(&mut self, site: &Site<'_, 'd>, document: &'d Document, options: &DraftOptions) {
+    fn items<'d>(
+        &mut self,
+        site: &ValueSlot<'_, 'd>,
+        document: &'d Document,
+        options: &DraftOptions,
+    ) {
         let schema = &site.schema;
         let most = match site.input.place {
-            Place::Json(_) => MOST_ITEMS,
-            Place::Form => MOST_FIELDS,
+            InputPlace::Json(_) => MOST_ITEMS,
+            InputPlace::Form => MOST_FIELDS,
             _ => MOST_FIELDS / 10,
         };
         self.sizes(site, schema.count, most, "items");
@@ -207,7 +212,12 @@ impl Bounds {
         self.gaps.extend(sampler.gaps);
     }
 
-    fn text(&mut self, site: &Site<'_, '_>, operation: &Operation<'_>, options: &DraftOptions) {
+    fn text(
+        &mut self,
+        site: &ValueSlot<'_, '_>,
+        operation: &ApiOperation<'_>,
+        options: &DraftOptions,
+    ) {
         let (schema, place) = (&site.schema, site.input.place);
         let mut span = schema.length;
         let mut most = if place.is_body() {
@@ -217,11 +227,11 @@ impl Bounds {
         };
         let longest = span.max.unwrap_or(span.min);
         match place {
-            Place::Header | Place::Cookie => self.skip.extend(["wide", "newlines"]),
+            InputPlace::Header | InputPlace::Cookie => self.skip.extend(["wide", "newlines"]),
             _ if longest.saturating_mul(WIDEST_ENCODED) > most => self.skip.push("wide"),
             _ => {}
         }
-        if place == Place::Path {
+        if place == InputPlace::Path {
             self.skip.push("newlines");
         }
         if !schema.patterns.is_empty() {
@@ -293,7 +303,7 @@ impl Bounds {
     }
 
     /// Text that must match a pattern, which may have bounds of its own.
-    fn patterned(&mut self, site: &Site<'_, '_>, most: u64) {
+    fn patterned(&mut self, site: &ValueSlot<'_, '_>, most: u64) {
         let (schema, mut span) = (&site.schema, site.schema.length);
         let regexes: Option<Vec<_>> = schema
             .patterns

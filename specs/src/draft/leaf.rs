@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::{
     document::Document,
     names::plain,
-    schema::{Kind, Schema},
+    schema::{Schema, SchemaType},
 };
 
 /// The names of the values that records are addressed by, the most usual first.
@@ -111,7 +111,7 @@ impl fmt::Display for JsonRoute {
 #[derive(Clone, Debug)]
 pub(super) struct Leaf {
     pub route: JsonRoute,
-    kind: Kind,
+    kind: SchemaType,
 }
 
 impl Leaf {
@@ -120,11 +120,11 @@ impl Leaf {
         let leaf = |(route, value): (JsonRoute, &Json)| match value {
             Json::String(text) if !text.is_empty() => Some(Self {
                 route,
-                kind: Kind::Text,
+                kind: SchemaType::Text,
             }),
             Json::Number(number) if !number.is_f64() => Some(Self {
                 route,
-                kind: Kind::Integer,
+                kind: SchemaType::Integer,
             }),
             _ => None,
         };
@@ -141,7 +141,12 @@ impl Leaf {
             kind: reply.property(document, name).kind,
         });
         leaves
-            .filter(|leaf| matches!(leaf.kind, Kind::Text | Kind::Integer | Kind::Any))
+            .filter(|leaf| {
+                matches!(
+                    leaf.kind,
+                    SchemaType::Text | SchemaType::Integer | SchemaType::Any
+                )
+            })
             .collect()
     }
 
@@ -155,11 +160,12 @@ impl Leaf {
         };
         let is_about_the_record = (wrapper.as_deref())
             .is_none_or(|outer| ["data", "result", "item", wanted.noun].contains(&outer));
-        let is_typed_otherwise = wanted.kind == Kind::Text && self.kind == Kind::Integer;
+        let is_typed_otherwise =
+            wanted.kind == SchemaType::Text && self.kind == SchemaType::Integer;
         let usual_distance = usual.map(|place| 10 + place + 20 * usize::from(is_typed_otherwise));
         match () {
-            () if matches!(wanted.kind, Kind::Integer | Kind::Number)
-                && self.kind == Kind::Text =>
+            () if matches!(wanted.kind, SchemaType::Integer | SchemaType::Number)
+                && self.kind == SchemaType::Text =>
             {
                 None
             }
@@ -167,7 +173,7 @@ impl Leaf {
             () if wrapper.as_ref() == Some(&parameter) => usual_distance,
             () if !is_about_the_record => None,
             () if name == parameter => Some(0),
-            () if wanted.role == Role::Parent => {
+            () if wanted.role == ParameterRole::Parent => {
                 (name.strip_prefix(&parameter)).and_then(|rest| KEYS.contains(&rest).then_some(1))
             }
             () if usual.is_some() && parameter.ends_with(&name)
@@ -190,15 +196,15 @@ impl Leaf {
 /// A path parameter that is to be filled.
 pub(super) struct Wanted<'w> {
     pub name: &'w str,
-    pub kind: Kind,
-    pub role: Role,
+    pub kind: SchemaType,
+    pub role: ParameterRole,
     /// The sort of record that the reply is about.
     pub noun: &'w str,
 }
 
 /// Whom a path parameter names.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum ParameterRole {
     Record,
     Parent,
 }

@@ -44,11 +44,11 @@ pub use documented::{
     BrokenReference, DocumentedApi, DocumentedOperation, DocumentedResponse, MissingExample,
     is_json,
 };
-use operation::{Operation, TOO_LARGE};
+use operation::{ApiOperation, TOO_LARGE};
 pub use recording::{LARGEST_RECORDING, RecordingError};
 use request::{Requests, SignIn};
-use sites::Site;
-use write::Writer;
+use sites::ValueSlot;
+use write::SpecWriter;
 
 /// The size in bytes of the largest document that is read.
 pub const LARGEST_DOCUMENT: u64 = 32 << 20;
@@ -116,7 +116,7 @@ pub fn draft_from(
 
 fn draft_document(document: &Document, options: &DraftOptions) -> Result<Draft, DraftError> {
     let server = document.server(options);
-    let mut writer = Writer::default();
+    let mut writer = SpecWriter::default();
     let api = Api::of(document, |_| true)?;
     let requests = Requests {
         api: &api,
@@ -135,11 +135,11 @@ fn draft_document(document: &Document, options: &DraftOptions) -> Result<Draft, 
 
 fn draft_operation<'d>(
     requests: &Requests<'_, 'd>,
-    (id, operation): (OperationId, &Operation<'d>),
+    (id, operation): (OperationId, &ApiOperation<'d>),
     options: &DraftOptions,
-    writer: &mut Writer,
+    writer: &mut SpecWriter,
 ) -> Result<(), DraftError> {
-    let found = sites::search(operation, Site::is_bounded);
+    let found = sites::search(operation, ValueSlot::is_bounded);
     for (name, reason) in &found.left_out {
         writer.untested(&format!("{operation} {name}"), reason)?;
     }

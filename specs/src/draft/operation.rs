@@ -23,14 +23,14 @@ const RESERVED_HEADERS: [&str; 5] = [
     "host",
 ];
 
-pub(super) struct Operation<'d> {
+pub(super) struct ApiOperation<'d> {
     pub document: &'d Document,
     pub method: &'d str,
     pub path: &'d str,
     /// The path item, which holds this operation and its siblings.
     pub item: &'d Json,
     pub node: &'d Json,
-    pub inputs: Vec<Input<'d>>,
+    pub inputs: Vec<OperationInput<'d>>,
     /// The schema of its reply when it succeeds.
     pub reply: Schema<'d>,
     /// The inputs that could not be read.
@@ -38,9 +38,9 @@ pub(super) struct Operation<'d> {
 }
 
 /// A parameter, or the body.
-pub(super) struct Input<'d> {
+pub(super) struct OperationInput<'d> {
     pub name: &'d str,
-    pub place: Place<'d>,
+    pub place: InputPlace<'d>,
     pub is_required: bool,
     /// What stands before the value in a path, as in `;id=7`.
     pub prefix: Option<String>,
@@ -49,12 +49,12 @@ pub(super) struct Input<'d> {
     node: &'d Json,
 }
 
-impl Input<'_> {
+impl OperationInput<'_> {
     /// What stands between the members of a list, unless the name is repeated for each. In a form, `field` has it.
     pub fn separator_of(&self, field: Option<&str>) -> Option<&'static str> {
         let node = match (self.place, field) {
-            (Place::Form, Some(field)) => &self.node["encoding"][field],
-            (Place::Query, _) => self.node,
+            (InputPlace::Form, Some(field)) => &self.node["encoding"][field],
+            (InputPlace::Query, _) => self.node,
             (place, _) => return (!place.is_body()).then_some(","),
         };
         match (text(&node["style"]), node["explode"].as_bool()) {
@@ -69,7 +69,7 @@ impl Input<'_> {
 
 /// Where an input goes. The places of a body come first, the most preferred at the top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Place<'d> {
+pub(super) enum InputPlace<'d> {
     Json(&'d str),
     Form,
     Multipart,
@@ -80,13 +80,13 @@ pub(super) enum Place<'d> {
     Cookie,
 }
 
-impl Place<'_> {
+impl InputPlace<'_> {
     pub fn is_body(self) -> bool {
         self < Self::Path
     }
 }
 
-impl<'d> Operation<'d> {
+impl<'d> ApiOperation<'d> {
     /// The operations of a path item, by method. OpenAPI 3.2 has those past the usual ones.
     pub fn all_of(item: &'d Json) -> impl Iterator<Item = (&'d str, &'d Json)> {
         let usual = METHODS
@@ -194,10 +194,10 @@ impl<'d> Operation<'d> {
         }
         for ((place, key), (name, parameter)) in declared {
             let place = match place {
-                "path" => Place::Path,
-                "query" => Place::Query,
-                "header" if !RESERVED_HEADERS.contains(&key.as_str()) => Place::Header,
-                "cookie" => Place::Cookie,
+                "path" => InputPlace::Path,
+                "query" => InputPlace::Query,
+                "header" if !RESERVED_HEADERS.contains(&key.as_str()) => InputPlace::Header,
+                "cookie" => InputPlace::Cookie,
                 "querystring" => {
                     self.read_query_string(name, parameter);
                     continue;
@@ -208,10 +208,10 @@ impl<'d> Operation<'d> {
                 self.unread
                     .push(format!("`{name}` is a document inside a parameter"));
             }
-            self.inputs.push(Input {
+            self.inputs.push(OperationInput {
                 name,
                 place,
-                is_required: place == Place::Path || parameter["required"] == true,
+                is_required: place == InputPlace::Path || parameter["required"] == true,
                 prefix: match text(&parameter["style"]) {
                     Some("label") => Some(".".to_owned()),
                     Some("matrix") => Some(format!(";{name}=")),
@@ -236,9 +236,9 @@ impl<'d> Operation<'d> {
         };
         let schema = schema_with_examples(document, form);
         self.inputs
-            .extend(schema.properties.keys().map(|name| Input {
+            .extend(schema.properties.keys().map(|name| OperationInput {
                 name,
-                place: Place::Query,
+                place: InputPlace::Query,
                 is_required: schema.required.contains(name),
                 prefix: None,
                 schema: schema.property(document, name),
@@ -257,13 +257,13 @@ impl<'d> Operation<'d> {
                 let content = document.resolve(content).unwrap_or(content);
                 let essence = media_type.split(';').next().unwrap_or_default().trim();
                 let place = match essence {
-                    FORM => Place::Form,
-                    "multipart/form-data" => Place::Multipart,
-                    "application/json" | "application/*+json" | "*/*" => Place::Json(""),
-                    _ if essence.ends_with("json") => Place::Json(media_type),
-                    _ => Place::Raw(media_type),
+                    FORM => InputPlace::Form,
+                    "multipart/form-data" => InputPlace::Multipart,
+                    "application/json" | "application/*+json" | "*/*" => InputPlace::Json(""),
+                    _ if essence.ends_with("json") => InputPlace::Json(media_type),
+                    _ => InputPlace::Raw(media_type),
                 };
-                Input {
+                OperationInput {
                     name: "body",
                     place,
                     // Servers that call a body optional often refuse a request without one.
@@ -274,10 +274,10 @@ impl<'d> Operation<'d> {
                 }
             });
         // Some generators list every encoding for one schema, though only multipart carries a file.
-        let takes_file = |input: &Input<'d>| {
+        let takes_file = |input: &OperationInput<'d>| {
             let is_file = |field: Schema<'d>| field.is_binary() || field.item(document).is_binary();
             let mut names = input.schema.properties.keys();
-            input.place == Place::Multipart
+            input.place == InputPlace::Multipart
                 && names.any(|name| is_file(input.schema.property(document, name)))
         };
         let chosen = offers.min_by_key(|input| (!takes_file(input), input.place));
@@ -305,7 +305,7 @@ pub(super) fn unfollowed(reference: &str) -> String {
     format!("the reference `{reference}` leads outside the document, or nowhere")
 }
 
-impl fmt::Display for Operation<'_> {
+impl fmt::Display for ApiOperation<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:.200}", self.method.to_uppercase(), self.path)
     }

@@ -6,13 +6,13 @@ use super::{
     DraftOptions,
     api::{Kinship, OperationId},
     fill::{Fill, Keys},
-    leaf::{JsonRoute, Leaf, Role, Wanted},
+    leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
     names::{member_paths, names_an_id, noun, outline, parameters, referred_noun, variable},
-    operation::{Input, Operation, Place},
-    record::{Address, Key, Record, Whereabouts},
-    request::{Request, Requests},
+    operation::{ApiOperation, InputPlace, OperationInput},
+    record::{ApiRecord, MemberPath, PathKey, Whereabouts},
+    request::{DraftRequest, Requests},
     sample::{Nth, Sampler, must_exist},
-    schema::Kind,
+    schema::SchemaType,
 };
 
 /// How many records one probe makes at most.
@@ -30,13 +30,13 @@ pub(super) struct Parents<'p, 'd> {
 struct Parent<'d> {
     creator: OperationId,
     name: String,
-    creation: Request,
+    creation: DraftRequest,
     whereabouts: Whereabouts<'d>,
 }
 
 impl<'d> Parent<'d> {
-    fn record(&self) -> Record<'_, 'd> {
-        Record {
+    fn record(&self) -> ApiRecord<'_, 'd> {
+        ApiRecord {
             name: &self.name,
             creation: &self.creation,
             whereabouts: &self.whereabouts,
@@ -55,7 +55,7 @@ impl<'p, 'd> Parents<'p, 'd> {
     }
 
     /// The operations that make them, and their steps.
-    pub fn steps(&self) -> impl Iterator<Item = (&Operation<'d>, Keys)> {
+    pub fn steps(&self) -> impl Iterator<Item = (&ApiOperation<'d>, Keys)> {
         self.made.iter().filter_map(|parent| {
             let creator = self.requests.api.operations.get(parent.creator)?;
             Some((
@@ -96,8 +96,10 @@ impl<'p, 'd> Parents<'p, 'd> {
             .made
             .iter()
             .filter_map(|parent| Some((parent, parent.whereabouts.at(path)?)));
-        let field = |(parent, address): (&Parent<'d>, &Address<'d>)| match address.keys.last()? {
-            key @ Key::Reply(route) => Some((route.name().to_owned(), parent.record().value(key)?)),
+        let field = |(parent, address): (&Parent<'d>, &MemberPath<'d>)| match address.keys.last()? {
+            key @ PathKey::Reply(route) => {
+                Some((route.name().to_owned(), parent.record().value(key)?))
+            }
             _ => None,
         };
         at_path.filter_map(field).collect()
@@ -109,8 +111,8 @@ impl<'p, 'd> Parents<'p, 'd> {
         id: OperationId,
         tested: Option<usize>,
         sampler: &mut Sampler<'_, 'd>,
-    ) -> Request {
-        let mut request = Request::default();
+    ) -> DraftRequest {
+        let mut request = DraftRequest::default();
         let Some(operation) = self.requests.api.operations.get(id) else {
             return request;
         };
@@ -122,13 +124,14 @@ impl<'p, 'd> Parents<'p, 'd> {
                 .enumerate()
                 .filter(|(place, _)| Some(*place) != tested)
         };
-        let in_path = || others().filter(|(_, input)| input.place == Place::Path);
+        let in_path = || others().filter(|(_, input)| input.place == InputPlace::Path);
         for (place, input) in in_path() {
             path_value(operation, input, sampler)
                 .into_iter()
                 .for_each(|value| request.set(place, value));
         }
-        let open = |request: &Request| in_path().find(|(place, _)| request.get(*place).is_none());
+        let open =
+            |request: &DraftRequest| in_path().find(|(place, _)| request.get(*place).is_none());
         for member in member_paths(operation.path).rev() {
             let is_tested = parameters(member).any(|name| operation.path_input(name) == tested);
             let is_open =
@@ -142,7 +145,7 @@ impl<'p, 'd> Parents<'p, 'd> {
         }
         sampler.known.extend(self.address_fields(operation.path));
         for (place, input) in
-            others().filter(|(_, input)| input.is_required && input.place != Place::Path)
+            others().filter(|(_, input)| input.is_required && input.place != InputPlace::Path)
         {
             request.set(
                 place,
@@ -201,7 +204,7 @@ impl<'p, 'd> Parents<'p, 'd> {
     fn make<T>(
         &mut self,
         id: OperationId,
-        take: impl Fn(Record<'_, 'd>) -> Option<T>,
+        take: impl Fn(ApiRecord<'_, 'd>) -> Option<T>,
     ) -> Option<T> {
         if let Some(parent) = self.made.iter().find(|parent| parent.creator == id) {
             return take(parent.record());
@@ -246,8 +249,8 @@ impl<'p, 'd> Parents<'p, 'd> {
 
 /// A path parameter that names no record, or one that the document gives an example of.
 fn path_value<'d>(
-    operation: &Operation<'d>,
-    input: &Input<'d>,
+    operation: &ApiOperation<'d>,
+    input: &OperationInput<'d>,
     sampler: &mut Sampler<'_, 'd>,
 ) -> Option<Fill> {
     let schema = &input.schema;
@@ -269,7 +272,7 @@ fn path_value<'d>(
 pub(super) fn documented_whereabouts<'d>(
     requests: &Requests<'_, 'd>,
     id: OperationId,
-    creation: &Request,
+    creation: &DraftRequest,
 ) -> Whereabouts<'d> {
     let api = requests.api;
     let Some(creator) = api.operations.get(id).filter(|it| it.method == "post") else {
@@ -290,21 +293,22 @@ pub(super) fn documented_whereabouts<'d>(
     let address = |(kinship, path): &(Kinship, &'d str)| {
         let is_sure = *kinship == Kinship::Child
             || *kinship == Kinship::SameSchema && noun(path) == noun(creator.path);
-        let options = Address::options(api, creator, path, &leaves);
+        let options = MemberPath::options(api, creator, path, &leaves);
         let keys = options
             .into_iter()
             .map(|keys| keys.into_iter().next())
             .collect::<Option<Vec<_>>>()?;
-        (is_sure && matches!(keys.last(), Some(Key::Reply(_)))).then_some(Address { path, keys })
+        (is_sure && matches!(keys.last(), Some(PathKey::Reply(_))))
+            .then_some(MemberPath { path, keys })
     };
     let mut addresses: Vec<_> = api.addresses_of(id).iter().filter_map(address).collect();
     // Two collections may share a schema and a name, and number their records apart.
-    let has_child = |it: &Address<'_>| outline(it.path).starts_with(&outline(creator.path));
+    let has_child = |it: &MemberPath<'_>| outline(it.path).starts_with(&outline(creator.path));
     if addresses.iter().any(has_child) || addresses.len() > 1 {
         addresses.retain(has_child);
     }
     let offering = |method| {
-        let stand_ins = |address: &Address<'_>| vec![Fill::token(1); address.keys.len()];
+        let stand_ins = |address: &MemberPath<'_>| vec![Fill::token(1); address.keys.len()];
         addresses
             .iter()
             .find(|it| {
@@ -318,7 +322,7 @@ pub(super) fn documented_whereabouts<'d>(
         read: offering("get"),
         remove: offering("delete"),
         shows_removal: true,
-        id: id_among(&leaves, &noun(creator.path)).map(Key::Reply),
+        id: id_among(&leaves, &noun(creator.path)).map(PathKey::Reply),
         addresses,
     }
 }
@@ -327,8 +331,8 @@ pub(super) fn documented_whereabouts<'d>(
 pub(super) fn id_among(leaves: &[Leaf], noun: &str) -> Option<JsonRoute> {
     let wanted = Wanted {
         name: "id",
-        kind: Kind::Any,
-        role: Role::Record,
+        kind: SchemaType::Any,
+        role: ParameterRole::Record,
         noun,
     };
     wanted.among(leaves).next().map(|leaf| leaf.route.clone())

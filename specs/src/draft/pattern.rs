@@ -40,7 +40,12 @@ impl Stretchable {
         let widest = (pieces.iter().enumerate().rev())
             .filter(|(_, piece)| piece.room > 0)
             .max_by_key(|(_, piece)| piece.room);
-        let joined = |pieces: &[Piece]| pieces.iter().map(Piece::shortest).collect::<String>();
+        let joined = |pieces: &[PatternPiece]| {
+            pieces
+                .iter()
+                .map(PatternPiece::shortest)
+                .collect::<String>()
+        };
         Some(match widest {
             Some((index, piece)) => Self {
                 before: joined(pieces.get(..index)?),
@@ -78,14 +83,14 @@ impl Stretchable {
 }
 
 /// One of some letters, repeated.
-struct Piece {
+struct PatternPiece {
     letters: String,
     least: u32,
     /// How many more times it may stand.
     room: u32,
 }
 
-impl Piece {
+impl PatternPiece {
     fn shortest(&self) -> String {
         self.letters
             .chars()
@@ -96,8 +101,8 @@ impl Piece {
 }
 
 /// Adds the pieces of one way through `hir`.
-fn flatten(hir: &Hir, pieces: &mut Vec<Piece>) -> Option<()> {
-    let once = |letters| Piece {
+fn flatten(hir: &Hir, pieces: &mut Vec<PatternPiece>) -> Option<()> {
+    let once = |letters| PatternPiece {
         letters,
         least: 1,
         room: 0,
@@ -124,7 +129,7 @@ fn flatten(hir: &Hir, pieces: &mut Vec<Piece>) -> Option<()> {
             let mut inner = Vec::new();
             flatten(&repetition.sub, &mut inner)?;
             match &mut inner[..] {
-                [only] if (only.least, only.room) == (1, 0) => pieces.push(Piece {
+                [only] if (only.least, only.room) == (1, 0) => pieces.push(PatternPiece {
                     letters: std::mem::take(&mut only.letters),
                     least: repetition.min,
                     room: repetition
@@ -135,7 +140,7 @@ fn flatten(hir: &Hir, pieces: &mut Vec<Piece>) -> Option<()> {
                 // An optional group is taken if the text has nowhere else to grow.
                 _ if repetition.min == 0 && pieces.iter().any(|piece| piece.room > 0) => {}
                 _ => {
-                    let copies = inner.iter().map(Piece::shortest).collect::<String>();
+                    let copies = inner.iter().map(PatternPiece::shortest).collect::<String>();
                     let further = repetition.min.saturating_sub(1) as usize;
                     (copies.len() * further <= LONGEST_TEXT).then_some(())?;
                     pieces.append(&mut inner);

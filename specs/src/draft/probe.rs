@@ -6,17 +6,17 @@ use super::{
     bounds::Bounds,
     fill::{Fill, Keys, keys},
     names::names_an_id,
-    operation::{Operation, Place},
+    operation::{ApiOperation, InputPlace},
     parents::{Parents, documented_whereabouts},
-    record::{CREATED, Record, Removal, captures},
+    record::{ApiRecord, CREATED, RemovalProof, captures},
     request::Requests,
     sample::{Sampler, format_of, must_exist},
-    schema::{Kind, Schema},
+    schema::{Schema, SchemaType},
     security::{Credential, credentials},
-    sites::Site,
+    sites::ValueSlot,
 };
 
-pub(super) struct Probe {
+pub(super) struct BoundProbe {
     /// Its keys, apart from the name.
     pub keys: Keys,
     /// Why it cannot run as it is drafted.
@@ -36,11 +36,11 @@ pub(super) enum Footprint {
 
 pub(super) fn of<'d>(
     requests: &Requests<'_, 'd>,
-    (id, operation): (OperationId, &Operation<'d>),
-    site: &Site<'_, 'd>,
+    (id, operation): (OperationId, &ApiOperation<'d>),
+    site: &ValueSlot<'_, 'd>,
     bounds: Bounds,
     options: &DraftOptions,
-) -> Probe {
+) -> BoundProbe {
     let mut sampler = Sampler::new(operation.document, options);
     sampler.gaps.extend(bounds.gaps);
     let mut keys = bounds.keys;
@@ -63,12 +63,12 @@ pub(super) fn of<'d>(
     sampler.gaps.extend(send.gaps);
 
     let whereabouts = documented_whereabouts(requests, id, &request);
-    let created = Record {
+    let created = ApiRecord {
         name: CREATED,
         creation: &request,
         whereabouts: &whereabouts,
     };
-    let undo = created.undo(requests, Removal::Proved);
+    let undo = created.undo(requests, RemovalProof::Proved);
     let is_removed = undo.is_some() || parents.enclose(operation.path);
     let read = match &whereabouts.read {
         Some(address) => requests
@@ -108,7 +108,7 @@ pub(super) fn of<'d>(
         .flat_map(credentials)
         .collect();
     let leaves_data = operation.writes() && !is_removed || !parents.are_removed();
-    Probe {
+    BoundProbe {
         keys,
         gaps: sampler.gaps.into_iter().collect(),
         footprint: if leaves_data {
@@ -126,15 +126,15 @@ pub(super) fn of<'d>(
 
 /// The `stored` of a probe, if the step that `read`s the record or else the reply documents the same field.
 fn stored<'d>(
-    operation: &Operation<'d>,
-    site: &Site<'_, 'd>,
-    read: Option<(&Operation<'d>, Keys)>,
+    operation: &ApiOperation<'d>,
+    site: &ValueSlot<'_, 'd>,
+    read: Option<(&ApiOperation<'d>, Keys)>,
 ) -> Option<Keys> {
     let (document, route) = (operation.document, site.json_route());
     // An address may be tidied, a password hashed, and equal items merged.
     let is_kept_as_sent = match site.schema.kind {
-        Kind::Text => format_of(&site.schema, site.field).is_empty(),
-        Kind::List => site.has_distinct_items(document),
+        SchemaType::Text => format_of(&site.schema, site.field).is_empty(),
+        SchemaType::List => site.has_distinct_items(document),
         _ => false,
     };
     let is_sent = operation.writes() && site.input.place.is_body() && !route.0.is_empty();
@@ -157,8 +157,8 @@ fn stored<'d>(
 
 /// The `accepted` and `refused` of a probe, where the defaults would misread the operation.
 pub(super) fn answers(
-    operation: &Operation<'_>,
-    site: &Site<'_, '_>,
+    operation: &ApiOperation<'_>,
+    site: &ValueSlot<'_, '_>,
     sampler: &mut Sampler<'_, '_>,
 ) -> Keys {
     let statuses: Vec<_> = operation.responses().map(|(status, _)| status).collect();
@@ -167,22 +167,25 @@ pub(super) fn answers(
         .copied()
         .filter(|status| [301, 302, 303].contains(status))
         .collect();
-    let is_id =
-        names_an_id(site.field) && site.schema.kind != Kind::List && !site.field.contains('-');
+    let is_id = names_an_id(site.field)
+        && site.schema.kind != SchemaType::List
+        && !site.field.contains('-');
     let validates = statuses.contains(&422) || statuses.contains(&400);
     match site.input.place {
         // A path within its bounds may name nothing. That 404 still differs from a refusal.
-        Place::Path if validates && !operation.writes() => accepted.push(404),
-        Place::Path if is_id || ["put", "patch"].contains(&operation.method) => {
+        InputPlace::Path if validates && !operation.writes() => accepted.push(404),
+        InputPlace::Path if is_id || ["put", "patch"].contains(&operation.method) => {
             drop(sampler.gap(must_exist(site.field)))
         }
-        Place::Path if validates => accepted.push(404),
-        Place::Path => {
+        InputPlace::Path if validates => accepted.push(404),
+        InputPlace::Path => {
             let refusals = [400, 404, 414, 422].map(Fill::token).into();
             return keys([("refused", Fill::table([("status", Fill::List(refusals))]))]);
         }
         // So may a page number or an id in a query.
-        Place::Query if !operation.writes() && (is_id || validates && statuses.contains(&404)) => {
+        InputPlace::Query
+            if !operation.writes() && (is_id || validates && statuses.contains(&404)) =>
+        {
             accepted.push(404)
         }
         place if place.is_body() && is_id && site.schema.is_numeric() && site.field != "id" => {

@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::schema::{Kind, Schema, common_multiple};
+use super::schema::{Schema, SchemaType, common_multiple};
 
 /// How many digits survive a float.
 const EXACT_DIGITS: u32 = 15;
@@ -41,9 +41,9 @@ impl Range {
                     && high.value.is_integer()
             });
         let step = match schema.multiple_of {
-            Some(step) if schema.kind == Kind::Number => step,
+            Some(step) if schema.kind == SchemaType::Number => step,
             Some(step) => common_multiple(step, Decimal::ONE),
-            _ if schema.kind == Kind::Integer || counts_digits => Decimal::ONE,
+            _ if schema.kind == SchemaType::Integer || counts_digits => Decimal::ONE,
             _ => {
                 // A step that the number's type cannot show would leave the bound as it is.
                 let digits = edges()

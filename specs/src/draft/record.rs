@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::{
     api::{Api, collection_of},
     fill::{Fill, Keys, keys},
-    leaf::{JsonRoute, Leaf, Role, Wanted},
+    leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
     names::{noun, outline, parameters, variable, words},
-    operation::{Operation, Place},
-    request::{Request, Requests},
-    schema::Kind,
+    operation::{ApiOperation, InputPlace},
+    request::{DraftRequest, Requests},
+    schema::SchemaType,
 };
 
 /// The name of the record that a probe's own request creates.
@@ -17,7 +17,7 @@ pub(super) const CREATED: &str = "created";
 
 /// Where the value of a path parameter comes from.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Key {
+pub(super) enum PathKey {
     /// From the reply to the creation.
     Reply(JsonRoute),
     /// From the end of that reply's `Location`.
@@ -30,35 +30,35 @@ pub(super) enum Key {
 
 /// A member path, with a key for each of its parameters.
 #[derive(Clone, Debug)]
-pub(super) struct Address<'d> {
+pub(super) struct MemberPath<'d> {
     pub path: &'d str,
-    pub keys: Vec<Key>,
+    pub keys: Vec<PathKey>,
 }
 
 /// What is known about the records that one operation creates.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Whereabouts<'d> {
-    pub addresses: Vec<Address<'d>>,
+    pub addresses: Vec<MemberPath<'d>>,
     /// The one whose GET shows the record.
-    pub read: Option<Address<'d>>,
+    pub read: Option<MemberPath<'d>>,
     /// The one whose DELETE removes it.
-    pub remove: Option<Address<'d>>,
+    pub remove: Option<MemberPath<'d>>,
     /// Whether the GET says afterwards that it is gone.
     pub shows_removal: bool,
     /// The key by which a field refers to it.
-    pub id: Option<Key>,
+    pub id: Option<PathKey>,
 }
 
 /// One record, as the steps of a spec know it.
 #[derive(Clone, Copy)]
-pub(super) struct Record<'r, 'd> {
+pub(super) struct ApiRecord<'r, 'd> {
     /// What the names of its variables start with.
     pub name: &'r str,
-    pub creation: &'r Request,
+    pub creation: &'r DraftRequest,
     pub whereabouts: &'r Whereabouts<'d>,
 }
 
-impl Key {
+impl PathKey {
     /// The variable that it is captured as, and the capture.
     pub fn capture(&self, record: &str) -> Option<(String, Fill)> {
         let (ending, source) = match self {
@@ -79,14 +79,14 @@ impl Key {
     }
 }
 
-impl<'d> Address<'d> {
+impl<'d> MemberPath<'d> {
     /// For each parameter of `path`, the keys that may fill it once `creator` has answered with `leaves`.
     pub fn options(
         api: &Api<'d>,
-        creator: &Operation<'d>,
+        creator: &ApiOperation<'d>,
         path: &'d str,
         leaves: &[Leaf],
-    ) -> Vec<Vec<Key>> {
+    ) -> Vec<Vec<PathKey>> {
         let (ours, theirs) = (outline(creator.path), outline(path));
         let shared = ours
             .split('/')
@@ -95,7 +95,12 @@ impl<'d> Address<'d> {
         let inherited: usize = shared
             .map(|(segment, _)| segment.matches("{}").count())
             .sum();
-        let sent = |name: &str| Some(Key::Sent(creator.path_input(name)?, JsonRoute::default()));
+        let sent = |name: &str| {
+            Some(PathKey::Sent(
+                creator.path_input(name)?,
+                JsonRoute::default(),
+            ))
+        };
         let declaring = ["get", "delete", "patch", "put"]
             .into_iter()
             .find_map(|method| api.find(method, path));
@@ -109,11 +114,11 @@ impl<'d> Address<'d> {
                     .get(it.path_input(parameters(it.path).nth(place)?)?)
             });
             let role = if place + 1 == count {
-                Role::Record
+                ParameterRole::Record
             } else {
-                Role::Parent
+                ParameterRole::Parent
             };
-            let kind = declared.map_or(Kind::Any, |input| input.schema.kind);
+            let kind = declared.map_or(SchemaType::Any, |input| input.schema.kind);
             let found = Wanted {
                 name,
                 kind,
@@ -121,9 +126,9 @@ impl<'d> Address<'d> {
                 noun: &noun,
             }
             .among(leaves);
-            let found = found.map(|leaf| Key::Reply(leaf.route.clone()));
+            let found = found.map(|leaf| PathKey::Reply(leaf.route.clone()));
             found
-                .chain(sent(name).filter(|_| role == Role::Parent))
+                .chain(sent(name).filter(|_| role == ParameterRole::Parent))
                 .collect()
         };
         parameters(path).enumerate().map(options).collect()
@@ -131,7 +136,7 @@ impl<'d> Address<'d> {
 }
 
 impl<'d> Whereabouts<'d> {
-    pub fn at(&self, path: &str) -> Option<&Address<'d>> {
+    pub fn at(&self, path: &str) -> Option<&MemberPath<'d>> {
         let wanted = outline(path);
         self.addresses
             .iter()
@@ -139,7 +144,7 @@ impl<'d> Whereabouts<'d> {
     }
 
     /// Each key that a step may need.
-    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+    pub fn keys(&self) -> impl Iterator<Item = &PathKey> {
         self.addresses
             .iter()
             .flat_map(|address| &address.keys)
@@ -147,7 +152,7 @@ impl<'d> Whereabouts<'d> {
     }
 
     /// The keys that reading and removing need.
-    pub fn own_keys(&self) -> impl Iterator<Item = &Key> {
+    pub fn own_keys(&self) -> impl Iterator<Item = &PathKey> {
         self.read
             .iter()
             .chain(&self.remove)
@@ -156,7 +161,7 @@ impl<'d> Whereabouts<'d> {
 }
 
 /// The `capture` of `keys`, as a key of the step that creates the record `name`.
-pub(super) fn captures<'k>(name: &str, wanted: impl Iterator<Item = &'k Key>) -> Keys {
+pub(super) fn captures<'k>(name: &str, wanted: impl Iterator<Item = &'k PathKey>) -> Keys {
     let captures: Keys = wanted
         .filter_map(|key| key.capture(name))
         .unique_by(|(name, _)| name.clone())
@@ -170,7 +175,7 @@ pub(super) fn captures<'k>(name: &str, wanted: impl Iterator<Item = &'k Key>) ->
 
 /// Whether an undo is followed by a look at what is left.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Removal {
+pub(super) enum RemovalProof {
     Proved,
     /// For values that may keep the record from being read, so that `gone` could have no control.
     Assumed,
@@ -178,18 +183,18 @@ pub(super) enum Removal {
     Enclosed,
 }
 
-impl<'d> Record<'_, 'd> {
-    pub fn value(&self, key: &Key) -> Option<Fill> {
+impl<'d> ApiRecord<'_, 'd> {
+    pub fn value(&self, key: &PathKey) -> Option<Fill> {
         match key {
-            Key::Sent(input, route) => self.creation.get(*input)?.at(route).cloned(),
-            Key::Known(value) => Some(value.clone()),
+            PathKey::Sent(input, route) => self.creation.get(*input)?.at(route).cloned(),
+            PathKey::Known(value) => Some(value.clone()),
             _ => key
                 .capture(self.name)
                 .map(|(name, _)| Fill::expression(name)),
         }
     }
 
-    pub fn values(&self, address: &Address<'_>) -> Option<Vec<Fill>> {
+    pub fn values(&self, address: &MemberPath<'_>) -> Option<Vec<Fill>> {
         address.keys.iter().map(|key| self.value(key)).collect()
     }
 
@@ -206,7 +211,7 @@ impl<'d> Record<'_, 'd> {
     }
 
     /// The `undo` and the `gone` of the step that creates it.
-    pub fn undo(&self, requests: &Requests<'_, 'd>, removal: Removal) -> Option<Keys> {
+    pub fn undo(&self, requests: &Requests<'_, 'd>, removal: RemovalProof) -> Option<Keys> {
         let mut undo = self.removal(requests)?;
         let expect = |statuses: Vec<Fill>| {
             (
@@ -215,7 +220,7 @@ impl<'d> Record<'_, 'd> {
             )
         };
         let missing = [404, 410].map(Fill::token).to_vec();
-        let is_proved = removal == Removal::Proved && self.whereabouts.shows_removal;
+        let is_proved = removal == RemovalProof::Proved && self.whereabouts.shows_removal;
         Some(match self.read(requests).filter(|_| is_proved) {
             Some(mut gone) => {
                 gone.push(expect(missing));
@@ -224,7 +229,7 @@ impl<'d> Record<'_, 'd> {
             None => {
                 // It may have gone with its parent, or under another name.
                 undo.push(expect(match removal {
-                    Removal::Enclosed => ["2xx", "3xx", "4xx", "5xx"].map(Fill::text).into(),
+                    RemovalProof::Enclosed => ["2xx", "3xx", "4xx", "5xx"].map(Fill::text).into(),
                     _ => [vec![Fill::text("2xx")], missing].concat(),
                 }));
                 keys([("undo", Fill::Table(undo))])
@@ -233,18 +238,20 @@ impl<'d> Record<'_, 'd> {
     }
 
     /// The whole step that creates it, for others to build on.
-    pub fn creation_step(&self, requests: &Requests<'_, 'd>, creator: &Operation<'d>) -> Keys {
+    pub fn creation_step(&self, requests: &Requests<'_, 'd>, creator: &ApiOperation<'d>) -> Keys {
         let step = requests.step(creator, self.creation).keys;
-        let undo = self.undo(requests, Removal::Proved).unwrap_or_default();
+        let undo = self
+            .undo(requests, RemovalProof::Proved)
+            .unwrap_or_default();
         [step, captures(self.name, self.whereabouts.keys()), undo].concat()
     }
 }
 
-impl Operation<'_> {
+impl ApiOperation<'_> {
     /// The place among its inputs of the path parameter `name`.
     pub fn path_input(&self, name: &str) -> Option<usize> {
         self.inputs
             .iter()
-            .position(|input| input.place == Place::Path && input.name == name)
+            .position(|input| input.place == InputPlace::Path && input.name == name)
     }
 }

@@ -8,7 +8,7 @@ use super::{
     fill::{Fill, Keys, keys},
     names::parameters,
     nodes::{LONGEST_TEXT, METHODS},
-    operation::{Input, Operation, Place},
+    operation::{ApiOperation, InputPlace, OperationInput},
     schema::Schema,
     security::{Credential, credentials},
 };
@@ -16,9 +16,9 @@ use crate::{Text, template::escape};
 
 /// A value for each input of an operation that is sent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Request(Vec<Option<Fill>>);
+pub(super) struct DraftRequest(Vec<Option<Fill>>);
 
-impl Request {
+impl DraftRequest {
     pub fn get(&self, input: usize) -> Option<&Fill> {
         self.0.get(input)?.as_ref()
     }
@@ -51,14 +51,14 @@ impl Request {
     }
 
     /// The values of the parameters of the operation's path.
-    pub fn path(&self, operation: &Operation<'_>) -> Vec<Fill> {
+    pub fn path(&self, operation: &ApiOperation<'_>) -> Vec<Fill> {
         parameters(operation.path)
             .filter_map(|name| self.get(operation.path_input(name)?).cloned())
             .collect()
     }
 
     /// Gives the first parameters of the operation's path these `values`.
-    pub fn set_path(&mut self, operation: &Operation<'_>, values: &[Fill]) {
+    pub fn set_path(&mut self, operation: &ApiOperation<'_>, values: &[Fill]) {
         let inputs = parameters(operation.path).filter_map(|name| operation.path_input(name));
         inputs
             .zip(values)
@@ -85,14 +85,14 @@ pub(super) struct Requests<'a, 'd> {
 
 /// A step, and why it cannot be sent as it stands.
 #[derive(Default)]
-pub(super) struct Step {
+pub(super) struct DraftStep {
     pub keys: Keys,
     pub gaps: Vec<String>,
 }
 
 /// The parts of a request, as they are gathered.
 #[derive(Default)]
-struct Parts {
+struct RequestParts {
     path: Keys,
     query: Keys,
     headers: Keys,
@@ -103,8 +103,8 @@ struct Parts {
 }
 
 impl<'d> Requests<'_, 'd> {
-    pub fn step(&self, operation: &Operation<'d>, request: &Request) -> Step {
-        let mut parts = Parts::default();
+    pub fn step(&self, operation: &ApiOperation<'d>, request: &DraftRequest) -> DraftStep {
+        let mut parts = RequestParts::default();
         if self.sign_in == SignIn::ByScheme {
             credentials(operation)
                 .into_iter()
@@ -135,7 +135,7 @@ impl<'d> Requests<'_, 'd> {
                 ("method", Fill::text(other.to_uppercase())),
             ]),
         };
-        Step {
+        DraftStep {
             gaps: std::mem::take(&mut parts.gaps),
             keys: [verb, parts.into_keys()].concat(),
         }
@@ -144,10 +144,10 @@ impl<'d> Requests<'_, 'd> {
     /// The step for the operation at a member path, if that needs nothing but the `values` of its parameters.
     pub fn to_member(&self, method: &'d str, path: &str, values: &[Fill]) -> Option<Keys> {
         let operation = self.api.find(method, path)?;
-        let mut request = Request::default();
+        let mut request = DraftRequest::default();
         request.set_path(operation, values);
         for (place, input) in operation.inputs.iter().enumerate() {
-            if input.is_required && input.place != Place::Path {
+            if input.is_required && input.place != InputPlace::Path {
                 request.set(place, Fill::expression(input.schema.variable?));
             }
         }
@@ -156,7 +156,7 @@ impl<'d> Requests<'_, 'd> {
     }
 }
 
-impl Parts {
+impl RequestParts {
     /// The template of `path`, with the values in its placeholders.
     fn address(&mut self, path: &str) -> String {
         if !path.starts_with('/') || path.len() > LONGEST_TEXT || path.contains('#') {
@@ -192,14 +192,14 @@ impl Parts {
             Credential::Bearer => return,
             Credential::Basic => (&mut self.rest, "basic"),
             Credential::Token(_) => (&mut self.headers, "Authorization"),
-            Credential::Key(Place::Query, name) => (&mut self.query, name),
+            Credential::Key(InputPlace::Query, name) => (&mut self.query, name),
             Credential::Cookie(name) => (&mut self.cookies, name),
             Credential::Key(_, name) => (&mut self.headers, name),
         };
         keys.push((name.to_owned(), credential.value(variable)));
     }
 
-    fn add<'d>(&mut self, operation: &Operation<'d>, input: &Input<'d>, value: Fill) {
+    fn add<'d>(&mut self, operation: &ApiOperation<'d>, input: &OperationInput<'d>, value: Fill) {
         let is_nested = |value: &Fill| match value {
             Fill::List(members) => members
                 .iter()
@@ -207,11 +207,11 @@ impl Parts {
             other => matches!(other, Fill::Table(_)),
         };
         let is_flat = match (&value, input.place) {
-            (_, Place::Json(_)) => true,
-            (Fill::Table(fields), Place::Form | Place::Multipart) => {
+            (_, InputPlace::Json(_)) => true,
+            (Fill::Table(fields), InputPlace::Form | InputPlace::Multipart) => {
                 !fields.iter().any(|(_, field)| is_nested(field))
             }
-            (_, Place::Form | Place::Multipart) => false,
+            (_, InputPlace::Form | InputPlace::Multipart) => false,
             (value, _) => !is_nested(value),
         };
         if !is_flat {
@@ -221,7 +221,7 @@ impl Parts {
             ));
         }
         let value = match value {
-            Fill::Table(fields) if input.place == Place::Form => {
+            Fill::Table(fields) if input.place == InputPlace::Form => {
                 let joined = |(name, field): (String, Fill)| {
                     let field = field.joined(input.separator_of(Some(&name)));
                     (name, field)
@@ -231,20 +231,20 @@ impl Parts {
             value => value.joined(input.separator_of(None)),
         };
         let (keys, name) = match input.place {
-            Place::Path => (&mut self.path, input.name),
-            Place::Query => (&mut self.query, input.name),
-            Place::Header => (&mut self.headers, input.name),
-            Place::Cookie => (&mut self.cookies, input.name),
-            Place::Json(media_type) | Place::Raw(media_type) => {
+            InputPlace::Path => (&mut self.path, input.name),
+            InputPlace::Query => (&mut self.query, input.name),
+            InputPlace::Header => (&mut self.headers, input.name),
+            InputPlace::Cookie => (&mut self.cookies, input.name),
+            InputPlace::Json(media_type) | InputPlace::Raw(media_type) => {
                 if !media_type.is_empty() {
                     self.headers
                         .push(("Content-Type".to_owned(), Fill::text(media_type)));
                 }
-                let is_raw = input.place == Place::Raw(media_type);
+                let is_raw = input.place == InputPlace::Raw(media_type);
                 (&mut self.rest, if is_raw { "body" } else { "json" })
             }
-            Place::Form => (&mut self.rest, "form"),
-            Place::Multipart => return self.add_multipart(operation, &input.schema, value),
+            InputPlace::Form => (&mut self.rest, "form"),
+            InputPlace::Multipart => return self.add_multipart(operation, &input.schema, value),
         };
         let value = match input.prefix.as_deref() {
             Some(prefix) => Fill::Template(escape(prefix) + &value.to_template(",")),
@@ -253,7 +253,7 @@ impl Parts {
         keys.push((name.to_owned(), value));
     }
 
-    fn add_multipart<'d>(&mut self, operation: &Operation<'d>, schema: &Schema<'d>, body: Fill) {
+    fn add_multipart<'d>(&mut self, operation: &ApiOperation<'d>, schema: &Schema<'d>, body: Fill) {
         let Fill::Table(fields) = body else { return };
         let (mut form, mut files) = (Keys::new(), Keys::new());
         for (name, value) in fields {

@@ -13,7 +13,7 @@ use super::{
     operation::unfollowed,
     pattern::{Stretchable, compiled},
     range::Range,
-    schema::{self, Kind, Schema},
+    schema::{self, Schema, SchemaType},
 };
 
 const DEEPEST: usize = 16;
@@ -135,8 +135,8 @@ impl<'s, 'd> Sampler<'s, 'd> {
         let value = match schema.kind {
             _ if !schema.choices.is_empty() => self.choice(schema, name, nth),
             _ if !schema.branches.is_empty() => self.branch(schema, name, nth),
-            Kind::Object => Fill::Table(self.properties(schema, None, nth)),
-            Kind::List => Fill::List(self.members(schema, name, None)),
+            SchemaType::Object => Fill::Table(self.properties(schema, None, nth)),
+            SchemaType::List => Fill::List(self.members(schema, name, None)),
             _ if schema.is_binary() => self.random(schema, name),
             _ => self.scalar(schema, name, nth),
         };
@@ -226,8 +226,8 @@ impl<'s, 'd> Sampler<'s, 'd> {
     /// Whether a field of this name and schema holds the id of another record.
     pub fn refers(&self, schema: &Schema<'d>, name: &str) -> bool {
         let lower = name.to_lowercase();
-        let could_be_key =
-            schema.kind == Kind::Integer && schema.maximum.is_none() || schema.format == "uuid";
+        let could_be_key = schema.kind == SchemaType::Integer && schema.maximum.is_none()
+            || schema.format == "uuid";
         let names_a_model =
             self.document.has_model(name) || self.document.has_model(lower.trim_end_matches('s'));
         // A bare `id` is the record's own, and a header's is a mere label.
@@ -252,7 +252,7 @@ impl<'s, 'd> Sampler<'s, 'd> {
         // An empty list of objects ends a cycle, and needs no guesses.
         let count = schema.count.nearest(u64::from(!matches!(
             item.kind,
-            Kind::Object | Kind::Any | Kind::List
+            SchemaType::Object | SchemaType::Any | SchemaType::List
         )));
         if count > MOST_MEMBERS {
             return vec![self.gap(format!("`{name}` needs at least {count} items"))];
@@ -272,12 +272,14 @@ impl<'s, 'd> Sampler<'s, 'd> {
     /// The first of the schema's examples that it really allows.
     pub fn example(&self, schema: &Schema<'d>) -> Option<Fill> {
         let is_valid = |example: &Json| match (schema.kind, example) {
-            (Kind::Text | Kind::Any, Json::String(text)) => {
+            (SchemaType::Text | SchemaType::Any, Json::String(text)) => {
                 !text.is_empty() && self.allows(schema, text)
             }
-            (Kind::Integer | Kind::Number, _) => (schema::number(example).zip(Range::of(schema)))
-                .is_some_and(|(number, range)| range.holds(number)),
-            (Kind::Boolean | Kind::Any, Json::Bool(_)) | (Kind::Any, Json::Number(_)) => true,
+            (SchemaType::Integer | SchemaType::Number, _) => (schema::number(example)
+                .zip(Range::of(schema)))
+            .is_some_and(|(number, range)| range.holds(number)),
+            (SchemaType::Boolean | SchemaType::Any, Json::Bool(_))
+            | (SchemaType::Any, Json::Number(_)) => true,
             _ => false,
         };
         let mut examples = schema
@@ -347,7 +349,7 @@ impl<'s, 'd> Sampler<'s, 'd> {
                         .iter()
                         .any(|mark| it.to_template("").contains(mark))
             });
-            if schema.kind == Kind::Boolean && is_risky_flag(name) {
+            if schema.kind == SchemaType::Boolean && is_risky_flag(name) {
                 return Fill::token(false);
             } else if names_an_id(name) && schema.is_numeric() && schema.maximum.is_none() {
                 return Fill::token(fastrand::u32(1_000_000_000..2_000_000_000));
@@ -360,9 +362,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
             }
         }
         match schema.kind {
-            Kind::Boolean => example.unwrap_or(Fill::token(true)),
-            Kind::Integer | Kind::Number => (example.filter(|_| matches!(nth, Nth::Only)))
-                .unwrap_or_else(|| self.number(schema, name, nth)),
+            SchemaType::Boolean => example.unwrap_or(Fill::token(true)),
+            SchemaType::Integer | SchemaType::Number => (example
+                .filter(|_| matches!(nth, Nth::Only)))
+            .unwrap_or_else(|| self.number(schema, name, nth)),
             _ => {
                 let must_differ = !matches!(nth, Nth::Only) || is_identifying(name);
                 let made = self.text(schema, name, nth);
@@ -563,11 +566,11 @@ pub(super) fn can_differ(item: &Schema<'_>, count: u64) -> bool {
     let is_free = item.choices.is_empty() && item.branches.is_empty() && item.multiple_of.is_none();
     is_free
         && match item.kind {
-            Kind::Text => {
+            SchemaType::Text => {
                 let is_unique = ["", "email", "uri", "hostname"].contains(&item.format);
                 is_unique && item.patterns.is_empty() && item.length.nearest(6) >= 6
             }
-            Kind::Integer | Kind::Number => Range::of(item).is_some_and(|range| {
+            SchemaType::Integer | SchemaType::Number => Range::of(item).is_some_and(|range| {
                 range
                     .max
                     .is_none_or(|max| max - range.ordinary() >= count.into())

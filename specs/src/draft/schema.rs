@@ -17,7 +17,7 @@ use super::{
 pub(super) const VARIABLE: &str = "x-fencepost-variable";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum SchemaType {
     #[default]
     Any,
     Text,
@@ -30,7 +30,7 @@ pub(super) enum Kind {
 
 /// An end of a range of numbers.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Edge {
+pub(super) struct RangeEnd {
     pub value: Decimal,
     pub is_exclusive: bool,
 }
@@ -47,14 +47,14 @@ pub(super) type Parts<'d> = Vec<&'d Json>;
 
 #[derive(Clone, Default)]
 pub(super) struct Schema<'d> {
-    pub kind: Kind,
+    pub kind: SchemaType,
     pub format: &'d str,
     pub description: &'d str,
     pub length: Span,
     pub count: Span,
     pub property_count: Span,
-    pub minimum: Option<Edge>,
-    pub maximum: Option<Edge>,
+    pub minimum: Option<RangeEnd>,
+    pub maximum: Option<RangeEnd>,
     pub multiple_of: Option<Decimal>,
     pub patterns: Vec<&'d str>,
     /// From `enum` or `const`.
@@ -74,7 +74,7 @@ pub(super) struct Schema<'d> {
     /// The variable that holds the value, where that is a credential.
     pub variable: Option<&'d str>,
     /// Every type that it allows. A value is made of the first.
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<SchemaType>,
     /// The subschemas that apply only at times, by keyword.
     pub conditions: Vec<(&'static str, &'d Json)>,
     /// The nodes that have `dependentRequired`.
@@ -136,7 +136,7 @@ impl<'d> Schema<'d> {
         }
         narrowed.absorb(document, &[branch]);
         // A number that may also be text is a decimal, which may take no more places than its bounds have.
-        if narrowed.kind == Kind::Number
+        if narrowed.kind == SchemaType::Number
             && self.branches.iter().any(|other| other["type"] == "string")
         {
             let places = narrowed
@@ -153,13 +153,13 @@ impl<'d> Schema<'d> {
     }
 
     /// Whether it has a bound for values of `kind`.
-    pub fn bounds(&self, kind: Kind) -> bool {
+    pub fn bounds(&self, kind: SchemaType) -> bool {
         match kind {
-            Kind::Text => self.length.is_bounded(),
-            Kind::Integer | Kind::Number => self.minimum.or(self.maximum).is_some(),
-            Kind::List => self.count.is_bounded(),
-            Kind::Object => self.property_count.is_bounded(),
-            Kind::Any | Kind::Boolean => false,
+            SchemaType::Text => self.length.is_bounded(),
+            SchemaType::Integer | SchemaType::Number => self.minimum.or(self.maximum).is_some(),
+            SchemaType::List => self.count.is_bounded(),
+            SchemaType::Object => self.property_count.is_bounded(),
+            SchemaType::Any | SchemaType::Boolean => false,
         }
     }
 
@@ -168,7 +168,7 @@ impl<'d> Schema<'d> {
     }
 
     pub fn is_numeric(&self) -> bool {
-        matches!(self.kind, Kind::Integer | Kind::Number)
+        matches!(self.kind, SchemaType::Integer | SchemaType::Number)
     }
 
     /// A work list rather than recursion, and each node once, so that cycles and chains end.
@@ -200,7 +200,7 @@ impl<'d> Schema<'d> {
             self.absorb_value_keywords(document, node);
             self.absorb_container_keywords(document, node);
         }
-        if self.kind == Kind::Any {
+        if self.kind == SchemaType::Any {
             self.kind = self.implied_kind();
         }
     }
@@ -241,7 +241,7 @@ impl<'d> Schema<'d> {
         let types = document.members(&node["type"]).chain([&node["type"]]);
         let kinds: Vec<_> = types.filter_map(kind_named).collect();
         if let Some(kind) = kinds.first().copied()
-            && (self.kind, kind) != (Kind::Integer, Kind::Number)
+            && (self.kind, kind) != (SchemaType::Integer, SchemaType::Number)
         {
             (self.kind, self.kinds) = (kind, kinds);
         }
@@ -324,19 +324,19 @@ impl<'d> Schema<'d> {
         self.discriminator = self.discriminator.or(node.get("discriminator"));
     }
 
-    fn implied_kind(&self) -> Kind {
+    fn implied_kind(&self) -> SchemaType {
         if !self.branches.is_empty() {
-            Kind::Any
+            SchemaType::Any
         } else if !self.properties.is_empty() {
-            Kind::Object
+            SchemaType::Object
         } else if !self.items.is_empty() || self.count.is_bounded() {
-            Kind::List
+            SchemaType::List
         } else if self.length.is_bounded() || self.is_binary() {
-            Kind::Text
+            SchemaType::Text
         } else if self.minimum.or(self.maximum).is_some() {
-            Kind::Number
+            SchemaType::Number
         } else {
-            Kind::Any
+            SchemaType::Any
         }
     }
 }
@@ -394,22 +394,22 @@ pub(super) fn common_multiple(one: Decimal, other: Decimal) -> Decimal {
     common.unwrap_or(large).normalize()
 }
 
-fn kind_named(name: &Json) -> Option<Kind> {
+fn kind_named(name: &Json) -> Option<SchemaType> {
     Some(match name.as_str()? {
-        "string" | "file" => Kind::Text,
-        "integer" => Kind::Integer,
-        "number" => Kind::Number,
-        "boolean" => Kind::Boolean,
-        "array" => Kind::List,
-        "object" => Kind::Object,
+        "string" | "file" => SchemaType::Text,
+        "integer" => SchemaType::Integer,
+        "number" => SchemaType::Number,
+        "boolean" => SchemaType::Boolean,
+        "array" => SchemaType::List,
+        "object" => SchemaType::Object,
         _ => return None,
     })
 }
 
 /// In 3.0 `exclusive` is a flag on the bound, and in 3.1 it is a bound of its own.
-fn edges(bound: &Json, exclusive: &Json) -> impl Iterator<Item = Edge> {
+fn edges(bound: &Json, exclusive: &Json) -> impl Iterator<Item = RangeEnd> {
     let edge = |node, is_exclusive| {
-        number(node).map(|value| Edge {
+        number(node).map(|value| RangeEnd {
             value,
             is_exclusive,
         })

@@ -6,7 +6,7 @@ use super::{
     fill::Fill,
     names::variable,
     nodes::text,
-    operation::{Operation, Place},
+    operation::{ApiOperation, InputPlace},
 };
 
 /// One credential of a request. The most convenient comes first.
@@ -15,14 +15,14 @@ pub(super) enum Credential<'d> {
     Bearer,
     /// `Authorization: <word> <token>`.
     Token(&'d str),
-    Key(Place<'d>, &'d str),
+    Key(InputPlace<'d>, &'d str),
     Basic,
     /// Last, since a session usually wants a CSRF token too.
     Cookie(&'d str),
 }
 
 /// The easiest set of credentials that `operation` takes, each with the variable that the user gives it in.
-pub(super) fn credentials<'d>(operation: &Operation<'d>) -> Vec<(Credential<'d>, String)> {
+pub(super) fn credentials<'d>(operation: &ApiOperation<'d>) -> Vec<(Credential<'d>, String)> {
     let document = operation.document;
     let schemes = &document.root["components"]["securitySchemes"];
     let requirements = operation
@@ -65,13 +65,14 @@ impl<'d> Credential<'d> {
             "apiKey" if is("name", "authorization") => {
                 let prefix = text(&scheme["description"])
                     .and_then(|prose| prose.split_once("prefix \"")?.1.split_once('"'));
-                prefix.map_or(Self::Key(Place::Header, "Authorization"), |(word, _)| {
-                    Self::Token(word)
-                })
+                prefix.map_or(
+                    Self::Key(InputPlace::Header, "Authorization"),
+                    |(word, _)| Self::Token(word),
+                )
             }
-            "apiKey" if is("in", "query") => Self::Key(Place::Query, name()?),
+            "apiKey" if is("in", "query") => Self::Key(InputPlace::Query, name()?),
             "apiKey" if is("in", "cookie") => Self::Cookie(name()?),
-            "apiKey" => Self::Key(Place::Header, name()?),
+            "apiKey" => Self::Key(InputPlace::Header, name()?),
             _ => return None,
         })
     }

@@ -11,10 +11,10 @@ use super::{
     fill::Fill,
     leaf::JsonRoute,
     nodes::entries,
-    operation::{Input, Operation, Place, unfollowed},
+    operation::{ApiOperation, InputPlace, OperationInput, unfollowed},
     pattern::compiled,
     sample::{Nth, Sampler, can_differ},
-    schema::{Kind, Schema},
+    schema::{Schema, SchemaType},
 };
 
 const DEEPEST: usize = 12;
@@ -25,8 +25,8 @@ const ANY_KEY: &str = "key";
 
 /// A value in a request.
 #[derive(Clone)]
-pub(super) struct Site<'o, 'd> {
-    pub input: &'o Input<'d>,
+pub(super) struct ValueSlot<'o, 'd> {
+    pub input: &'o OperationInput<'d>,
     /// Which of the operation's inputs that is.
     pub place: usize,
     /// `notes`, `address.street`, `tags[]`, `query limit`.
@@ -51,7 +51,7 @@ pub(super) struct Hop<'d> {
 
 #[derive(Default)]
 pub(super) struct Found<'o, 'd> {
-    pub sites: Vec<Site<'o, 'd>>,
+    pub sites: Vec<ValueSlot<'o, 'd>>,
     /// What could not be looked into.
     pub unread: IndexSet<String>,
     /// The values that have a bound which is in no site, each with the reason.
@@ -61,12 +61,17 @@ pub(super) struct Found<'o, 'd> {
 
 /// Breadth first, so that a search that is cut short has found the values nearest the top.
 pub(super) fn search<'o, 'd>(
-    operation: &'o Operation<'d>,
-    is_wanted: impl Fn(&Site<'o, 'd>) -> bool,
+    operation: &'o ApiOperation<'d>,
+    is_wanted: impl Fn(&ValueSlot<'o, 'd>) -> bool,
 ) -> Found<'o, 'd> {
     let mut found = Found::default();
     found.unread.extend(operation.unread.iter().cloned());
-    let mut pending: VecDeque<_> = operation.inputs.iter().enumerate().map(Site::of).collect();
+    let mut pending: VecDeque<_> = operation
+        .inputs
+        .iter()
+        .enumerate()
+        .map(ValueSlot::of)
+        .collect();
     let mut visits = pending.len();
     while let Some(site) = pending.pop_front() {
         found
@@ -95,13 +100,13 @@ pub(super) fn search<'o, 'd>(
     found
 }
 
-impl<'o, 'd> Site<'o, 'd> {
-    fn of((place, input): (usize, &'o Input<'d>)) -> Self {
+impl<'o, 'd> ValueSlot<'o, 'd> {
+    fn of((place, input): (usize, &'o OperationInput<'d>)) -> Self {
         let name = match input.place {
-            Place::Path => format!("path {}", input.name),
-            Place::Query => format!("query {}", input.name),
-            Place::Header => format!("header {}", input.name),
-            Place::Cookie => format!("cookie {}", input.name),
+            InputPlace::Path => format!("path {}", input.name),
+            InputPlace::Query => format!("query {}", input.name),
+            InputPlace::Header => format!("header {}", input.name),
+            InputPlace::Cookie => format!("cookie {}", input.name),
             _ => input.name.to_owned(),
         };
         let schema = Rc::new(input.schema.clone());
@@ -162,11 +167,11 @@ impl<'o, 'd> Site<'o, 'd> {
                 !["if", "not"].contains(keyword) && reaches(document, node, has_bound)
             })
             .map(|(keyword, _)| format!("a bound under its `{keyword}` is not drafted"));
-        let other_type = [Kind::Text, Kind::Number, Kind::List]
+        let other_type = [SchemaType::Text, SchemaType::Number, SchemaType::List]
             .into_iter()
             .filter(|kind| {
-                let is_like = |other: &Kind| {
-                    other == kind || (*other, *kind) == (Kind::Integer, Kind::Number)
+                let is_like = |other: &SchemaType| {
+                    other == kind || (*other, *kind) == (SchemaType::Integer, SchemaType::Number)
                 };
                 schema.bounds(*kind)
                     && !is_like(&schema.kind)
@@ -218,7 +223,7 @@ impl<'o, 'd> Site<'o, 'd> {
     pub fn around_value(&self, base: Option<&Fill>, sampler: &mut Sampler<'_, 'd>) -> Fill {
         let field = self.route.last().and_then(|hop| hop.key);
         let value = match self.input.separator_of(field) {
-            Some(separator) if self.schema.kind == Kind::List => {
+            Some(separator) if self.schema.kind == SchemaType::List => {
                 Fill::expression(format_args!("value | join('{separator}')"))
             }
             _ => Fill::expression("value"),
@@ -301,9 +306,9 @@ impl<'o, 'd> Site<'o, 'd> {
             .map(|branch| Rc::new(self.schema.branch(document, branch)))
             .collect();
         // Outside JSON everything is text, so a value does not show which branch it is meant for.
-        let is_typed = matches!(self.input.place, Place::Json(_));
+        let is_typed = matches!(self.input.place, InputPlace::Json(_));
         let overlap = |ours: &Schema<'_>, theirs: &Schema<'_>| {
-            let is_alike = [ours.kind, Kind::Any].contains(&theirs.kind)
+            let is_alike = [ours.kind, SchemaType::Any].contains(&theirs.kind)
                 || ours.is_numeric() && theirs.is_numeric();
             !is_typed || is_alike && ours.tag.is_none()
         };

@@ -58,13 +58,13 @@ pub(super) fn upgrade(root: &mut Json) {
 }
 
 /// A parameter or a response, which may stand elsewhere.
-struct Part<'d> {
+struct Referable<'d> {
     node: &'d Json,
     /// Where it stands, if it is shared. Its schema is then referred to, as copies could multiply.
     pointer: Option<String>,
 }
 
-impl<'d> Part<'d> {
+impl<'d> Referable<'d> {
     fn of(root: &'d Json, node: &'d Json) -> Self {
         let pointer = last_pointer(root, node);
         let target = pointer.as_ref().and_then(|pointer| root.pointer(pointer));
@@ -129,7 +129,7 @@ fn operation(root: &Json, item: &Json, own: &Json) -> Json {
     let mut upgraded = own.clone();
     let (mut parameters, mut fields) = (Vec::new(), IndexMap::new());
     for node in members(&item["parameters"]).chain(members(&own["parameters"])) {
-        let part = Part::of(root, node);
+        let part = Referable::of(root, node);
         let is_required = part.node["required"] == true;
         match (text(&part.node["in"]), text(&part.node["name"])) {
             (Some("body"), _) => {
@@ -151,7 +151,7 @@ fn operation(root: &Json, item: &Json, own: &Json) -> Json {
         upgraded["requestBody"] = form(&fields, &consumes);
     }
     let responses = entries(&own["responses"]).map(|(status, node)| {
-        let part = Part::of(root, node);
+        let part = Referable::of(root, node);
         let response = match part.node.get("schema") {
             Some(_) => json!({ "content": content(&produces, &part.schema()) }),
             None => json!({}),
@@ -167,10 +167,10 @@ fn content(media_types: &[&str], schema: &Json) -> Json {
     Json::Object(media_types.iter().map(offer).collect())
 }
 
-fn form(fields: &IndexMap<&str, Part<'_>>, consumes: &[&str]) -> Json {
+fn form(fields: &IndexMap<&str, Referable<'_>>, consumes: &[&str]) -> Json {
     let has_file = fields.values().any(|field| field.node["type"] == "file");
     let is_multipart = has_file || consumes.contains(&MULTIPART) && !consumes.contains(&FORM);
-    let each = |of: &dyn Fn(&Part<'_>) -> Json| {
+    let each = |of: &dyn Fn(&Referable<'_>) -> Json| {
         Json::Object(
             fields
                 .iter()

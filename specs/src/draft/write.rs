@@ -8,7 +8,7 @@ use url::Url;
 use super::{
     Draft, DraftError,
     fill::{Fill, Keys, assignment, keys},
-    probe::{Footprint, Probe},
+    probe::{BoundProbe, Footprint},
     sample::PASSWORD,
     security::Credential,
 };
@@ -19,7 +19,7 @@ const LINE: usize = 100;
 const LARGEST_DRAFT: usize = 15 << 20;
 
 #[derive(Default)]
-pub(super) struct Writer {
+pub(super) struct SpecWriter {
     draft: Draft,
     entries: String,
     /// How often each name has been given out.
@@ -28,13 +28,13 @@ pub(super) struct Writer {
     needs_bearer: bool,
 }
 
-impl Writer {
+impl SpecWriter {
     pub fn untested(&mut self, name: &str, reason: &str) -> Result<(), DraftError> {
         let name = self.fresh_name(&format!("{name} (left out)"));
         self.add_untested(&name, reason)
     }
 
-    pub fn probe(&mut self, name: &str, probe: Probe) -> Result<(), DraftError> {
+    pub fn probe(&mut self, name: &str, probe: BoundProbe) -> Result<(), DraftError> {
         let name = self.fresh_name(name);
         let mut text = String::new();
         if probe.footprint == Footprint::Data {

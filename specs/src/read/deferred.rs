@@ -5,10 +5,10 @@ use crate::{Names, Scope, Value, template::is_variable};
 
 /// A `T` whose templates are filled in at each use.
 #[derive(Clone, Debug)]
-pub struct Deferred<T>(State<T>);
+pub struct Deferred<T>(DeferredState<T>);
 
 #[derive(Clone, Debug)]
-enum State<T> {
+enum DeferredState<T> {
     Ready(T),
     Later(Node, fn(&Node, &mut Reader) -> Option<T>),
 }
@@ -17,8 +17,10 @@ impl<T: Clone> Deferred<T> {
     /// The value that the templates give in `scope`.
     pub fn render(&self, scope: &Scope) -> Result<T, Problem> {
         match &self.0 {
-            State::Ready(value) => Ok(value.clone()),
-            State::Later(node, read) => Reader::render(scope, node, |reader| read(node, reader)),
+            DeferredState::Ready(value) => Ok(value.clone()),
+            DeferredState::Later(node, read) => {
+                Reader::render(scope, node, |reader| read(node, reader))
+            }
         }
     }
 
@@ -31,15 +33,15 @@ impl<T: Clone> Deferred<T> {
     /// The variables that it mentions.
     pub fn names(&self) -> Names {
         match &self.0 {
-            State::Ready(_) => Names::new(),
-            State::Later(node, _) => node.names(),
+            DeferredState::Ready(_) => Names::new(),
+            DeferredState::Later(node, _) => node.names(),
         }
     }
 }
 
 impl<T> From<T> for Deferred<T> {
     fn from(value: T) -> Self {
-        Self(State::Ready(value))
+        Self(DeferredState::Ready(value))
     }
 }
 
@@ -51,7 +53,7 @@ impl<T: Read> Read for Deferred<T> {
         if reader.is_checking() {
             T::read(node, reader);
         }
-        Some(Self(State::Later(node.clone(), T::read)))
+        Some(Self(DeferredState::Later(node.clone(), T::read)))
     }
 }
 

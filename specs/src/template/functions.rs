@@ -10,7 +10,7 @@ use minijinja::{
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Context, FUEL,
+    FUEL, TemplateContext,
     bridge::{Raw, from_jinja, invalid, to_jinja},
     forgeries,
     jwt::{self, Jwt},
@@ -82,7 +82,7 @@ fn random(state: &State<'_, '_>, length: usize) -> Made {
         return Err(invalid(message));
     }
     let text = random_text(length);
-    Context::of(state)?.scope.note_random(&text);
+    TemplateContext::of(state)?.scope.note_random(&text);
     Ok(text.into())
 }
 
@@ -93,7 +93,7 @@ fn now() -> u64 {
 
 fn file(state: &State<'_, '_>, name: &str) -> Made {
     let unreadable = |error| invalid(format!("file() cannot read `{name}`: {error}"));
-    let context = Context::of(state)?;
+    let context = TemplateContext::of(state)?;
     let folder = context.scope.folder().map(Path::canonicalize);
     let folder = folder.ok_or_else(|| invalid("file() needs a spec's folder"))?;
     let folder = folder.map_err(unreadable)?;
@@ -118,7 +118,9 @@ fn file(state: &State<'_, '_>, name: &str) -> Made {
 fn sha256(state: &State<'_, '_>, value: &Jinja) -> Made {
     let source = text(value)?;
     let digest = signing::sha256(&source);
-    Context::of(state)?.scope.note_derived(&digest, &source);
+    TemplateContext::of(state)?
+        .scope
+        .note_derived(&digest, &source);
     Ok(digest.into())
 }
 
@@ -179,7 +181,7 @@ fn resign(state: &State<'_, '_>, credentials: &str, key: &Jinja, changes: Kwargs
 /// A forgery gives the real token away, so both are secret, whatever a filter makes of the list.
 fn forged(state: &State<'_, '_>, credentials: String) -> Made {
     let forgeries = forgeries::forged(&credentials);
-    let scope = &Context::of(state)?.scope;
+    let scope = &TemplateContext::of(state)?.scope;
     let texts = forgeries.members().map(|it| it.to_text().to_string());
     (texts.chain([credentials])).for_each(|it| scope.note_secret(jwt::split_scheme(&it).1));
     Ok(to_jinja(&forgeries))
@@ -187,13 +189,13 @@ fn forged(state: &State<'_, '_>, credentials: String) -> Made {
 
 fn read_key(state: &State<'_, '_>, key: &Jinja) -> Result<Vec<u8>, Error> {
     let key = text(key)?.to_bytes();
-    let scope = &Context::of(state)?.scope;
+    let scope = &TemplateContext::of(state)?.scope;
     scope.note_secret(&String::from_utf8_lossy(&key));
     Ok(key)
 }
 
 fn secret(state: &State<'_, '_>, text: String) -> Made {
-    Context::of(state)?.scope.note_secret(&text);
+    TemplateContext::of(state)?.scope.note_secret(&text);
     Ok(text.into())
 }
 

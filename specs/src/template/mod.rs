@@ -28,7 +28,7 @@ pub use scope::{Names, Scope, TemplateSecret};
 
 /// A Unicode non-character that brackets the number of an inserted value in Jinja's output.
 const MARK: char = '\u{fdd0}';
-/// Where the formatter finds the [`Context`]. No template can spell this name.
+/// Where the formatter finds the [`TemplateContext`]. No template can spell this name.
 const CONTEXT: &str = " context";
 /// What one template may spend. One unit pays for an instruction, or for 64 bytes of memory.
 const FUEL: u64 = 8_000_000;
@@ -45,7 +45,7 @@ static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
     jinja.set_undefined_behavior(UndefinedBehavior::Strict);
     jinja.set_auto_escape_callback(|_| AutoEscape::None);
     jinja.set_formatter(|out, state, value| {
-        let index = Context::of(state)?.insert(value)?;
+        let index = TemplateContext::of(state)?.insert(value)?;
         Ok(write!(out, "{MARK}{index}{MARK}")?)
     });
     functions::add_to(&mut jinja);
@@ -152,7 +152,7 @@ impl Template {
             }
             Form::Variable(_) | Form::Other => {}
         }
-        let context = Arc::new(Context {
+        let context = Arc::new(TemplateContext {
             scope: scope.clone(),
             inserted: Mutex::default(),
             allowance: Mutex::default(),
@@ -263,14 +263,14 @@ fn describe(error: &Error) -> String {
 }
 
 #[derive(Debug)]
-struct Context {
+struct TemplateContext {
     scope: Scope,
     inserted: Mutex<Vec<Option<Segment>>>,
     /// What all the insertions together may still hold.
     allowance: Mutex<Allowance>,
 }
 
-impl Context {
+impl TemplateContext {
     fn of(state: &State<'_, '_>) -> Result<Arc<Self>, Error> {
         let context = state.lookup(CONTEXT).and_then(|it| it.downcast_object());
         context.ok_or_else(|| invalid("no context"))
@@ -292,7 +292,7 @@ impl Context {
     }
 }
 
-impl Object for Context {
+impl Object for TemplateContext {
     fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
         let name = key.as_str()?;
         self.scope.get(name).map(to_jinja).or_else(|| match name {

@@ -16,7 +16,7 @@ const TOTP_PERIOD_SECONDS: u64 = 30;
 
 /// How a JWT's `alg` signs.
 #[derive(Clone, Copy)]
-enum Signer {
+enum SigningMethod {
     Nothing,
     Hmac(hmac::Algorithm),
     Rsa(&'static dyn signature::RsaEncoding),
@@ -24,27 +24,27 @@ enum Signer {
     Ed25519,
 }
 
-fn signers() -> [(&'static str, Signer); 13] {
+fn signers() -> [(&'static str, SigningMethod); 13] {
     [
-        ("HS256", Signer::Hmac(hmac::HMAC_SHA256)),
-        ("HS384", Signer::Hmac(hmac::HMAC_SHA384)),
-        ("HS512", Signer::Hmac(hmac::HMAC_SHA512)),
-        ("RS256", Signer::Rsa(&signature::RSA_PKCS1_SHA256)),
-        ("RS384", Signer::Rsa(&signature::RSA_PKCS1_SHA384)),
-        ("RS512", Signer::Rsa(&signature::RSA_PKCS1_SHA512)),
-        ("PS256", Signer::Rsa(&signature::RSA_PSS_SHA256)),
-        ("PS384", Signer::Rsa(&signature::RSA_PSS_SHA384)),
-        ("PS512", Signer::Rsa(&signature::RSA_PSS_SHA512)),
+        ("HS256", SigningMethod::Hmac(hmac::HMAC_SHA256)),
+        ("HS384", SigningMethod::Hmac(hmac::HMAC_SHA384)),
+        ("HS512", SigningMethod::Hmac(hmac::HMAC_SHA512)),
+        ("RS256", SigningMethod::Rsa(&signature::RSA_PKCS1_SHA256)),
+        ("RS384", SigningMethod::Rsa(&signature::RSA_PKCS1_SHA384)),
+        ("RS512", SigningMethod::Rsa(&signature::RSA_PKCS1_SHA512)),
+        ("PS256", SigningMethod::Rsa(&signature::RSA_PSS_SHA256)),
+        ("PS384", SigningMethod::Rsa(&signature::RSA_PSS_SHA384)),
+        ("PS512", SigningMethod::Rsa(&signature::RSA_PSS_SHA512)),
         (
             "ES256",
-            Signer::Ecdsa(&signature::ECDSA_P256_SHA256_FIXED_SIGNING),
+            SigningMethod::Ecdsa(&signature::ECDSA_P256_SHA256_FIXED_SIGNING),
         ),
         (
             "ES384",
-            Signer::Ecdsa(&signature::ECDSA_P384_SHA384_FIXED_SIGNING),
+            SigningMethod::Ecdsa(&signature::ECDSA_P384_SHA384_FIXED_SIGNING),
         ),
-        ("EdDSA", Signer::Ed25519),
-        ("none", Signer::Nothing),
+        ("EdDSA", SigningMethod::Ed25519),
+        ("none", SigningMethod::Nothing),
     ]
 }
 
@@ -64,7 +64,7 @@ pub(super) fn sign(algorithm: &str, key: &[u8], message: &[u8]) -> Result<Vec<u8
     })
 }
 
-impl Signer {
+impl SigningMethod {
     fn sign(self, key: &[u8], message: &[u8]) -> Option<Vec<u8>> {
         let private = || PrivateKeyDer::from_pem_slice(key).ok();
         Some(match self {
@@ -102,13 +102,13 @@ impl Signer {
 }
 
 pub(super) fn sha256(text: &Text) -> String {
-    let mut hasher = digest::Context::new(&digest::SHA256);
+    let mut hasher = digest::TemplateContext::new(&digest::SHA256);
     text.chunks().for_each(|chunk| hasher.update(&chunk));
     HEXLOWER.encode(hasher.finish().as_ref())
 }
 
 pub(super) fn hmac_sha256(key: &[u8], text: &Text) -> String {
-    let mut hasher = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, key));
+    let mut hasher = hmac::TemplateContext::with_key(&hmac::Key::new(hmac::HMAC_SHA256, key));
     text.chunks().for_each(|chunk| hasher.update(&chunk));
     HEXLOWER.encode(hasher.sign().as_ref())
 }

@@ -9,7 +9,7 @@ use crate::{
     admission::Admission,
     claim::ClaimKind,
     judgement::{Judgement, case},
-    proof::{ClaimVerdict, Control, decide},
+    proof::{ClaimVerdict, ControlEvidence, decide},
     words::counted,
 };
 
@@ -48,7 +48,7 @@ impl RollCall {
         let twins =
             pairs.find(|[(_, one), (_, other)]| one.is_let_in() && one.headers == other.headers);
         let test = |(who, it): &(String, Admission)| it.test_let_in(who);
-        match decide(test, &self.actors, Control::Observed(&self.nobody)).or_not_tested() {
+        match decide(test, &self.actors, ControlEvidence::Observed(&self.nobody)).or_not_tested() {
             ClaimVerdict::NotTested(seen) if !self.actors.iter().all(|(_, it)| it.is_let_in()) => {
                 ClaimVerdict::NotTested(format!(
                     "an actor is not signed in {when}, and would be denied anything; check the \

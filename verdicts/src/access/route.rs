@@ -5,7 +5,7 @@ use fencepost_specs::{AccessRoute, Permission};
 use crate::{
     admission::{Admission, Reception},
     attempt::AttemptOutcome,
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     snapshot::Effect,
 };
 
@@ -168,7 +168,7 @@ impl<'a> RouteObservations<'a> {
             result => result,
         };
         let control = ("a request with no credentials".to_owned(), denial);
-        decide(test, [&case], Control::Observed(&control)).or_broken(|_, _| {
+        decide(test, [&case], ControlEvidence::Observed(&control)).or_broken(|_, _| {
             let (name, route) = (self.actor(actor), &self.route.name);
             own.wrongly_kept_out(format!(
                 "{name} is allowed {route}, and gets {}",
@@ -196,7 +196,7 @@ impl<'a> RouteObservations<'a> {
         let control = admitted
             .first()
             .map(|(by, it)| (self.cell(*by), &it.admission));
-        let control = Control::or_missing(control.as_ref(), &self.no_control());
+        let control = ControlEvidence::or_missing(control.as_ref(), &self.no_control());
         decide(test, [&case], control).or_broken(|_, _| {
             let (name, route, got) = (self.actor(actor), &self.route.name, own.brief());
             own.not_kept_out(match own.alone() {
@@ -242,7 +242,7 @@ impl<'a> RouteObservations<'a> {
         };
         let reason = "no allowed request changes what `unchanged` reads, so it could not show a \
             change; read what the routes write";
-        decide(test, [&case], Control::or_missing(control, reason)).or_broken(|_, _| {
+        decide(test, [&case], ControlEvidence::or_missing(control, reason)).or_broken(|_, _| {
             let (name, route, got) = (self.actor(actor), &self.route.name, own.admission.brief());
             Breach {
                 summary: format!("{name} gets {got} for {route}, and it takes effect all the same"),

@@ -15,7 +15,7 @@ use crate::{
     claim::ClaimKind,
     expect::is_unasked_denial,
     judgement::Judgement,
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     step::StepResult,
 };
 
@@ -255,7 +255,7 @@ impl<'a> AlikeObservations<'a> {
         let answers = decide(
             agrees,
             [latest],
-            Control::or_missing(self.control.as_ref(), "the control was not sent"),
+            ControlEvidence::or_missing(self.control.as_ref(), "the control was not sent"),
         )
         .or_broken(|it, _| {
             let [a, b] = it.replies.clone();
@@ -316,25 +316,29 @@ impl<'a> AlikeObservations<'a> {
             return judgement.add(ClaimKind::Timing, ClaimVerdict::NotTested(reason));
         }
         let (Gap::Within(ms) | Gap::Over(ms) | Gap::Hidden(ms)) = gap;
-        let verdict =
-            decide(is_within, [&gap], Control::Observed(&self.gap(&slowed))).or_broken(|_, _| {
-                let (slow, fast) = if ms.is_sign_positive() {
-                    ("a", "b")
-                } else {
-                    ("b", "a")
-                };
-                let summary = format!(
-                    "timing tells them apart: `{slow}` takes {:.0} ms longer than `{fast}`, \
+        let verdict = decide(
+            is_within,
+            [&gap],
+            ControlEvidence::Observed(&self.gap(&slowed)),
+        )
+        .or_broken(|_, _| {
+            let (slow, fast) = if ms.is_sign_positive() {
+                ("a", "b")
+            } else {
+                ("b", "a")
+            };
+            let summary = format!(
+                "timing tells them apart: `{slow}` takes {:.0} ms longer than `{fast}`, \
                  over {samples} samples",
-                    ms.abs()
-                );
-                Breach {
-                    actual: summary.clone(),
-                    summary,
-                    expected: format!("a gap of at most {tolerance} ms"),
-                    exchange: Some(exchange),
-                }
-            });
+                ms.abs()
+            );
+            Breach {
+                actual: summary.clone(),
+                summary,
+                expected: format!("a gap of at most {tolerance} ms"),
+                exchange: Some(exchange),
+            }
+        });
         let held = format!(
             "their times are {:.1} ms apart over {samples} samples",
             ms.abs()

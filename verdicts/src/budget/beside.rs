@@ -9,7 +9,7 @@ use super::series::AttemptSeries;
 use crate::{
     assumption::Assumption,
     attempt::{Attempt, AttemptOutcome},
-    proof::{ClaimVerdict, Control, TestResult, decide},
+    proof::{ClaimVerdict, ControlEvidence, TestResult, decide},
     routes::Issued,
 };
 
@@ -122,13 +122,15 @@ impl Lock<'_> {
         };
         let case = self.compared(&step.while_locked);
         let control = match &step.unlocked {
-            Unlocked::Sent(attempt) if !attempt.outcome.is_crash() => Control::Observed(attempt),
-            Unlocked::Sent(crash) => Control::Missing(format!(
+            Unlocked::Sent(attempt) if !attempt.outcome.is_crash() => {
+                ControlEvidence::Observed(attempt)
+            }
+            Unlocked::Sent(crash) => ControlEvidence::Missing(format!(
                 "without the lock, \"{name}\" crashes ({}), so its refusal proves \
                     nothing; check the step",
                 crash.reply()
             )),
-            Unlocked::Impossible => Control::Missing(String::new()),
+            Unlocked::Impossible => ControlEvidence::Missing(String::new()),
         };
         let decision = decide(is_refused_by_the_lock, [&case], control);
         match (&step.unlocked, decision.cases_held()) {
@@ -231,7 +233,7 @@ impl Lock<'_> {
             }
         };
         let bystander = self.compared(&case.bystander);
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             Some(&case.caller).filter(|it| it.outcome == AttemptOutcome::Refused),
             "the locked caller was no longer refused after the bystander, so the \
                  lock may have lifted by then; lengthen the app's lock for the test",

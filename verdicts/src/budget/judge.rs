@@ -13,7 +13,7 @@ use crate::{
     attempt::{Attempt, AttemptOutcome},
     claim::ClaimKind,
     judgement::{Judgement, case},
-    proof::{ClaimVerdict, Control, TestResult, decide},
+    proof::{ClaimVerdict, ControlEvidence, TestResult, decide},
     routes::Issued,
 };
 
@@ -174,7 +174,7 @@ impl<'b> BudgetObservations<'b> {
         let first = numbered(series.spent + 1, &series.first);
         let test =
             |wanted| move |(name, attempt): &(String, &Attempt)| came_out_as(wanted, name, attempt);
-        let refusal = Control::or_missing(
+        let refusal = ControlEvidence::or_missing(
             Some(&ending).filter(|_| series.is_locked()),
             "no attempt was refused",
         );
@@ -193,7 +193,7 @@ impl<'b> BudgetObservations<'b> {
                     false => decide(
                         test(AttemptOutcome::Refused),
                         [&next],
-                        Control::Observed(&first),
+                        ControlEvidence::Observed(&first),
                     )
                     .or_broken(breach),
                 },
@@ -243,7 +243,7 @@ impl<'b> BudgetObservations<'b> {
         let decision = decide(
             is_still_spent,
             [self.straight_after.last()?],
-            Control::Observed(&self.series),
+            ControlEvidence::Observed(&self.series),
         );
         Some(
             match decision.or_broken(|series, _| {
@@ -281,7 +281,7 @@ impl<'b> BudgetObservations<'b> {
                 )
             }),
         };
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             self.straight_after.last(),
             "the lock was not tried before the wait",
         );

@@ -7,7 +7,7 @@ use fencepost_specs::Budget;
 use super::series::came_out_as;
 use crate::{
     attempt::{Attempt, AttemptOutcome},
-    proof::{ClaimVerdict, Control, TestResult, decide},
+    proof::{ClaimVerdict, ControlEvidence, TestResult, decide},
 };
 
 /// The attempts of one race.
@@ -85,7 +85,7 @@ impl RaceRound {
         let is_too_slow = crashes.clone().next().is_none()
             && budget.resets.is_some_and(|window| self.took >= window);
         let cases = crashes.chain(self.attempts.iter().skip(max as usize));
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             self.attempts.first().filter(|_| !self.was_all_refused()),
             "every attempt of the race was refused; give it a fresh budget with \
                  `before` or `resets`",

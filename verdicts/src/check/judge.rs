@@ -16,7 +16,7 @@ use crate::{
         says_only_what_is_absent,
     },
     judgement::{Judgement, case},
-    proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, Decision, TestResult, decide},
     reply::ReplyShape,
     routes::Issued,
     snapshot::Effect,
@@ -148,7 +148,7 @@ impl<'c> CheckObservations<'c> {
         control: &Effect,
     ) -> ClaimVerdict {
         let test = |(who, effect): &(&str, &Effect)| effect.test(who);
-        match decide(test, [&("the case", own)], Control::Observed(&("the control", control))) {
+        match decide(test, [&("the case", own)], ControlEvidence::Observed(&("the control", control))) {
             Decision::ControlHeld => ClaimVerdict::NotTested(self.about(
                 label,
                 "the control does not change what `unchanged` reads, so it could not show a change; \
@@ -188,7 +188,7 @@ impl<'c> CheckObservations<'c> {
             TestResult::Unknown(reason) => TestResult::Unknown(self.about(label, &reason)),
             TestResult::Yes => TestResult::Yes,
         };
-        let decision = decide(test, [answer], Control::Observed(control));
+        let decision = decide(test, [answer], ControlEvidence::Observed(control));
         match &answer.step.expected {
             Some(own) if decision.cases_held() && answer.step.breaks_own_expectation() => {
                 ClaimVerdict::Broken(Box::new(breach(
@@ -277,8 +277,12 @@ impl Contrast<'_> {
             .enumerate()
             .filter(|(_, (_, result))| *result == ClauseResult::Yes);
         let verdicts = held.map(|(place, clause)| {
-            let verdict =
-                decide(test, [clause], Control::or_missing(theirs.get(place), "")).or_not_tested();
+            let verdict = decide(
+                test,
+                [clause],
+                ControlEvidence::or_missing(theirs.get(place), ""),
+            )
+            .or_not_tested();
             (masker.quote(&clause.0), verdict)
         });
         let (shown, unshown): (Vec<_>, Vec<_>) =

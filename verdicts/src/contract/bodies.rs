@@ -8,9 +8,9 @@ use itertools::Itertools;
 use jsonschema::{Draft, Validator};
 use serde_json::{Value as Json, json};
 
-use super::{Call, Finding, bugs};
+use super::{ContractFinding, DocumentedCall, bugs};
 use crate::{
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     words::counted,
 };
 
@@ -18,21 +18,21 @@ use crate::{
 const ALTERED_FIELDS: usize = 8;
 
 /// What the document says of one sort of reply.
-enum Schema {
+enum ReplySchema {
     Usable(Box<Validator>),
     /// It cannot be applied, for this reason.
     Unusable(String),
 }
 
-struct Case<'a> {
-    call: Call<'a>,
-    schema: &'a Schema,
-    body: Body<'a>,
+struct BodyCase<'a> {
+    call: DocumentedCall<'a>,
+    schema: &'a ReplySchema,
+    body: ReplyBody<'a>,
     /// What was done to the body to make it a control.
     alteration: Option<String>,
 }
 
-enum Body<'a> {
+enum ReplyBody<'a> {
     Json(Cow<'a, Json>),
     /// A success that is not JSON. Only a schema that allows any text allows it.
     Other(Json),
@@ -42,8 +42,8 @@ enum Body<'a> {
     Unread,
 }
 
-pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
-    let sort = |call: &Call<'_>| {
+pub(super) fn judge(api: &DocumentedApi, calls: &[DocumentedCall<'_>]) -> ContractFinding {
+    let sort = |call: &DocumentedCall<'_>| {
         (
             call.operation.to_string(),
             call.exchange.status,
@@ -57,7 +57,7 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
         .map(|call| (sort(call), schema(api, call)))
         .collect();
     let cases = with_body.filter_map(|call| {
-        Some(Case {
+        Some(BodyCase {
             call: *call,
             schema: schemas.get(&sort(call))?.as_ref()?,
             body: body(call),
@@ -75,13 +75,13 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
         .map(|case| case.call.operation)
         .unique()
         .count();
-    let breach = |case: &Case<'_>, seen: String| Breach {
+    let breach = |case: &BodyCase<'_>, seen: String| Breach {
         expected: format!("{} fits its schema", subject(case)),
         actual: seen.clone(),
         summary: seen,
         exchange: Some(case.call.exchange.line),
     };
-    let control = Control::or_missing(
+    let control = ControlEvidence::or_missing(
         controls.first(),
         "the schemas of the replies that were seen allow anything; describe the replies in the document",
     );
@@ -92,7 +92,7 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
     } else {
         decide(test, &cases, control).or_broken(breach)
     };
-    Finding {
+    ContractFinding {
         verdict,
         bugs: bugs(&cases, test, breach),
         held: format!(
@@ -102,10 +102,10 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
     }
 }
 
-fn test(case: &Case<'_>) -> TestResult {
+fn test(case: &BodyCase<'_>) -> TestResult {
     let validator = match case.schema {
-        Schema::Usable(validator) => validator,
-        Schema::Unusable(reason) => {
+        ReplySchema::Usable(validator) => validator,
+        ReplySchema::Unusable(reason) => {
             return TestResult::Unknown(format!(
                 "the schema for {} cannot be used: {reason}",
                 subject(case)
@@ -113,7 +113,7 @@ fn test(case: &Case<'_>) -> TestResult {
         }
     };
     let fault = match &case.body {
-        Body::Json(value) => validator.validate(value).err().map(|error| {
+        ReplyBody::Json(value) => validator.validate(value).err().map(|error| {
             let place = match error.instance_path().as_str() {
                 "" => "the body".to_owned(),
                 pointer => pointer.to_owned(),
@@ -121,11 +121,13 @@ fn test(case: &Case<'_>) -> TestResult {
             let problem = error.masked_with("the value");
             format!("does not fit its schema: at {place}, {problem}")
         }),
-        Body::Other(text) => {
+        ReplyBody::Other(text) => {
             (!validator.is_valid(text)).then(|| "is not JSON, and is documented as JSON".to_owned())
         }
-        Body::Malformed => Some("has the media type of JSON, and is not valid JSON".to_owned()),
-        Body::Unread => {
+        ReplyBody::Malformed => {
+            Some("has the media type of JSON, and is not valid JSON".to_owned())
+        }
+        ReplyBody::Unread => {
             return TestResult::Unknown(format!(
                 "{} is too large, too deep or packed",
                 subject(case)
@@ -141,19 +143,19 @@ fn test(case: &Case<'_>) -> TestResult {
     })
 }
 
-fn subject(case: &Case<'_>) -> String {
+fn subject(case: &BodyCase<'_>) -> String {
     format!(
         "the {} reply of {}",
         case.call.exchange.status, case.call.operation
     )
 }
 
-fn media_type(call: &Call<'_>) -> String {
+fn media_type(call: &DocumentedCall<'_>) -> String {
     call.exchange.answer.media_type().unwrap_or_default()
 }
 
 /// An error page that is not JSON may be a proxy's, so only a success must be what the document says.
-fn has_body(call: &Call<'_>) -> bool {
+fn has_body(call: &DocumentedCall<'_>) -> bool {
     let (exchange, is_json) = (call.exchange, is_json(&media_type(call)));
     match exchange.status {
         _ if exchange.method == "HEAD" => false,
@@ -163,37 +165,37 @@ fn has_body(call: &Call<'_>) -> bool {
     }
 }
 
-fn schema(api: &DocumentedApi, call: &Call<'_>) -> Option<Schema> {
+fn schema(api: &DocumentedApi, call: &DocumentedCall<'_>) -> Option<ReplySchema> {
     let response = api.response(call.operation, call.exchange.status)?;
     let options = jsonschema::options()
         .with_draft(Draft::Draft202012)
         .offline();
     Some(match response.schema(&media_type(call)).transpose()? {
         Ok(schema) => match options.build(&schema) {
-            Ok(validator) => Schema::Usable(Box::new(validator)),
-            Err(error) => Schema::Unusable(format!("{:.300}", error.to_string())),
+            Ok(validator) => ReplySchema::Usable(Box::new(validator)),
+            Err(error) => ReplySchema::Unusable(format!("{:.300}", error.to_string())),
         },
-        Err(error) => Schema::Unusable(error.to_string()),
+        Err(error) => ReplySchema::Unusable(error.to_string()),
     })
 }
 
-fn body<'a>(call: &Call<'a>) -> Body<'a> {
+fn body<'a>(call: &DocumentedCall<'a>) -> ReplyBody<'a> {
     let answer = &call.exchange.answer;
     match answer.json() {
-        Ok(value) => Body::Json(Cow::Borrowed(value)),
-        _ if answer.extent == Extent::Head && answer.text.is_empty() => Body::Unread,
+        Ok(value) => ReplyBody::Json(Cow::Borrowed(value)),
+        _ if answer.extent == Extent::Head && answer.text.is_empty() => ReplyBody::Unread,
         _ if !is_json(&media_type(call)) || answer.text.is_empty() => {
-            Body::Other(answer.text.as_str().into())
+            ReplyBody::Other(answer.text.as_str().into())
         }
-        Err(NotJson::PastLimit) => Body::Unread,
-        Err(NotJson::Invalid) => Body::Malformed,
+        Err(NotJson::PastLimit) => ReplyBody::Unread,
+        Err(NotJson::Invalid) => ReplyBody::Malformed,
     }
 }
 
 /// The reply of `case` with one field, and then the whole, replaced by a value of another type.
-fn altered<'a>(case: &Case<'a>) -> impl Iterator<Item = Case<'a>> {
+fn altered<'a>(case: &BodyCase<'a>) -> impl Iterator<Item = BodyCase<'a>> {
     let value = match &case.body {
-        Body::Json(value) => Some(&**value),
+        ReplyBody::Json(value) => Some(&**value),
         _ => None,
     };
     let other = |value: &Json| {
@@ -219,10 +221,10 @@ fn altered<'a>(case: &Case<'a>) -> impl Iterator<Item = Case<'a>> {
             other(value),
         )
     });
-    in_field.chain(whole).map(|(how, value)| Case {
+    in_field.chain(whole).map(|(how, value)| BodyCase {
         call: case.call,
         schema: case.schema,
-        body: Body::Json(Cow::Owned(value)),
+        body: ReplyBody::Json(Cow::Owned(value)),
         alteration: Some(how),
     })
 }

@@ -4,9 +4,9 @@ use fencepost_evidence::ResponseClass;
 use fencepost_specs::{DocumentedApi, DocumentedOperation};
 use itertools::Itertools;
 
-use super::{Finding, HttpExchange, bugs};
+use super::{ContractFinding, HttpExchange, bugs};
 use crate::{
-    proof::{Breach, Control, TestResult, decide},
+    proof::{Breach, ControlEvidence, TestResult, decide},
     words::counted,
 };
 
@@ -43,17 +43,20 @@ impl ExampleOutcome<'_> {
 }
 
 /// An example, and the class and status that its reply is given if it is the control.
-type Case<'a> = (&'a ExampleOutcome<'a>, Option<(ResponseClass, i32)>);
+type ExampleCase<'a> = (&'a ExampleOutcome<'a>, Option<(ResponseClass, i32)>);
 
 /// With no example to send, there is no such claim.
-pub(super) fn judge(api: &DocumentedApi, examples: &[ExampleOutcome<'_>]) -> Option<Finding> {
+pub(super) fn judge(
+    api: &DocumentedApi,
+    examples: &[ExampleOutcome<'_>],
+) -> Option<ContractFinding> {
     let sent = examples
         .iter()
         .filter(|it| !matches!(it, ExampleOutcome::Incomplete(_)));
     let cases = sent.map(|example| (example, None)).collect_vec();
     let control = (cases.first()?.0, Some((ResponseClass::Refused, 400)));
-    let test = |case: &Case<'_>| test(api, case);
-    let breach = |(example, _): &Case<'_>, seen: String| Breach {
+    let test = |case: &ExampleCase<'_>| test(api, case);
+    let breach = |(example, _): &ExampleCase<'_>, seen: String| Breach {
         expected: match example {
             ExampleOutcome::Answered(operation, _) => {
                 format!("{operation} accepts its documented examples")
@@ -64,14 +67,14 @@ pub(super) fn judge(api: &DocumentedApi, examples: &[ExampleOutcome<'_>]) -> Opt
         summary: seen,
         exchange: example.exchange().map(|it| it.line),
     };
-    Some(Finding {
-        verdict: decide(test, &cases, Control::Observed(&control)).or_broken(breach),
+    Some(ContractFinding {
+        verdict: decide(test, &cases, ControlEvidence::Observed(&control)).or_broken(breach),
         bugs: bugs(&cases, test, breach),
         held: format!("{} accepted", counted(cases.len() as u64, "example")),
     })
 }
 
-fn test(api: &DocumentedApi, (example, altered): &Case<'_>) -> TestResult {
+fn test(api: &DocumentedApi, (example, altered): &ExampleCase<'_>) -> TestResult {
     let (operation, exchange) = match example {
         ExampleOutcome::Answered(operation, exchange) => (operation, exchange),
         ExampleOutcome::Unanswered(reason) | ExampleOutcome::Incomplete(reason) => {

@@ -112,13 +112,13 @@ fn operation_of<'a>(
 
 /// An exchange with one of the document's operations.
 #[derive(Clone, Copy)]
-struct Call<'a> {
+struct DocumentedCall<'a> {
     operation: &'a DocumentedOperation,
     exchange: &'a HttpExchange,
 }
 
 /// What one claim came to.
-struct Finding {
+struct ContractFinding {
     verdict: ClaimVerdict,
     /// One for each operation and status that breaks it.
     bugs: Vec<Breach>,
@@ -139,7 +139,7 @@ pub fn judge(
         .chain(examples.iter().filter_map(ExampleOutcome::exchange));
     let calls = exchanges.filter_map(|exchange| {
         let operation = operation_of(api, &served.base, exchange)?;
-        Some(Call {
+        Some(DocumentedCall {
             operation,
             exchange,
         })

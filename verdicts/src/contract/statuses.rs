@@ -3,18 +3,18 @@
 use fencepost_specs::DocumentedApi;
 use itertools::Itertools;
 
-use super::{Call, Finding, bugs};
-use crate::proof::{Breach, Control, TestResult, decide};
+use super::{ContractFinding, DocumentedCall, bugs};
+use crate::proof::{Breach, ControlEvidence, TestResult, decide};
 
 /// A call, and the status that it had or is given.
-type Case<'a> = (Call<'a>, i32);
+type StatusCase<'a> = (DocumentedCall<'a>, i32);
 
-pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
+pub(super) fn judge(api: &DocumentedApi, calls: &[DocumentedCall<'_>]) -> ContractFinding {
     let cases = calls.iter().map(|call| (*call, call.exchange.status));
     let cases = cases
         .unique_by(|(call, status)| (call.operation, *status))
         .collect_vec();
-    let test = |(call, status): &Case<'_>| {
+    let test = |(call, status): &StatusCase<'_>| {
         let altered = if *status == call.exchange.status {
             ""
         } else {
@@ -28,12 +28,12 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
         })
     };
     let breach = |(
-        Call {
+        DocumentedCall {
             operation,
             exchange,
         },
         status,
-    ): &Case<'_>,
+    ): &StatusCase<'_>,
                   _| Breach {
         summary: format!("{operation} answered with status {status}, which is not documented"),
         expected: format!(
@@ -49,11 +49,11 @@ pub(super) fn judge(api: &DocumentedApi, calls: &[Call<'_>]) -> Finding {
     let control = altered
         .into_iter()
         .find(|case| test(case) != TestResult::Yes);
-    let control = Control::or_missing(
+    let control = ControlEvidence::or_missing(
         control.as_ref(),
         "every operation that was seen allows any status, as `default` does, so none could be wrong",
     );
-    Finding {
+    ContractFinding {
         verdict: decide(test, &cases, control).or_broken(breach),
         bugs: bugs(&cases, test, breach),
         held: "each status is documented".to_owned(),

@@ -1,13 +1,13 @@
 //! Gives each criterion its verdict.
 
-use fencepost_evidence::{Control as ReportedControl, Tested, Verdict};
+use fencepost_evidence::{ControlEvidence as ReportedControl, Tested, Verdict};
 
 use super::{
     AppRecord, Leftovers, PlannedFault, Rubric, ScriptRun, Transcript, Weight, transcript::Reaction,
 };
 use crate::{
     judgement::{reported, result_of},
-    proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, Decision, TestResult, decide},
 };
 
 /// Something that a script must do.
@@ -121,7 +121,11 @@ impl<'g> GradeObservations<'g> {
             CriterionKind::Healthy => {
                 let succeeds =
                     |run: &ScriptRun| holds(run.transcript.is_success(), "it did not succeed");
-                settle(decide(succeeds, &self.healthy, Control::RestsOn(&reach)))
+                settle(decide(
+                    succeeds,
+                    &self.healthy,
+                    ControlEvidence::RestsOn(&reach),
+                ))
             }
             CriterionKind::Stable => match self.healthy.as_slice() {
                 [first, _, ..] => {
@@ -131,7 +135,11 @@ impl<'g> GradeObservations<'g> {
                             "two runs differed",
                         )
                     };
-                    settle(decide(agrees, &self.healthy, Control::RestsOn(&reach)))
+                    settle(decide(
+                        agrees,
+                        &self.healthy,
+                        ControlEvidence::RestsOn(&reach),
+                    ))
                 }
                 _ => not_tested("your script did not run to its end, so it was not run again"),
             },
@@ -145,7 +153,7 @@ impl<'g> GradeObservations<'g> {
                 settle(decide(
                     has_all,
                     self.apps(),
-                    Control::Observed(&AppRecord::default()),
+                    ControlEvidence::Observed(&AppRecord::default()),
                 ))
             }
             _ if !reach.is_proved() => reach,
@@ -165,7 +173,7 @@ impl<'g> GradeObservations<'g> {
         match decide(
             has_requests,
             self.apps(),
-            Control::Observed(&AppRecord::default()),
+            ControlEvidence::Observed(&AppRecord::default()),
         )
         .or_not_tested()
         {
@@ -188,7 +196,11 @@ impl<'g> GradeObservations<'g> {
             let differs = runs.iter().any(|run| run.changes_a_result_of(&healthy));
             holds(differs, "it printed the same results")
         };
-        settle(decide(one_differs, [&faulty], Control::Observed(&healthy)))
+        settle(decide(
+            one_differs,
+            [&faulty],
+            ControlEvidence::Observed(&healthy),
+        ))
     }
 
     fn cleans_up(&self) -> ClaimVerdict {
@@ -202,7 +214,11 @@ impl<'g> GradeObservations<'g> {
             .map(|app| &app.in_use)
             .min_by_key(|it| matches!(it, Leftovers::Found(_)));
         let left = self.apps().map(|app| &app.leftovers);
-        settle(decide(is_clean, left, Control::or_missing(weakest, "")))
+        settle(decide(
+            is_clean,
+            left,
+            ControlEvidence::or_missing(weakest, ""),
+        ))
     }
 
     fn notices_faults(&self) -> ClaimVerdict {
@@ -224,7 +240,7 @@ impl<'g> GradeObservations<'g> {
         settle(decide(
             notices,
             graded.map(|(_, run)| &run.transcript),
-            Control::Observed(baseline),
+            ControlEvidence::Observed(baseline),
         ))
     }
 }

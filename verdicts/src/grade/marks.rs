@@ -33,7 +33,7 @@ pub(super) enum Mark {
 
 /// How surely a token is the script's own verdict, rather than its prose or the app's reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Strength {
+pub(super) enum Certainty {
     /// `"fail"`.
     Quoted,
     /// `failed`.
@@ -53,7 +53,7 @@ pub(super) enum Strength {
 pub(super) struct VerdictLine {
     pub cases: Vec<&'static str>,
     pub marks: Vec<Mark>,
-    pub strength: Strength,
+    pub strength: Certainty,
 }
 
 impl VerdictLine {
@@ -120,15 +120,15 @@ impl<'t> Token<'t> {
         })
     }
 
-    fn verdict(&self) -> Option<(Mark, Strength)> {
+    fn verdict(&self) -> Option<(Mark, Certainty)> {
         let (mark, strength) = match self.word {
-            "✓" | "✔" | "✅" | "☑" | "√" => (Mark::Pass, Strength::Symbol),
-            "✗" | "✘" | "❌" | "✖" | "✕" | "☒" => (Mark::Fail, Strength::Symbol),
-            "×" if self.before.is_empty() => (Mark::Fail, Strength::Symbol),
-            "pass" => (Mark::Pass, Strength::Word),
-            "fail" => (Mark::Fail, Strength::Word),
-            "passed" | "passing" => (Mark::Pass, Strength::Inflected),
-            "failed" | "failing" | "failure" | "failures" => (Mark::Fail, Strength::Inflected),
+            "✓" | "✔" | "✅" | "☑" | "√" => (Mark::Pass, Certainty::Symbol),
+            "✗" | "✘" | "❌" | "✖" | "✕" | "☒" => (Mark::Fail, Certainty::Symbol),
+            "×" if self.before.is_empty() => (Mark::Fail, Certainty::Symbol),
+            "pass" => (Mark::Pass, Certainty::Word),
+            "fail" => (Mark::Fail, Certainty::Word),
+            "passed" | "passing" => (Mark::Pass, Certainty::Inflected),
+            "failed" | "failing" | "failure" | "failures" => (Mark::Fail, Certainty::Inflected),
             "ok" => return self.ok(),
             _ => return None,
         };
@@ -147,10 +147,10 @@ impl<'t> Token<'t> {
             _ => mark,
         };
         let strength = match strength {
-            Strength::Symbol => strength,
-            _ if matches!(self.before, [.., "\"" | "'"]) => Strength::Quoted,
-            _ if self.written == self.word.to_uppercase() => Strength::Capitals,
-            _ if self.is_count() => Strength::Word,
+            Certainty::Symbol => strength,
+            _ if matches!(self.before, [.., "\"" | "'"]) => Certainty::Quoted,
+            _ if self.written == self.word.to_uppercase() => Certainty::Capitals,
+            _ if self.is_count() => Certainty::Word,
             _ if mark == Mark::Fail && self.is_prose(strength) => return None,
             _ => strength,
         };
@@ -158,16 +158,16 @@ impl<'t> Token<'t> {
     }
 
     /// `200 OK` and `"ok": false` are the app's words.
-    fn ok(&self) -> Option<(Mark, Strength)> {
+    fn ok(&self) -> Option<(Mark, Certainty)> {
         match (self.before, self.value()) {
-            ([.., "not"], _) => Some((Mark::Fail, Strength::Word)),
+            ([.., "not"], _) => Some((Mark::Fail, Certainty::Word)),
             // unittest prints a test's description, and then its verdict.
             ([.., ".", ".", "."], _) if self.after.is_empty() => {
-                Some((Mark::Pass, Strength::Capitals))
+                Some((Mark::Pass, Certainty::Capitals))
             }
             ([.., "200"], _) | (_, Some("true" | "false")) => None,
-            ([.., "\"" | "'"], _) => Some((Mark::Pass, Strength::Quoted)),
-            _ => Some((Mark::Pass, Strength::Ok)),
+            ([.., "\"" | "'"], _) => Some((Mark::Pass, Certainty::Quoted)),
+            _ => Some((Mark::Pass, Certainty::Ok)),
         }
     }
 
@@ -232,7 +232,7 @@ impl<'t> Token<'t> {
     }
 
     /// `after 10 failed logins` or `validation failed`, but not `above failed` or `too long: fail`.
-    fn is_prose(&self, strength: Strength) -> bool {
+    fn is_prose(&self, strength: Certainty) -> bool {
         let follows_a_word = self
             .before
             .last()
@@ -240,7 +240,7 @@ impl<'t> Token<'t> {
         let precedes_a_word = self.after.first().is_some_and(|it| is_word(it));
         let names_a_case = self.before.iter().any(|it| CASES.contains(it));
         match strength {
-            Strength::Inflected => follows_a_word || precedes_a_word && !names_a_case,
+            Certainty::Inflected => follows_a_word || precedes_a_word && !names_a_case,
             _ => follows_a_word && precedes_a_word,
         }
     }

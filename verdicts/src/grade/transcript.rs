@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::marks::{Mark, Strength, VerdictLine};
+use super::marks::{Certainty, Mark, VerdictLine};
 
 /// The exit code with which fencepost says that it proved nothing.
 const UNPROVED: i32 = 3;
@@ -87,12 +87,12 @@ impl Transcript {
             }
         }
         // A script that says PASS does not say "failed": that is a log line, or the app's reply.
-        let is_emphatic = judged.iter().any(|(it, _)| it.strength >= Strength::Word);
+        let is_emphatic = judged.iter().any(|(it, _)| it.strength >= Certainty::Word);
         let quotes_a_pass = (judged.iter())
-            .any(|(it, _)| it.strength == Strength::Quoted && it.marks.contains(&Mark::Pass));
+            .any(|(it, _)| it.strength == Certainty::Quoted && it.marks.contains(&Mark::Pass));
         judged.retain(|(it, _)| match it.strength {
-            Strength::Quoted => quotes_a_pass && !is_emphatic,
-            Strength::Inflected => !is_emphatic || !it.cases.is_empty(),
+            Certainty::Quoted => quotes_a_pass && !is_emphatic,
+            Certainty::Inflected => !is_emphatic || !it.cases.is_empty(),
             _ => true,
         });
         let failed = judged.iter().find(|(it, _)| it.marks.contains(&Mark::Fail));

@@ -16,7 +16,7 @@ fn judgement(cell: &str) -> Judgement {
             "!" => ClaimVerdict::Broken(Box::new(breach(&format!("{id} broke")))),
             "?" => ClaimVerdict::NotTested(format!("{id} had a gap")),
             "~" => ClaimVerdict::Assumed(Assumption::RightPage),
-            _ => decide(is_true, [&true], proof::Control::Observed(&false)).or_not_tested(),
+            _ => decide(is_true, [&true], proof::ControlEvidence::Observed(&false)).or_not_tested(),
         };
         let kind = ClaimKind::ALL.iter().find(|it| it.id() == id).unwrap();
         judgement.add(*kind, verdict);

@@ -21,7 +21,7 @@ use crate::{
     assumption::Assumption,
     claim::{ClaimKind, of_limit},
     judgement::{Judgement, case},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     reads,
 };
 
@@ -232,9 +232,9 @@ impl<'j> LimitJudge<'j> {
                 if limit.over == Over::Clamp
                     || limit.upto.is_some() && plain(Side::Outside).next().is_none() =>
             {
-                Control::RestsOn(reached)
+                ControlEvidence::RestsOn(reached)
             }
-            ClaimKind::Within => Control::or_missing(
+            ClaimKind::Within => ControlEvidence::or_missing(
                 plain(Side::Outside)
                     .chain(plain(Side::Far))
                     .find(|it| it.tried.trial.outcome().is_refusal()),
@@ -242,7 +242,7 @@ impl<'j> LimitJudge<'j> {
                     the app can say no; check the bounds and `refused`",
             ),
             ClaimKind::Min | ClaimKind::Max | ClaimKind::Clamp => {
-                Control::Observed(at_bound.unwrap_or(&self.good))
+                ControlEvidence::Observed(at_bound.unwrap_or(&self.good))
             }
             ClaimKind::Stored => return self.stored_verdict(test, cases()),
             // With nothing refused, no refusal has changed anything.
@@ -254,8 +254,8 @@ impl<'j> LimitJudge<'j> {
             {
                 return self.verdict(ClaimKind::Clean, reached);
             }
-            ClaimKind::Unchanged => Control::Observed(&self.good),
-            _ => Control::RestsOn(reached),
+            ClaimKind::Unchanged => ControlEvidence::Observed(&self.good),
+            _ => ControlEvidence::RestsOn(reached),
         };
         match decide(test, cases(), control).or_broken(|it, _| self.breach(it.tried, claim)) {
             ClaimVerdict::Proved(_)
@@ -292,7 +292,7 @@ impl<'j> LimitJudge<'j> {
             .map(size)
             .find(|other| *other != size(&self.good));
         let control = other.map(|other| (other, &self.good));
-        let control = Control::or_missing(
+        let control = ControlEvidence::or_missing(
             control.as_ref(),
             "only one size could be tried, so `stored` may give back the same \
                 whatever is sent; widen the range, or leave `stored` out",

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     expect::meets,
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     step::{StepError, StepResult},
 };
 
@@ -161,12 +161,12 @@ pub(super) fn verdict(
             )
         })
     };
-    let control = Control::or_missing(
+    let control = ControlEvidence::or_missing(
         trials.last().map(|it| &it.last_changed),
         "no value was accepted",
     );
     let says_no = decide(worked, trials.last().map(|it| &it.same), control).or_not_tested();
-    decide(test, trials, Control::RestsOn(&says_no)).or_broken(|trial, seen| {
+    decide(test, trials, ControlEvidence::RestsOn(&says_no)).or_broken(|trial, seen| {
         let (reply, expected) = match trial.is_cut() {
             true => (
                 &trial.last_changed,

@@ -7,7 +7,7 @@ use super::{
     watch::WatchLog,
 };
 use crate::{
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     words::time,
 };
 
@@ -49,7 +49,7 @@ pub(super) fn verdict(
         ),
     }
     };
-    decide(is_drained, [&samples], Control::RestsOn(arrival)).or_broken(|_, _| {
+    decide(is_drained, [&samples], ControlEvidence::RestsOn(arrival)).or_broken(|_, _| {
         let breach = dropped.map(|(lead_ms, exchange)| Breach {
             summary: format!(
                 "it does not drain: a request sent {} before the disturbance got {}",

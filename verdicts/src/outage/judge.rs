@@ -16,7 +16,7 @@ use crate::{
     assumption::Assumption,
     claim::ClaimKind,
     judgement::{Judgement, Purpose},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     signed_out,
     words::{counted, millis, time},
 };
@@ -275,7 +275,7 @@ impl<'o> OutageObservations<'o> {
                 )
             })
         };
-        match decide(has_changed, [signs], Control::Observed(&Vec::new())).or_not_tested() {
+        match decide(has_changed, [signs], ControlEvidence::Observed(&Vec::new())).or_not_tested() {
             ClaimVerdict::NotTested(_)
                 if !self.watch.throttled.is_empty()
                     && let Some((exchange, _)) = &self.watch.trouble =>
@@ -332,7 +332,7 @@ impl<'o> OutageObservations<'o> {
 
     fn recovery(&self, ending: Ending, arrival: &ClaimVerdict, cost: Cost) -> ClaimVerdict {
         let is_back = |ending: &Ending| TestResult::of(*ending == Ending::Recovered, String::new);
-        decide(is_back, [&ending], Control::RestsOn(arrival)).or_broken(|_, _| {
+        decide(is_back, [&ending], ControlEvidence::RestsOn(arrival)).or_broken(|_, _| {
             let patience = time(millis(self.outage.patience));
             let hint = match self.stopped {
                 StoppedService::None => "",
@@ -365,7 +365,7 @@ impl<'o> OutageObservations<'o> {
                 format!("the watch saw the service down, for {}", time(cost.down_ms))
             })
         };
-        decide(is_up, [&Cost::default()], Control::Observed(&cost)).or_not_tested()
+        decide(is_up, [&Cost::default()], ControlEvidence::Observed(&cost)).or_not_tested()
     }
 
     fn downtime(&self, ending: Ending, costs: &Costs, most_ms: u64) -> ClaimVerdict {
@@ -389,7 +389,7 @@ impl<'o> OutageObservations<'o> {
             () => TestResult::Yes,
         };
         let went_red = self.watch_went_red(costs.least);
-        let decision = decide(is_within, [costs], Control::RestsOn(&went_red));
+        let decision = decide(is_within, [costs], ControlEvidence::RestsOn(&went_red));
         if decision.cases_held() && !went_red.is_proved() {
             return ClaimVerdict::Assumed(Assumption::WatchCanSeeIt);
         }
@@ -433,7 +433,7 @@ impl<'o> OutageObservations<'o> {
         decide(
             is_kept,
             [tally],
-            Control::RestsOn(&self.watch_went_red(cost)),
+            ControlEvidence::RestsOn(&self.watch_went_red(cost)),
         )
         .or_broken(|tally, _| {
             let breach = tally.breach.as_ref().map(|(result, exchange)| {

@@ -7,7 +7,7 @@ use fencepost_evidence::{Exchange, Masker};
 use super::watch::is_turned_away;
 use crate::{
     expect::{Evaluation, PAST_LIMIT, Truth, objections, trusts_the_status},
-    proof::{Breach, ClaimVerdict, Control, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, TestResult, decide},
     reply::ReplyShape,
     step::StepResult,
     words::counted,
@@ -191,15 +191,15 @@ impl WriteAudit {
             .clone()
             .map_or(WriteLookup::Found, WriteLookup::Unclear);
         let control = match &self.control {
-            Some(WriteLookup::Found) => Control::Missing(
+            Some(WriteLookup::Found) => ControlEvidence::Missing(
                 "`survives` also holds for a write that never happened; make its \
                  `expect` look at what was written"
                     .to_owned(),
             ),
-            Some(WriteLookup::Unclear(reason)) => Control::Missing(format!(
+            Some(WriteLookup::Unclear(reason)) => ControlEvidence::Missing(format!(
                 "`survives` gave no clear no for a write that never happened: {reason}"
             )),
-            control => Control::or_missing(
+            control => ControlEvidence::or_missing(
                 control.as_ref(),
                 "no write that never happened was looked up",
             ),

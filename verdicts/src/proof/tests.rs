@@ -7,7 +7,7 @@ fn verdicts() -> [ClaimVerdict; 4] {
         decide(
             TestResult::clone,
             [&Yes],
-            Control::Observed(&No("no".into())),
+            ControlEvidence::Observed(&No("no".into())),
         )
         .or_not_tested(),
         ClaimVerdict::Assumed(Assumption::RightPage),
@@ -26,7 +26,7 @@ fn a_proof_takes_a_yes_to_every_case_and_a_no_to_the_control() {
         let decision = decide(
             TestResult::clone,
             cases.to_vec(),
-            Control::Observed(control),
+            ControlEvidence::Observed(control),
         );
         let held = count > 0 && cases.iter().all(|case| *case == yes);
         assert_eq!(decision.cases_held(), held, "{cases:?}");
@@ -44,7 +44,7 @@ fn a_proof_takes_a_yes_to_every_case_and_a_no_to_the_control() {
 #[test]
 fn a_claim_can_rest_only_on_a_proved_one() {
     let rests_on =
-        |other| decide(TestResult::clone, [&Yes], Control::RestsOn(other)).or_not_tested();
+        |other| decide(TestResult::clone, [&Yes], ControlEvidence::RestsOn(other)).or_not_tested();
     let others = verdicts();
     let [proved, assumed, not_tested, broken] = others.each_ref().map(rests_on);
     assert!(matches!(proved, ClaimVerdict::Proved(proof) if proof.said_no() == "no"));
@@ -55,7 +55,7 @@ fn a_claim_can_rest_only_on_a_proved_one() {
 #[test]
 fn a_refuted_claim_about_the_probe_blames_nobody() {
     let no = No("no".to_owned());
-    let verdict = decide(TestResult::clone, [&no], Control::Observed(&no)).or_not_tested();
+    let verdict = decide(TestResult::clone, [&no], ControlEvidence::Observed(&no)).or_not_tested();
     assert_eq!(verdict, ClaimVerdict::NotTested("no".to_owned()));
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     claim::ClaimKind,
     judgement::{Judgement, case},
-    proof::{Breach, ClaimVerdict, Control, Decision, TestResult, decide},
+    proof::{Breach, ClaimVerdict, ControlEvidence, Decision, TestResult, decide},
     words::counted,
 };
 
@@ -252,7 +252,7 @@ impl SiteObservations<'_> {
                 vec![verdict(decide(
                     |url| self.test_not_found(url),
                     [&self.made_up],
-                    Control::Observed(&first),
+                    ControlEvidence::Observed(&first),
                 ))]
             }
             SiteCheck::Links => self.verdicts_on_links(),
@@ -273,7 +273,7 @@ impl SiteObservations<'_> {
                         verdict(decide(
                             test,
                             cases(),
-                            Control::or_missing(it.as_ref(), NO_CONTROL),
+                            ControlEvidence::or_missing(it.as_ref(), NO_CONTROL),
                         ))
                     })
                     .collect()
@@ -314,7 +314,13 @@ impl SiteObservations<'_> {
                 .find(|url| url.fragment().is_some_and(is_planted)),
         ];
         controls
-            .map(|it| verdict(decide(test, &cases, Control::or_missing(it, NO_CONTROL))))
+            .map(|it| {
+                verdict(decide(
+                    test,
+                    &cases,
+                    ControlEvidence::or_missing(it, NO_CONTROL),
+                ))
+            })
             .into()
     }
 

@@ -27,7 +27,7 @@ use crate::{
 };
 
 pub(in crate::browser) struct WebDriver {
-    server: Server,
+    server: DriverServer,
     /// The address of the session, under which its commands are.
     session: String,
     /// Where the session takes BiDi commands, if it does.
@@ -52,7 +52,7 @@ impl WebDriver {
 
     async fn new_session(address: &Url, capabilities: Json) -> Result<Self, BrowserError> {
         let sessions = format!("{}/session", address.as_str().trim_end_matches('/'));
-        let server = Server::new(address);
+        let server = DriverServer::new(address);
         let wanted = json!({ "capabilities": { "alwaysMatch": capabilities } });
         let session = server.send(Method::POST, &sessions, Some(wanted)).await?;
         // The user named the server, and no other host.
@@ -84,7 +84,7 @@ impl WebDriver {
         if address.scheme() != "http" {
             return Ok(address.to_string());
         }
-        let (_, version) = Server::new(address)
+        let (_, version) = DriverServer::new(address)
             .exchange(Method::GET, address.as_str(), None)
             .await?;
         let version: Json = serde_json::from_slice(&version).map_err(|_| missing())?;
@@ -162,13 +162,13 @@ impl WebDriver {
     }
 }
 
-struct Server {
+struct DriverServer {
     client: legacy::Client<HttpConnector, String>,
     /// From the user and password in its address.
     authorization: Option<String>,
 }
 
-impl Server {
+impl DriverServer {
     fn new(address: &Url) -> Self {
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);

@@ -19,7 +19,7 @@ pub(super) struct Attachments<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Attachment<'a> {
+pub(super) struct ShownFile<'a> {
     name: &'a str,
     /// Starts with `./`, so that no name can make it another scheme or host.
     link: String,
@@ -32,8 +32,8 @@ impl<'a> Attachments<'a> {
         Self { folder, room: ROOM }
     }
 
-    pub fn get<'n>(&mut self, name: &'n str) -> Attachment<'n> {
-        let mut attachment = Attachment {
+    pub fn get<'n>(&mut self, name: &'n str) -> ShownFile<'n> {
+        let mut attachment = ShownFile {
             name,
             link: format!("./{}", utf8_percent_encode(name, NOT_IN_A_PATH)),
             png: None,

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Bug, Case, Claim, Control, Counts, Exchange, Grid, Intent, Measurement, Report, Tested, Verdict,
 };
-use attachments::{Attachment, Attachments};
+use attachments::{Attachments, ShownFile};
 use number_line::Stop;
 use timeline::Timeline;
 
@@ -43,17 +43,17 @@ const MOST_DRAWN_PASSES: usize = 200;
 #[derive(Serialize)]
 struct Page<'a> {
     overview: Overview<'a>,
-    testers: Vec<Tester<'a>>,
+    testers: Vec<TesterView<'a>>,
     /// A number for each tester, as a name cannot safely stand in a style rule.
     tester_numbers: BTreeMap<&'a str, usize>,
     /// The choices of the filter, each with how much it shows.
     results: Vec<(String, usize)>,
     discovered: Vec<crate::Discovered>,
     bugs: Vec<BugView<'a>>,
-    failed: Vec<Entry<'a>>,
-    not_tested: Vec<Entry<'a>>,
+    failed: Vec<EntryView<'a>>,
+    not_tested: Vec<EntryView<'a>>,
     assumptions: Vec<(&'a str, &'a str, &'a Claim)>,
-    passed: Vec<Entry<'a>>,
+    passed: Vec<EntryView<'a>>,
     more_passed: Vec<[&'a str; 3]>,
     outages: Vec<(&'a str, Timeline<'a>)>,
     measurements: Vec<(&'a str, &'a Measurement)>,
@@ -62,7 +62,7 @@ struct Page<'a> {
 }
 
 #[derive(Serialize)]
-struct Tester<'a> {
+struct TesterView<'a> {
     name: &'a str,
     counts: Counts,
     target: Option<&'a str>,
@@ -77,13 +77,13 @@ struct BugView<'a> {
     bug: &'a Bug,
     /// What was sent, and what came back.
     transcript: Option<[String; 2]>,
-    attachments: Vec<Attachment<'a>>,
+    attachments: Vec<ShownFile<'a>>,
     /// Where its entry is in [`Page::failed`].
     entry: Option<usize>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct EntryView<'a> {
     tester: &'a str,
     what: &'a str,
     kind: &'a str,
@@ -98,7 +98,7 @@ struct Entry<'a> {
     cases: &'a [Case],
     control: &'a Control,
     claims: &'a [Claim],
-    attachments: Vec<Attachment<'a>>,
+    attachments: Vec<ShownFile<'a>>,
 }
 
 fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
@@ -107,7 +107,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         return page;
     }
     let entries = |result| overview::entries(reports, result).into_iter();
-    let mut failed: Vec<_> = entries(Verdict::Fail).map(Entry::of).collect();
+    let mut failed: Vec<_> = entries(Verdict::Fail).map(EntryView::of).collect();
     let mut attachments = Attachments::within(findings.folder);
     failed.sort_by_key(|entry| (entry.tester, entry.what));
     let bugs = overview::bugs(reports).into_iter().map(|(tester, bug)| {
@@ -121,7 +121,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         }
     });
     let bugs: Vec<_> = bugs.collect();
-    let mut not_tested: Vec<_> = entries(Verdict::NotTested).map(Entry::of).collect();
+    let mut not_tested: Vec<_> = entries(Verdict::NotTested).map(EntryView::of).collect();
     for entry in &mut not_tested {
         let files = entry.claims.iter().flat_map(|claim| &claim.evidence);
         entry.attachments = files.map(|it| attachments.get(it)).collect();
@@ -129,7 +129,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
     let mut passes = entries(Verdict::Pass);
     let page = Page {
         overview: Overview::of(reports),
-        testers: reports.iter().map(Tester::of).collect(),
+        testers: reports.iter().map(TesterView::of).collect(),
         tester_numbers: (reports.iter().map(|it| it.tester.as_str()).zip(1..)).collect(),
         results: results(reports),
         discovered: reports
@@ -141,7 +141,7 @@ fn render(findings: &Findings<'_>) -> Result<String, minijinja::Error> {
         failed,
         assumptions: overview::assumptions(reports),
         not_tested,
-        passed: (passes.by_ref().take(MOST_DRAWN_PASSES).map(Entry::of)).collect(),
+        passed: (passes.by_ref().take(MOST_DRAWN_PASSES).map(EntryView::of)).collect(),
         more_passed: (passes.map(|(tester, it)| [tester, &it.what, &it.note])).collect(),
         outages: by_tester(reports, |report| &report.outages)
             .map(|(tester, outage)| (tester, Timeline::of(outage)))
@@ -180,7 +180,7 @@ fn halves(exchange: &Exchange) -> [String; 2] {
     [sent.to_owned(), format!("<{reply}")]
 }
 
-impl<'a> Tester<'a> {
+impl<'a> TesterView<'a> {
     fn of(report: &'a Report) -> Self {
         let label = |run: &str, shard: Option<crate::Shard>| match shard {
             Some(shard) => format!("{run} (shard {shard})"),
@@ -201,7 +201,7 @@ impl<'a> Tester<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> EntryView<'a> {
     fn of((tester, entry): (&'a str, &'a Tested)) -> Self {
         Self {
             tester,

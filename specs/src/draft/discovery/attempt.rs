@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{
     client::ApiReply,
-    explorer::{Call, Explorer, ParentId, Tenure},
+    explorer::{ApiCall, Explorer, ParentId, Tenure},
 };
 use crate::draft::{
     api::Kinship,
@@ -15,8 +15,8 @@ use crate::draft::{
     leaf::{JsonRoute, Leaf},
     names::{noun, parameters, plain},
     parents::id_among,
-    record::{Address, CREATED, Key, Record, Whereabouts},
-    request::Request,
+    record::{ApiRecord, CREATED, MemberPath, PathKey, Whereabouts},
+    request::DraftRequest,
 };
 
 /// How many ways to fill one address are tried.
@@ -24,7 +24,7 @@ const MOST_GUESSES: usize = 8;
 
 /// What came of a request.
 #[derive(Default)]
-pub(super) struct Effect<'d> {
+pub(super) struct CallResult<'d> {
     pub reply: ApiReply,
     /// Where the record was that it created, or the one that it moved.
     pub created: Whereabouts<'d>,
@@ -40,14 +40,18 @@ pub(super) struct Effect<'d> {
 
 impl<'d> Explorer<'_, 'd> {
     /// The record that `call` changes.
-    pub fn dedicated(&self, call: &Call<'d>) -> Option<ParentId> {
+    pub fn dedicated(&self, call: &ApiCall<'d>) -> Option<ParentId> {
         (call.parent).filter(|id| self.parents[*id].tenure == Tenure::Dedicated)
     }
 
     /// Sends `request` with a new stamp.
-    pub async fn attempt(&mut self, call: &mut Call<'d>, request: &Request) -> Effect<'d> {
+    pub async fn attempt(
+        &mut self,
+        call: &mut ApiCall<'d>,
+        request: &DraftRequest,
+    ) -> CallResult<'d> {
         let (operation, started) = (self.operation(call.id), self.client.spent.get());
-        let (own, mut effect) = (self.dedicated(call), Effect::default());
+        let (own, mut effect) = (self.dedicated(call), CallResult::default());
         if let Some(own) = own.filter(|id| call.uses_up_parent || !self.parents[*id].is_live) {
             effect.reply = self.create(own).await;
             if !effect.reply.is_success() {
@@ -74,10 +78,10 @@ impl<'d> Explorer<'_, 'd> {
 
     async fn follow_up(
         &mut self,
-        call: &mut Call<'d>,
-        request: &Request,
+        call: &mut ApiCall<'d>,
+        request: &DraftRequest,
         stamp: &str,
-        effect: &mut Effect<'d>,
+        effect: &mut CallResult<'d>,
     ) {
         let (operation, own) = (self.operation(call.id), self.dedicated(call));
         if let Some(own) = own
@@ -99,7 +103,7 @@ impl<'d> Explorer<'_, 'd> {
         let keys = effect.created.keys().cloned().collect_vec();
         self.client.capture(CREATED, &keys, &effect.reply);
         let created = effect.created.clone();
-        let record = Record {
+        let record = ApiRecord {
             name: CREATED,
             creation: request,
             whereabouts: &created,
@@ -161,8 +165,8 @@ impl<'d> Explorer<'_, 'd> {
     /// Each address at which the record is that `request` has just made.
     async fn locate(
         &mut self,
-        call: &Call<'d>,
-        request: &Request,
+        call: &ApiCall<'d>,
+        request: &DraftRequest,
         stamp: &str,
         reply: &ApiReply,
     ) -> Whereabouts<'d> {
@@ -172,14 +176,14 @@ impl<'d> Explorer<'_, 'd> {
         let mut found = Whereabouts::default();
         for (kinship, path) in api.addresses_of(call.id) {
             let is_below = matches!(kinship, Kinship::Child | Kinship::Same);
-            let mut options = Address::options(api, operation, path, &leaves);
+            let mut options = MemberPath::options(api, operation, path, &leaves);
             if let Some(last) = options.last_mut().filter(|_| *kinship != Kinship::Same) {
                 let name = plain(parameters(path).last().unwrap_or_default());
                 let is_named =
-                    |key: &Key| matches!(key, Key::Sent(_, it) if plain(it.name()) == name);
+                    |key: &PathKey| matches!(key, PathKey::Sent(_, it) if plain(it.name()) == name);
                 let (named, others): (Vec<_>, Vec<_>) =
                     stamped.iter().map(|it| it.0.clone()).partition(is_named);
-                let location = reply.location.as_ref().map(|_| Key::Location);
+                let location = reply.location.as_ref().map(|_| PathKey::Location);
                 last.truncate(3);
                 last.extend(location.into_iter().chain(named).chain(others));
             }
@@ -188,7 +192,7 @@ impl<'d> Explorer<'_, 'd> {
                 .multi_cartesian_product()
                 .take(MOST_GUESSES)
             {
-                let address = Address { path, keys };
+                let address = MemberPath { path, keys };
                 let Some(values) = self.values_of(&address, request, reply) else {
                     continue;
                 };
@@ -220,21 +224,21 @@ impl<'d> Explorer<'_, 'd> {
                 }
             }
         }
-        found.id = id_among(&leaves, &noun(operation.path)).map(Key::Reply);
+        found.id = id_among(&leaves, &noun(operation.path)).map(PathKey::Reply);
         found
     }
 
     /// The places in `request` that have the stamp, each with its text.
-    fn stamped(&self, request: &Request, stamp: &str) -> Vec<(Key, String)> {
+    fn stamped(&self, request: &DraftRequest, stamp: &str) -> Vec<(PathKey, String)> {
         let texts = self.sent_texts(request).into_iter();
         texts.filter(|(_, text)| text.contains(stamp)).collect()
     }
 
-    fn sent_texts(&self, request: &Request) -> Vec<(Key, String)> {
+    fn sent_texts(&self, request: &DraftRequest) -> Vec<(PathKey, String)> {
         let leaves = request.values().flat_map(|(input, value)| {
             let leaves = value.leaves().into_iter().take(100);
             leaves.filter_map(move |(route, it)| {
-                Some((Key::Sent(input, route), self.client.text(it)?))
+                Some((PathKey::Sent(input, route), self.client.text(it)?))
             })
         });
         leaves.collect()
@@ -242,12 +246,12 @@ impl<'d> Explorer<'_, 'd> {
 
     fn values_of(
         &mut self,
-        address: &Address<'d>,
-        request: &Request,
+        address: &MemberPath<'d>,
+        request: &DraftRequest,
         reply: &ApiReply,
     ) -> Option<Vec<Fill>> {
         self.client.capture(CREATED, &address.keys, reply);
-        let record = Record {
+        let record = ApiRecord {
             name: CREATED,
             creation: request,
             whereabouts: &Whereabouts::default(),
@@ -268,13 +272,17 @@ impl<'d> Explorer<'_, 'd> {
     async fn find_moved(
         &mut self,
         own: ParentId,
-        request: &Request,
+        request: &DraftRequest,
         reply: &ApiReply,
     ) -> Whereabouts<'d> {
         let parent = self.parents[own].clone();
-        let known = |address: &Address<'d>| {
-            let keys = parent.record().values(address)?.into_iter().map(Key::Known);
-            Some(Address {
+        let known = |address: &MemberPath<'d>| {
+            let keys = parent
+                .record()
+                .values(address)?
+                .into_iter()
+                .map(PathKey::Known);
+            Some(MemberPath {
                 path: address.path,
                 keys: keys.collect(),
             })
@@ -283,11 +291,11 @@ impl<'d> Explorer<'_, 'd> {
         let Some((read, before)) = old.read.as_ref().and_then(|it| Some((it, known(it)?))) else {
             return Whereabouts::default();
         };
-        let text = |this: &Self, key: &Key| this.client.text(&parent.record().value(key)?);
+        let text = |this: &Self, key: &PathKey| this.client.text(&parent.record().value(key)?);
         let stamps =
             ["stamp".to_owned(), parent.stamp()].map(|it| self.client.text(&Fill::expression(it)));
         for (place, key) in read.keys.iter().enumerate().rev() {
-            let in_reply = matches!(key, Key::Reply(_)).then(|| key.clone());
+            let in_reply = matches!(key, PathKey::Reply(_)).then(|| key.clone());
             for new in in_reply
                 .into_iter()
                 .chain(sent.iter().map(|it| it.0.clone()))
@@ -304,7 +312,7 @@ impl<'d> Explorer<'_, 'd> {
                 };
                 let shown = self.client.send(&step).await;
                 let is_ours = stamps.iter().flatten().any(|it| shown.text.contains(it))
-                    || matches!(new, Key::Reply(_)) && shown.json == reply.json;
+                    || matches!(new, PathKey::Reply(_)) && shown.json == reply.json;
                 if !shown.is_success() || !is_ours {
                     continue;
                 }
@@ -328,14 +336,14 @@ impl<'d> Explorer<'_, 'd> {
 }
 
 /// Whether `shown` is the record of `reply`, and not one that was there before under other values.
-fn is_same_record(shown: &Json, reply: &Json, stamped: &[(Key, String)]) -> bool {
+fn is_same_record(shown: &Json, reply: &Json, stamped: &[(PathKey, String)]) -> bool {
     let scalars = JsonRoute::all_in(reply, 2).into_iter();
     let scalars = scalars.filter(|(_, value)| value.is_string() || value.is_number());
     let (same, other): (Vec<_>, Vec<_>) = scalars
         .filter_map(|(route, value)| Some(route.find(shown)? == value))
         .partition(|is_same| *is_same);
-    let is_contradicted = |(key, sent): &(Key, String)| match key {
-        Key::Sent(_, route) => (route.find(shown).and_then(Json::as_str)).is_some_and(|kept| {
+    let is_contradicted = |(key, sent): &(PathKey, String)| match key {
+        PathKey::Sent(_, route) => (route.find(shown).and_then(Json::as_str)).is_some_and(|kept| {
             !sent.starts_with(&kept.to_lowercase()) && !kept.to_lowercase().contains(sent)
         }),
         _ => false,
@@ -346,7 +354,7 @@ fn is_same_record(shown: &Json, reply: &Json, stamped: &[(Key, String)]) -> bool
 /// A good value, and what came of it.
 pub(super) struct GoodValue<'d> {
     pub value: Fill,
-    pub effect: Effect<'d>,
+    pub effect: CallResult<'d>,
     /// What it came to, if it is text or a number.
     pub text: String,
 }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{
     client::{Client, STAMP_ENDING, Transport},
-    probes::{DraftedProbe, Purpose, REFUSALS, SetUpStep, mentions, needs},
-    sweep::{self, Sweep},
+    probes::{DraftedProbe, ProbeGoal, REFUSALS, SetUpStep, mentions, needs},
+    sweep::{self, LeftoverSearch},
     values::texts,
 };
 use crate::{
@@ -32,7 +32,7 @@ pub struct Exploration {
     pub(super) probes: Vec<DraftedProbe>,
     /// Names and reasons.
     pub(super) unreached: Vec<(String, String)>,
-    pub(super) sweeps: Vec<Sweep>,
+    pub(super) sweeps: Vec<LeftoverSearch>,
     /// What the first requests made and could not remove.
     pub left_behind: Vec<String>,
 }
@@ -77,10 +77,10 @@ impl Exploration {
         for probe in &self.probes {
             match finding(&probe.name) {
                 ProbeFinding::Nothing(reason) => unreached.push((probe.name.clone(), reason)),
-                ProbeFinding::Limit(max) if probe.purpose == Purpose::Size => {
+                ProbeFinding::Limit(max) if probe.purpose == ProbeGoal::Size => {
                     probes.push((bounded(probe, max), ""))
                 }
-                ProbeFinding::Fault(max) if probe.purpose == Purpose::Size => {
+                ProbeFinding::Fault(max) if probe.purpose == ProbeGoal::Size => {
                     let note = "# Past `max` the app cuts the value or crashes. This fails until it refuses instead.\n\
                                 # If a cut is meant, add over = \"clamp\".\n";
                     probes.push((bounded(probe, max), note));
@@ -165,7 +165,7 @@ impl Exploration {
             let mut all = keys([("name", Fill::text(&probe.name))]);
             all.extend(stamps.map(|it| ("vars".to_owned(), Fill::Table(it))));
             all.extend(probe.keys.iter().cloned());
-            let header = if probe.purpose == Purpose::OddValues {
+            let header = if probe.purpose == ProbeGoal::OddValues {
                 "[[input]]"
             } else {
                 "[[limit]]"

@@ -14,9 +14,9 @@ use crate::draft::{
     fill::Fill,
     leaf::JsonRoute,
     names::{noun, outline, variable},
-    operation::Operation,
-    record::{Key, Record, Whereabouts},
-    request::{Request, Requests},
+    operation::ApiOperation,
+    record::{ApiRecord, PathKey, Whereabouts},
+    request::{DraftRequest, Requests},
     sample::{Naming, Sampler},
 };
 
@@ -32,7 +32,7 @@ pub(super) struct Explorer<'e, 'd> {
     /// In the order in which they were made, so each comes after those that it needs.
     pub parents: Vec<SetUpRecord<'d>>,
     /// For each operation that has been tried, its first good request, or why it has none.
-    pub calls: HashMap<OperationId, Result<Call<'d>, String>>,
+    pub calls: HashMap<OperationId, Result<ApiCall<'d>, String>>,
     /// The operations whose first request is being looked for.
     pub under_way: Vec<OperationId>,
     pub left_behind: Vec<String>,
@@ -45,9 +45,9 @@ pub(super) struct SetUpRecord<'d> {
     pub name: String,
     pub creator: OperationId,
     /// The request that makes it, with the stamp of a case in it.
-    pub template: Request,
+    pub template: DraftRequest,
     /// The same, with a stamp of its own.
-    pub creation: Request,
+    pub creation: DraftRequest,
     pub whereabouts: Whereabouts<'d>,
     pub reply: Json,
     pub tenure: Tenure,
@@ -69,9 +69,9 @@ pub(super) enum Tenure {
 
 /// A request to one operation, and what it is known to do.
 #[derive(Clone)]
-pub(super) struct Call<'d> {
+pub(super) struct ApiCall<'d> {
     pub id: OperationId,
-    pub request: Request,
+    pub request: DraftRequest,
     /// The innermost record in its path.
     pub parent: Option<ParentId>,
     /// Where the record is that it creates, once that has been looked for.
@@ -83,8 +83,8 @@ pub(super) struct Call<'d> {
 }
 
 impl<'d> SetUpRecord<'d> {
-    pub fn record(&self) -> Record<'_, 'd> {
-        Record {
+    pub fn record(&self) -> ApiRecord<'_, 'd> {
+        ApiRecord {
             name: &self.name,
             creation: &self.creation,
             whereabouts: &self.whereabouts,
@@ -96,14 +96,14 @@ impl<'d> SetUpRecord<'d> {
     }
 
     /// Each key that its reply has a value for.
-    pub fn keys(&self) -> Vec<Key> {
+    pub fn keys(&self) -> Vec<PathKey> {
         let leaves = JsonRoute::all_in(&self.reply, 3).into_iter();
         let leaves = leaves.filter(|(_, value)| value.is_string() || value.is_number());
-        let leaves = leaves.map(|(route, _)| Key::Reply(route));
+        let leaves = leaves.map(|(route, _)| PathKey::Reply(route));
         self.whereabouts.keys().cloned().chain(leaves).collect()
     }
 
-    pub fn set_template(&mut self, template: Request) {
+    pub fn set_template(&mut self, template: DraftRequest) {
         let stamp = match self.tenure {
             Tenure::Filler(_) => format!("({}[:6] ~ (10000 + index))", self.stamp()),
             _ => self.stamp(),
@@ -116,7 +116,7 @@ impl<'d> SetUpRecord<'d> {
 }
 
 impl<'e, 'd> Explorer<'e, 'd> {
-    pub fn operation(&self, id: OperationId) -> &'e Operation<'d> {
+    pub fn operation(&self, id: OperationId) -> &'e ApiOperation<'d> {
         &self.api.operations[id]
     }
 
@@ -136,7 +136,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// The record that goes, at its removal, with what `call` writes.
-    pub fn container_of(&self, call: &Call<'d>) -> Option<ParentId> {
+    pub fn container_of(&self, call: &ApiCall<'d>) -> Option<ParentId> {
         let path = self.operation(call.id).path;
         let mut addresses = call.created.iter().flat_map(|it| &it.addresses);
         let outer = self.parents[call.parent?].whereabouts.addresses.iter();
@@ -154,7 +154,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         &mut self,
         member: &str,
         tenure: Tenure,
-        user: &Operation<'d>,
+        user: &ApiOperation<'d>,
     ) -> Result<(ParentId, Vec<Fill>), Option<String>> {
         let mut reason = None;
         let is_own = outline(member) == outline(user.path) && user.method == "post";
@@ -191,7 +191,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// The good request of an operation that may create a record for others.
-    pub async fn creator(&mut self, id: OperationId) -> Result<Call<'d>, Option<String>> {
+    pub async fn creator(&mut self, id: OperationId) -> Result<ApiCall<'d>, Option<String>> {
         let operation = self.operation(id);
         let is_child = |(kinship, _): &(Kinship, &str)| *kinship == Kinship::Child;
         // A POST that takes nothing, and is only alike in name, is some action.
@@ -229,8 +229,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// A record that `call` makes from `template`. A shared one is made only once.
     pub async fn make(
         &mut self,
-        call: &Call<'d>,
-        template: Request,
+        call: &ApiCall<'d>,
+        template: DraftRequest,
         tenure: Tenure,
     ) -> Option<ParentId> {
         let is_same = |it: &SetUpRecord<'d>| {
@@ -245,13 +245,18 @@ impl<'e, 'd> Explorer<'e, 'd> {
         self.create(id).await.is_success().then_some(id)
     }
 
-    pub fn declare(&mut self, call: &Call<'d>, template: Request, tenure: Tenure) -> ParentId {
+    pub fn declare(
+        &mut self,
+        call: &ApiCall<'d>,
+        template: DraftRequest,
+        tenure: Tenure,
+    ) -> ParentId {
         let (id, noun) = (self.parents.len(), noun(self.operation(call.id).path));
         let mut parent = SetUpRecord {
             name: variable(&format!("{noun:.30}{}", id + 1)),
             creator: call.id,
-            template: Request::default(),
-            creation: Request::default(),
+            template: DraftRequest::default(),
+            creation: DraftRequest::default(),
             whereabouts: call.created.clone().unwrap_or_default(),
             reply: Json::Null,
             tenure,
@@ -312,7 +317,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
 impl Client<'_> {
     /// Defines the variables that the `keys` of the record `name` are captured as.
-    pub fn capture(&mut self, name: &str, keys: &[Key], reply: &ApiReply) {
+    pub fn capture(&mut self, name: &str, keys: &[PathKey], reply: &ApiReply) {
         let location = reply.location.as_deref().and_then(|location| {
             let path = location.split('?').next()?.trim_end_matches('/');
             Some(Json::from(path.rsplit('/').next()?))
@@ -320,7 +325,7 @@ impl Client<'_> {
         // Of two keys with the same variable, the first counts.
         for key in keys.iter().rev() {
             let value = match key {
-                Key::Reply(route) => route.find(&reply.json),
+                PathKey::Reply(route) => route.find(&reply.json),
                 _ => location.as_ref(),
             };
             if let Some((variable, _)) = key.capture(name) {

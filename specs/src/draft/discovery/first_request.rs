@@ -3,19 +3,19 @@
 use serde_json::Value as Json;
 
 use super::{
-    explorer::{Call, Explorer, ParentId, Tenure},
+    explorer::{ApiCall, Explorer, ParentId, Tenure},
     safety,
 };
 use crate::draft::{
     api::{Kinship, OperationId, collection_of},
     fill::Fill,
-    leaf::{JsonRoute, Leaf, Role, Wanted},
+    leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
     names::{member_paths, names_an_id, noun, outline, parameters, plain, referred_noun},
-    operation::{Input, Operation, Place},
-    record::Key,
-    request::Request,
+    operation::{ApiOperation, InputPlace, OperationInput},
+    record::PathKey,
+    request::DraftRequest,
     sample::{Nth, Sampler},
-    schema::Kind,
+    schema::SchemaType,
 };
 
 /// How many requests may wait for one another's records.
@@ -23,7 +23,7 @@ const DEEPEST: usize = 8;
 
 impl<'e, 'd> Explorer<'e, 'd> {
     /// A request that the operation accepts, or why none was found.
-    pub async fn call(&mut self, id: OperationId) -> Result<Call<'d>, String> {
+    pub async fn call(&mut self, id: OperationId) -> Result<ApiCall<'d>, String> {
         if let Some(known) = self.calls.get(&id) {
             return known.clone();
         }
@@ -43,11 +43,11 @@ impl<'e, 'd> Explorer<'e, 'd> {
         call
     }
 
-    async fn draft_call(&mut self, id: OperationId) -> Result<Call<'d>, String> {
+    async fn draft_call(&mut self, id: OperationId) -> Result<ApiCall<'d>, String> {
         let operation = self.operation(id);
-        let mut call = Call {
+        let mut call = ApiCall {
             id,
-            request: Request::default(),
+            request: DraftRequest::default(),
             parent: None,
             created: None,
             uses_up_parent: false,
@@ -55,7 +55,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         };
         self.fill_path(&mut call).await?;
         for (place, input) in operation.inputs.iter().enumerate() {
-            if input.is_required && input.place != Place::Path {
+            if input.is_required && input.place != InputPlace::Path {
                 let make =
                     |it: &mut Sampler<'e, 'd>| it.value(&input.schema, input.name, Nth::Only);
                 let value = self.sample(&call, 0, make).await;
@@ -65,7 +65,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         Ok(call)
     }
 
-    async fn fill_path(&mut self, call: &mut Call<'d>) -> Result<(), String> {
+    async fn fill_path(&mut self, call: &mut ApiCall<'d>) -> Result<(), String> {
         let (operation, mut reason) = (self.operation(call.id), None);
         let addresses = self.api.addresses_of(call.id);
         let may_name = addresses
@@ -135,22 +135,22 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// A name that no record has, for one that its caller names.
-    fn new_name(&self, call: &Call<'d>, input: &Input<'d>) -> Option<Fill> {
+    fn new_name(&self, call: &ApiCall<'d>, input: &OperationInput<'d>) -> Option<Fill> {
         let mut sampler = self.sampler(0);
         let value = match input.schema.kind {
-            Kind::Integer if input.schema.maximum.is_none() => {
+            SchemaType::Integer if input.schema.maximum.is_none() => {
                 Fill::token(fastrand::u32(1 << 30..1 << 31))
             }
             _ => sampler.value(&input.schema, "name", Nth::Only),
         };
         let is_new = matches!(value, Fill::Template(_))
             || input.schema.format == "uuid"
-            || input.schema.kind == Kind::Integer && input.schema.maximum.is_none();
+            || input.schema.kind == SchemaType::Integer && input.schema.maximum.is_none();
         (sampler.gaps.is_empty() && (is_new || call.parent.is_some())).then_some(value)
     }
 
     /// A value for a read's path parameter, from the list that it is in or else from the document.
-    async fn existing(&mut self, call: &Call<'d>, input: &Input<'d>) -> Option<Fill> {
+    async fn existing(&mut self, call: &ApiCall<'d>, input: &OperationInput<'d>) -> Option<Fill> {
         let operation = self.operation(call.id);
         let member =
             member_paths(operation.path).find(|it| parameters(it).any(|it| it == input.name))?;
@@ -166,7 +166,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// The value called `name`, or else the key, of the first item that the GET `list` gives.
-    async fn listed(&mut self, list: OperationId, name: &str, kind: Kind) -> Option<Fill> {
+    async fn listed(&mut self, list: OperationId, name: &str, kind: SchemaType) -> Option<Fill> {
         if self.under_way.contains(&list) {
             return None;
         }
@@ -179,20 +179,20 @@ impl<'e, 'd> Explorer<'e, 'd> {
         let wanted = Wanted {
             name,
             kind,
-            role: Role::Record,
+            role: ParameterRole::Record,
             noun: &noun,
         };
         let leaves = Leaf::all_in(items.first()?);
         let inner = wanted.among(&leaves).next()?.route.0.clone();
         let route = JsonRoute([route.to(None).0, inner].concat());
-        let key = Some(Key::Reply(route)).filter(|it| parent.keys().contains(it))?;
+        let key = Some(PathKey::Reply(route)).filter(|it| parent.keys().contains(it))?;
         parent.record().value(&key)
     }
 
     /// What `make` gives once the records that it refers to are there. Its texts are numbered from `first`.
     pub async fn sample(
         &mut self,
-        call: &Call<'d>,
+        call: &ApiCall<'d>,
         first: u32,
         make: impl Fn(&mut Sampler<'e, 'd>) -> Fill,
     ) -> Fill {
@@ -211,7 +211,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             sampler.known.extend(
                 keys.chain(&record.whereabouts.id)
                     .filter_map(|key| match key {
-                        Key::Reply(route) | Key::Sent(_, route) => {
+                        PathKey::Reply(route) | PathKey::Sent(_, route) => {
                             Some((route.name().to_owned(), record.value(key)?))
                         }
                         _ => None,
@@ -228,7 +228,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// A value for a field that may name another record.
-    pub async fn referred(&mut self, call: &Call<'d>, field: &str) -> Option<Fill> {
+    pub async fn referred(&mut self, call: &ApiCall<'d>, field: &str) -> Option<Fill> {
         let operation = self.operation(call.id);
         let same_name = |leaf: &str| plain(leaf) == plain(field);
         if let Some(value) = self.in_parent(call.parent, same_name).into_iter().next() {
@@ -270,11 +270,11 @@ impl<'e, 'd> Explorer<'e, 'd> {
             || !self.api.addresses_of(call.id).is_empty()
             || operation.responses().any(|(status, _)| status == 201);
         let list = self.list_of(&sort, operation).filter(|_| only_refers)?;
-        self.listed(list, key, Kind::Any).await
+        self.listed(list, key, SchemaType::Any).await
     }
 
     /// The GET that lists records of `sort`, at the top or in a record that `user` is in.
-    fn list_of(&self, sort: &str, user: &Operation<'d>) -> Option<OperationId> {
+    fn list_of(&self, sort: &str, user: &ApiOperation<'d>) -> Option<OperationId> {
         self.api.operations.iter().position(|it| {
             let container = member_paths(it.path).next_back();
             it.method == "get"
@@ -296,7 +296,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             is_own && wanted(leaf.route.name()) && text.is_none_or(|it| !it.contains("://"))
         });
         leaves
-            .filter_map(|leaf| parent.record().value(&Key::Reply(leaf.route)))
+            .filter_map(|leaf| parent.record().value(&PathKey::Reply(leaf.route)))
             .collect()
     }
 }

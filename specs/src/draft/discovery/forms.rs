@@ -4,10 +4,10 @@ use crate::{
     draft::{
         fill::{Fill, Keys, keys},
         names::is_identifying,
-        operation::Operation,
+        operation::ApiOperation,
         pattern::Stretchable,
         sample::{Sampler, guessed_format},
-        sites::Site,
+        sites::ValueSlot,
     },
     template::escape,
 };
@@ -28,8 +28,8 @@ pub(super) struct TextForm {
 impl TextForm {
     /// Those that the schema allows, the most usual first.
     pub fn all_for<'d>(
-        site: &Site<'_, 'd>,
-        operation: &Operation<'d>,
+        site: &ValueSlot<'_, 'd>,
+        operation: &ApiOperation<'d>,
         sampler: &Sampler<'_, 'd>,
     ) -> Vec<Self> {
         let schema = &site.schema;

@@ -10,7 +10,7 @@ use crate::draft::{
     fill::Fill,
     names::words,
     sample::{guessed_format, literal},
-    schema::{Kind, Schema},
+    schema::{Schema, SchemaType},
 };
 
 const MOST_WORDS: usize = 6;
@@ -57,17 +57,17 @@ pub(super) fn of<'d>(
             let choices = schema.choices.iter().take(MOST_WORDS);
             choices.filter_map(|it| literal(it)).collect()
         }
-        Kind::Integer | Kind::Number => [0, 1, 100].map(Fill::token).into(),
-        Kind::List => {
+        SchemaType::Integer | SchemaType::Number => [0, 1, 100].map(Fill::token).into(),
+        SchemaType::List => {
             let item = schema.item(document);
-            let items = (item.kind != Kind::List).then(|| of(document, &item, name, error));
+            let items = (item.kind != SchemaType::List).then(|| of(document, &item, name, error));
             let lists = items.into_iter().flatten().map(|it| Fill::List(vec![it]));
             lists.chain([Fill::List(Vec::new())]).collect()
         }
-        Kind::Object | Kind::Boolean => Vec::new(),
+        SchemaType::Object | SchemaType::Boolean => Vec::new(),
         // Any other text there might be taken for a host.
         _ if ["uri", "hostname"].contains(&guessed_format(schema, name)) => Vec::new(),
-        Kind::Text | Kind::Any => {
+        SchemaType::Text | SchemaType::Any => {
             let own = words(name);
             let suits = |(names, _): &&(&str, _)| {
                 names.split(' ').any(|it| own.iter().any(|word| word == it))

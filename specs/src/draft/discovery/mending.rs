@@ -13,18 +13,18 @@ use serde_json::Value as Json;
 
 use super::{
     client::ApiReply,
-    explorer::{Call, Explorer, Tenure},
+    explorer::{ApiCall, Explorer, Tenure},
     guesses, safety,
 };
 use crate::draft::{
     fill::Fill,
-    leaf::{JsonRoute, Leaf, Role, Wanted},
+    leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
     names::{is_identifying, is_risky_flag, member_paths, plain, words},
-    operation::{Operation, Place},
-    record::Key,
-    request::Request,
+    operation::{ApiOperation, InputPlace},
+    record::PathKey,
+    request::DraftRequest,
     sample::{Nth, Sampler},
-    schema::{Kind, Schema},
+    schema::{Schema, SchemaType},
 };
 
 const MOST_REQUESTS: usize = 100;
@@ -45,8 +45,8 @@ struct Field<'d> {
 /// A request, and the request that makes its parent if that is not the usual one.
 #[derive(Clone, PartialEq)]
 struct Candidate {
-    request: Request,
-    parent: Option<Request>,
+    request: DraftRequest,
+    parent: Option<DraftRequest>,
 }
 
 #[derive(Clone)]
@@ -58,13 +58,13 @@ enum Mend {
     /// Points a field at a record.
     Refer(usize),
     /// Makes the parent from this request.
-    Parent(Request),
+    Parent(DraftRequest),
 }
 
 impl<'d> Field<'d> {
-    fn all_of(operation: &Operation<'d>) -> Vec<Self> {
+    fn all_of(operation: &ApiOperation<'d>) -> Vec<Self> {
         let inputs = operation.inputs.iter().enumerate();
-        let inputs = inputs.filter(|(_, input)| input.place != Place::Path);
+        let inputs = inputs.filter(|(_, input)| input.place != InputPlace::Path);
         let mut fields: Vec<_> = inputs
             .map(|(input, it)| Self {
                 input,
@@ -90,12 +90,12 @@ impl<'d> Field<'d> {
         fields
     }
 
-    fn value<'r>(&self, request: &'r Request) -> Option<&'r Fill> {
+    fn value<'r>(&self, request: &'r DraftRequest) -> Option<&'r Fill> {
         request.get(self.input)?.at(&self.route)
     }
 
     /// Whether `request` has the object that it belongs in.
-    fn has_place(&self, request: &Request) -> bool {
+    fn has_place(&self, request: &DraftRequest) -> bool {
         let outer = JsonRoute(self.route.0.split_last().map_or(&[][..], |it| it.1).into());
         self.route.0.is_empty()
             || request
@@ -104,17 +104,17 @@ impl<'d> Field<'d> {
                 .is_some()
     }
 
-    fn set(&self, request: &mut Request, value: Fill) {
+    fn set(&self, request: &mut DraftRequest, value: Fill) {
         let whole = request.get(self.input).cloned().unwrap_or(Fill::table([]));
         request.set(self.input, whole.with(&self.route.0, value));
     }
 
     fn is_flag(&self) -> bool {
-        self.schema.kind == Kind::Boolean && !is_risky_flag(self.name)
+        self.schema.kind == SchemaType::Boolean && !is_risky_flag(self.name)
     }
 
     /// The flag as it is not by default, or not in `request`.
-    fn flipped(&self, request: &Request) -> Fill {
+    fn flipped(&self, request: &DraftRequest) -> Fill {
         let is_on = match self.value(request) {
             Some(value) => *value == Fill::token(true),
             None => self.schema.examples.last().is_some_and(|it| **it == true),
@@ -125,7 +125,7 @@ impl<'d> Field<'d> {
 
 impl<'e, 'd> Explorer<'e, 'd> {
     /// `call` with a request that is accepted.
-    pub async fn mend(&mut self, mut call: Call<'d>) -> Result<Call<'d>, String> {
+    pub async fn mend(&mut self, mut call: ApiCall<'d>) -> Result<ApiCall<'d>, String> {
         self.sampler(0);
         let operation = self.operation(call.id);
         let fields = Field::all_of(operation);
@@ -137,7 +137,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         let mut pending = VecDeque::from([(start.clone(), Mend::Nothing)]);
         // A record is known for this run's own by the stamp in it.
         let is_a_name = |it: &Field<'_>| {
-            it.schema.kind == Kind::Text
+            it.schema.kind == SchemaType::Text
                 && operation.inputs[it.input].place.is_body()
                 && it.schema.choices.is_empty()
                 && it.has_place(&start.request)
@@ -213,10 +213,10 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// Keeps what the accepted `candidate` has taught.
     async fn settle(
         &mut self,
-        mut call: Call<'d>,
+        mut call: ApiCall<'d>,
         candidate: Candidate,
         reply: &ApiReply,
-    ) -> Call<'d> {
+    ) -> ApiCall<'d> {
         call.request = candidate.request;
         if let Some((parent, template)) = call.parent.zip(candidate.parent)
             && let Some(Ok(creator)) = self.calls.get_mut(&self.parents[parent].creator)
@@ -245,11 +245,11 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
     async fn apply(
         &mut self,
-        call: &mut Call<'d>,
+        call: &mut ApiCall<'d>,
         fields: &[Field<'d>],
         mut candidate: Candidate,
         mend: &Mend,
-        usual: Option<&Request>,
+        usual: Option<&DraftRequest>,
     ) -> Option<Candidate> {
         match mend {
             Mend::Nothing => {}
@@ -267,7 +267,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
                     &fields[*field],
                     self.referred(call, fields[*field].name).await?,
                 );
-                let value = if field.schema.kind == Kind::List {
+                let value = if field.schema.kind == SchemaType::List {
                     Fill::List(vec![value])
                 } else {
                     value
@@ -307,7 +307,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// The changes that `error` points to, and then the others.
     fn mends(
         &self,
-        call: &Call<'d>,
+        call: &ApiCall<'d>,
         fields: &[Field<'d>],
         candidate: &Candidate,
         error: &str,
@@ -333,7 +333,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
                 () if wants_fields => &mut absent,
                 () => continue,
             };
-            if field.schema.kind == Kind::Boolean {
+            if field.schema.kind == SchemaType::Boolean {
                 list.extend(
                     field
                         .is_flag()
@@ -373,7 +373,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// Values that may suit a field: those of its parent that have a like name, and then made-up ones.
     pub fn guesses(
         &self,
-        call: &Call<'d>,
+        call: &ApiCall<'d>,
         name: &str,
         schema: &Schema<'d>,
         error: &str,
@@ -388,14 +388,14 @@ impl<'e, 'd> Explorer<'e, 'd> {
             let wanted = Wanted {
                 name,
                 kind: schema.kind,
-                role: Role::Parent,
+                role: ParameterRole::Parent,
                 noun: "",
             };
             let leaves = Leaf::all_in(&parent.reply);
             let keys = wanted
                 .among(&leaves)
                 .take(2)
-                .map(|it| Key::Reply(it.route.clone()));
+                .map(|it| PathKey::Reply(it.route.clone()));
             values.extend(keys.filter_map(|key| parent.record().value(&key)));
         }
         // At the top, a fixed name may be that of a record that is there already.
@@ -409,7 +409,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// The parent with each of its flags turned over.
-    fn parent_mends(&self, call: &Call<'d>, candidate: &Candidate) -> Vec<Mend> {
+    fn parent_mends(&self, call: &ApiCall<'d>, candidate: &Candidate) -> Vec<Mend> {
         let Some(parent) = call.parent.map(|id| &self.parents[id]) else {
             return Vec::new();
         };
@@ -438,7 +438,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
     }
 
     /// `error` without what differs between two requests that are refused for the same reason.
-    fn without_values(&self, error: &str, request: &Request) -> String {
+    fn without_values(&self, error: &str, request: &DraftRequest) -> String {
         let leaves = request.values().flat_map(|(_, value)| value.leaves());
         let sent: HashSet<_> = leaves
             .filter_map(|(_, it)| self.client.text(it))

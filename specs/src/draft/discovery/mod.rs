@@ -28,7 +28,7 @@ use super::{
     document::Document,
     fill::{Fill, Keys, keys},
     names::{credential_variable, matches_glob, variable},
-    operation::{Operation, Place, TOO_LARGE},
+    operation::{ApiOperation, InputPlace, TOO_LARGE},
     request::{Requests, SignIn},
     sites::{self, Found},
     write::{one_line, section},
@@ -38,7 +38,7 @@ use client::Client;
 pub use client::{ApiReply, Transport};
 pub use exploration::{Exploration, ProbeFinding};
 use explorer::{Explorer, Tenure};
-use probes::{DraftedProbe, Purpose, needs};
+use probes::{DraftedProbe, ProbeGoal, needs};
 
 /// What the names of the environment variables start with.
 const PREFIX: &str = "FENCEPOST_";
@@ -131,8 +131,8 @@ impl Discovery {
         };
         for operation in &mut api.operations {
             operation.inputs.retain(|input| match input.place {
-                Place::Header => !is_given(input.name),
-                Place::Cookie => !is_given("cookie"),
+                InputPlace::Header => !is_given(input.name),
+                InputPlace::Cookie => !is_given("cookie"),
                 _ => true,
             });
         }
@@ -141,7 +141,7 @@ impl Discovery {
 
     /// The operations that are asked for and have something to probe or to report, reads first.
     fn chosen<'a, 'd>(&self, api: &'a Api<'d>) -> Vec<(OperationId, Found<'a, 'd>)> {
-        let is_chosen = |operation: &Operation<'_>| {
+        let is_chosen = |operation: &ApiOperation<'_>| {
             let (only, name) = (&self.options.only, operation.to_string());
             operation.method != "delete"
                 && (only.is_empty() || only.iter().any(|glob| matches_glob(glob, &name)))
@@ -320,7 +320,7 @@ impl Discovery {
             (
                 api.operations[*id].writes(),
                 *id,
-                probe.purpose == Purpose::OddValues,
+                probe.purpose == ProbeGoal::OddValues,
             )
         });
         let mut probes = probes.into_iter().map(|(_, probe)| probe).collect_vec();
@@ -459,7 +459,9 @@ impl<'d> Explorer<'_, 'd> {
 /// Takes out odd values, the slowest first, until the rest fits the time that is left after `spent`.
 fn trim_to_time(probes: &mut Vec<DraftedProbe>, spent: Duration) -> Vec<(String, String)> {
     let mut total = spent + probes.iter().map(DraftedProbe::cost).sum();
-    let odd = probes.iter().filter(|it| it.purpose == Purpose::OddValues);
+    let odd = probes
+        .iter()
+        .filter(|it| it.purpose == ProbeGoal::OddValues);
     let dropped = odd
         .sorted_by_key(|it| Reverse(it.cost()))
         .take_while(|probe| {

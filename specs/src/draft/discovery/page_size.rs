@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use super::{
     attempt::GoodValue,
-    explorer::{Call, Explorer, ParentId, Tenure},
+    explorer::{ApiCall, Explorer, ParentId, Tenure},
     first_request::list_in,
-    probes::{DraftedProbe, Purpose},
+    probes::{DraftedProbe, ProbeGoal},
     values::texts,
 };
 use crate::draft::{
     fill::{Fill, keys},
     leaf::JsonRoute,
     names::plain,
-    operation::Place,
+    operation::InputPlace,
     range::Range,
-    sites::Site,
+    sites::ValueSlot,
 };
 
 const NAMES: &str =
@@ -30,13 +30,13 @@ impl<'d> Explorer<'_, 'd> {
     /// None if `site` is no page size.
     pub async fn page_size_probe(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         good: &GoodValue<'d>,
     ) -> Option<Result<DraftedProbe, String>> {
         let operation = self.operation(call.id);
         let is_named = NAMES.split(' ').any(|it| it == plain(site.field));
-        if !is_named || operation.method != "get" || site.input.place != Place::Query {
+        if !is_named || operation.method != "get" || site.input.place != InputPlace::Query {
             return None;
         }
         list_in(&good.effect.reply.json)?;
@@ -44,7 +44,7 @@ impl<'d> Explorer<'_, 'd> {
             Some(id) => self.creator(id).await.ok(),
             None => None,
         };
-        let is_removed = |it: &Call<'d>| {
+        let is_removed = |it: &ApiCall<'d>| {
             it.created.as_ref().is_some_and(|it| it.remove.is_some())
                 || self.is_removed(self.container_of(it))
         };
@@ -60,7 +60,7 @@ impl<'d> Explorer<'_, 'd> {
                 ("good", Fill::token(1)),
             ];
             return Some(Ok(self
-                .probe(&call, site, good, Purpose::Size, keys(own), None)
+                .probe(&call, site, good, ProbeGoal::Size, keys(own), None)
                 .await));
         };
         let first = self.parents.len();
@@ -88,9 +88,9 @@ impl<'d> Explorer<'_, 'd> {
         ];
         let stored = keys([("pick", Fill::text(route.to_string()))]);
         let mut probe = self
-            .probe(&call, site, good, Purpose::Clamp, keys(own), Some(stored))
+            .probe(&call, site, good, ProbeGoal::Clamp, keys(own), Some(stored))
             .await;
-        let filler = |it: &Call<'d>| -> ParentId {
+        let filler = |it: &ApiCall<'d>| -> ParentId {
             self.declare(it, it.request.clone(), Tenure::Filler(most + 2))
         };
         probe.filler = creator.as_ref().filter(|_| made > 0).map(filler);
@@ -100,9 +100,9 @@ impl<'d> Explorer<'_, 'd> {
     /// Where the list is, how many items it gives at most, and how many had to be made to see that.
     async fn fill(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
-        creator: Option<&Call<'d>>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
+        creator: Option<&ApiCall<'d>>,
         mut listed: u64,
     ) -> Result<(JsonRoute, u64, u64), String> {
         let (mut made, mut lengths) = (0, LENGTHS.into_iter());
@@ -119,7 +119,7 @@ impl<'d> Explorer<'_, 'd> {
                     _ => Err("it does not set the length of the list".to_owned()),
                 };
             }
-            let is_quick = |(creator, length): &(&Call<'d>, u64)| {
+            let is_quick = |(creator, length): &(&ApiCall<'d>, u64)| {
                 creator.cycle * *length as u32 <= LONGEST_FILL
             };
             let Some((creator, length)) = creator
@@ -145,7 +145,12 @@ impl<'d> Explorer<'_, 'd> {
         }
     }
 
-    async fn has_next_page(&mut self, call: &Call<'d>, site: &Site<'_, 'd>, listed: u64) -> bool {
+    async fn has_next_page(
+        &mut self,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
+        listed: u64,
+    ) -> bool {
         let mut inputs = self.operation(call.id).inputs.iter().enumerate();
         let next = inputs.find_map(|(place, input)| match plain(input.name).as_str() {
             "offset" | "skip" | "start" => Some((place, listed)),
@@ -167,8 +172,8 @@ impl<'d> Explorer<'_, 'd> {
     /// Where the list is in the reply to a page of `size`, and its length.
     async fn page(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         size: u64,
         position: Option<(usize, u64)>,
     ) -> Option<(JsonRoute, u64)> {

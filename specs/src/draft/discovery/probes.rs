@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::{
     attempt::GoodValue,
-    explorer::{Call, Explorer, ParentId, Tenure},
+    explorer::{ApiCall, Explorer, ParentId, Tenure},
 };
 use crate::draft::{
     fill::{Fill, Keys, keys},
-    record::{CREATED, Key, Record, Removal, captures},
+    record::{ApiRecord, CREATED, PathKey, RemovalProof, captures},
     sample::Sampler,
-    sites::Site,
+    sites::ValueSlot,
 };
 
 /// The variable that lists the statuses which are a clean no.
@@ -20,7 +20,7 @@ pub(super) const REFUSALS: &str = "refusals";
 
 /// What a probe is there to find.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum ProbeGoal {
     /// A limit that is not declared.
     Size,
     /// Whether a page is cut where it was seen to be.
@@ -32,7 +32,7 @@ pub(super) enum Purpose {
 #[derive(Clone)]
 pub(super) struct DraftedProbe {
     pub name: String,
-    pub purpose: Purpose,
+    pub purpose: ProbeGoal,
     pub keys: Keys,
     /// The size to start from, if the largest one has been accepted and kept already.
     pub shortcut: Option<u64>,
@@ -121,9 +121,9 @@ impl<'e, 'd> Explorer<'e, 'd> {
             .step(self.operation(parent.creator), &parent.creation)
             .keys;
         let removal = match parent.tenure {
-            _ if self.is_removed(parent.container) => Removal::Enclosed,
-            Tenure::Filler(_) => Removal::Assumed,
-            Tenure::Shared | Tenure::Dedicated => Removal::Proved,
+            _ if self.is_removed(parent.container) => RemovalProof::Enclosed,
+            Tenure::Filler(_) => RemovalProof::Assumed,
+            Tenure::Shared | Tenure::Dedicated => RemovalProof::Proved,
         };
         if let Tenure::Filler(count) = parent.tenure {
             step.extend(keys([("repeat", Fill::token(count))]));
@@ -146,10 +146,10 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// The probe that has `own` keys, and sends its value where `good` went.
     pub async fn probe(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         good: &GoodValue<'d>,
-        purpose: Purpose,
+        purpose: ProbeGoal,
         mut own: Keys,
         stored: Option<Keys>,
     ) -> DraftedProbe {
@@ -157,14 +157,14 @@ impl<'e, 'd> Explorer<'e, 'd> {
         let mut request = call.request.clone();
         let around = |it: &mut Sampler<'e, 'd>| site.around_value(call.request.get(site.place), it);
         request.set(site.place, self.sample(call, 100, around).await);
-        let created = Record {
+        let created = ApiRecord {
             name: CREATED,
             creation: &request,
             whereabouts: &effect.created,
         };
         // A record that is named by the value is read at another address each time.
         let is_named_by_it = (effect.created.read.iter().flat_map(|it| &it.keys))
-            .any(|key| *key == Key::Sent(site.place, site.json_route()));
+            .any(|key| *key == PathKey::Sent(site.place, site.json_route()));
         let stored = stored.map(|step| match created.read(&self.requests) {
             Some(read) if is_named_by_it && step.len() > 1 => {
                 [read, Vec::from_iter(step.last().cloned())].concat()
@@ -177,9 +177,9 @@ impl<'e, 'd> Explorer<'e, 'd> {
             None => self.container_of(call),
         };
         let removal = if self.is_removed(container) {
-            Removal::Enclosed
+            RemovalProof::Enclosed
         } else {
-            Removal::Assumed
+            RemovalProof::Assumed
         };
         let undo = created.undo(&self.requests, removal).unwrap_or_default();
         let words = mentions(&[undo.clone(), stored.clone().unwrap_or_default()].concat());
@@ -200,10 +200,10 @@ impl<'e, 'd> Explorer<'e, 'd> {
         if let Some(id) = dedicated.filter(|_| call.uses_up_parent || effect.has_moved_parent) {
             // Each case gets a record of its own, under variables that the set-up does not have.
             let parent = &self.parents[id];
-            let removal = if removal == Removal::Enclosed && effect.has_moved_parent {
+            let removal = if removal == RemovalProof::Enclosed && effect.has_moved_parent {
                 removal
             } else {
-                Removal::Assumed
+                RemovalProof::Assumed
             };
             let fresh = SetUpStep {
                 undo: parent
@@ -229,9 +229,9 @@ impl<'e, 'd> Explorer<'e, 'd> {
             )]));
         }
         let suffix = match purpose {
-            Purpose::OddValues => " (odd values)",
-            Purpose::Declared => " (declared)",
-            Purpose::Size | Purpose::Clamp => "",
+            ProbeGoal::OddValues => " (odd values)",
+            ProbeGoal::Declared => " (declared)",
+            ProbeGoal::Size | ProbeGoal::Clamp => "",
         };
         DraftedProbe {
             name: format!("{operation} {}{suffix}", site.name),

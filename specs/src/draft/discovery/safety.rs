@@ -3,7 +3,7 @@
 use crate::draft::{
     api::{Api, Kinship, OperationId},
     names::{literals, member_paths, outline, singular, words},
-    operation::Operation,
+    operation::ApiOperation,
 };
 
 /// Segments that stand for whoever is calling.
@@ -74,7 +74,7 @@ pub(super) fn objection(api: &Api<'_>, id: OperationId) -> Option<&'static str> 
 }
 
 /// Whether its path is that of one thing, which a POST would overwrite.
-fn is_single(api: &Api<'_>, operation: &Operation<'_>) -> bool {
+fn is_single(api: &Api<'_>, operation: &ApiOperation<'_>) -> bool {
     let last = literals(operation.path).next_back().unwrap_or_default();
     let mut others = ["get", "put", "patch"].into_iter();
     singular(last) == last

@@ -12,8 +12,8 @@ use crate::draft::{
     fill::Keys,
     leaf::JsonRoute,
     names::{literals, noun, outline, plain, singular},
-    record::{CREATED, Key, Record},
-    request::Request,
+    record::{ApiRecord, CREATED, PathKey},
+    request::DraftRequest,
 };
 
 /// A page of a list may hold only some of them, and one may keep another from being removed.
@@ -21,7 +21,7 @@ const MOST_ROUNDS: usize = 20;
 
 /// One way to find records of one sort, and to remove them.
 #[derive(PartialEq)]
-pub(super) struct Sweep {
+pub(super) struct LeftoverSearch {
     list: Keys,
     /// The variables of its address, and where an item has them.
     keys: Vec<(String, JsonRoute)>,
@@ -30,7 +30,7 @@ pub(super) struct Sweep {
 }
 
 impl Explorer<'_, '_> {
-    pub fn sweeps(&self) -> Vec<Sweep> {
+    pub fn sweeps(&self) -> Vec<LeftoverSearch> {
         let mut sweeps = Vec::new();
         for call in self.calls.values().flatten() {
             let Some((whereabouts, address)) = call
@@ -40,13 +40,13 @@ impl Explorer<'_, '_> {
             else {
                 continue;
             };
-            let record = Record {
+            let record = ApiRecord {
                 name: CREATED,
-                creation: &Request::default(),
+                creation: &DraftRequest::default(),
                 whereabouts,
             };
-            let key = |key: &Key| match key {
-                Key::Reply(route) => Some((key.capture(CREATED)?.0, route.clone())),
+            let key = |key: &PathKey| match key {
+                PathKey::Reply(route) => Some((key.capture(CREATED)?.0, route.clone())),
                 _ => None,
             };
             let keys: Option<Vec<_>> = whereabouts.own_keys().map(key).collect();
@@ -67,7 +67,7 @@ impl Explorer<'_, '_> {
             for list in lists.filter_map(|it| self.requests.to_member("get", it.path, &[])) {
                 let sweep =
                     (keys.clone().zip(record.removal(&self.requests))).map(|(keys, remove)| {
-                        Sweep {
+                        LeftoverSearch {
                             list,
                             keys,
                             read: record.read(&self.requests),
@@ -101,7 +101,10 @@ fn stamps(item: &Json, marker: &str) -> Vec<String> {
 }
 
 /// Gives the stamps of the records that it has removed, and a note on each that it could not.
-pub(super) async fn run(sweeps: &[Sweep], client: &mut Client<'_>) -> (Vec<String>, Vec<String>) {
+pub(super) async fn run(
+    sweeps: &[LeftoverSearch],
+    client: &mut Client<'_>,
+) -> (Vec<String>, Vec<String>) {
     let (mut removed, mut left) = (Vec::new(), Vec::new());
     for _ in 0..MOST_ROUNDS {
         let before = removed.len();

@@ -5,10 +5,10 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{
-    attempt::{Effect, GoodValue},
-    explorer::{Call, Explorer},
+    attempt::{CallResult, GoodValue},
+    explorer::{ApiCall, Explorer},
     forms::TextForm,
-    probes::{DraftedProbe, Purpose},
+    probes::{DraftedProbe, ProbeGoal},
 };
 use crate::draft::{
     api::OperationId,
@@ -16,12 +16,12 @@ use crate::draft::{
     fill::{Fill, Keys, keys},
     leaf::JsonRoute,
     names::{outline, parameters, plain},
-    operation::{Operation, Place},
+    operation::{ApiOperation, InputPlace},
     probe::answers,
-    record::Key,
+    record::PathKey,
     sample::{Nth, Sampler},
-    schema::Kind,
-    sites::Site,
+    schema::SchemaType,
+    sites::ValueSlot,
 };
 
 const TEXT: u64 = 70_000;
@@ -40,21 +40,21 @@ const SLOW: Duration = Duration::from_millis(15);
 const LONGEST_LIST: Duration = Duration::from_millis(400);
 
 /// Whether discovery has anything to try with this value.
-pub(super) fn is_probed(operation: &Operation<'_>, site: &Site<'_, '_>) -> bool {
+pub(super) fn is_probed(operation: &ApiOperation<'_>, site: &ValueSlot<'_, '_>) -> bool {
     let schema = &site.schema;
     let is_last = outline(operation.path).ends_with("{}")
         && parameters(operation.path).last() == Some(site.field);
     match (schema.kind, site.input.place) {
         _ if schema.variable.is_some() => false,
-        (Kind::Boolean, _) => false,
-        (_, Place::Path) => site.is_bounded() || is_last && operation.method != "patch",
-        (Kind::Object, place) => {
+        (SchemaType::Boolean, _) => false,
+        (_, InputPlace::Path) => site.is_bounded() || is_last && operation.method != "patch",
+        (SchemaType::Object, place) => {
             let is_typed = schema
                 .other_properties
                 .iter()
                 .any(|it| it.as_object().is_some_and(|it| !it.is_empty()));
             site.is_bounded()
-                || matches!(place, Place::Json(_)) && schema.properties.is_empty() && !is_typed
+                || matches!(place, InputPlace::Json(_)) && schema.properties.is_empty() && !is_typed
         }
         _ => true,
     }
@@ -68,23 +68,23 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// Its probes, and the reason for each thing that is left out.
     pub async fn probes_of(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Vec<Result<DraftedProbe, String>> {
-        let is_typed = matches!(site.input.place, Place::Json(_));
+        let is_typed = matches!(site.input.place, InputPlace::Json(_));
         let is_named_here = call
             .created
             .as_ref()
             .is_some_and(|it| !it.addresses.is_empty());
         let found = match site.schema.kind {
-            _ if site.input.place == Place::Path
-                && !(is_named_here && site.schema.kind == Kind::Text) =>
+            _ if site.input.place == InputPlace::Path
+                && !(is_named_here && site.schema.kind == SchemaType::Text) =>
             {
                 return self.path_probes(call, site).await;
             }
-            Kind::Integer | Kind::Number => self.number_probes(call, site).await,
-            Kind::List => self.list_probes(call, site).await,
-            Kind::Object | Kind::Any if is_typed => self.depth_probes(call, site).await,
+            SchemaType::Integer | SchemaType::Number => self.number_probes(call, site).await,
+            SchemaType::List => self.list_probes(call, site).await,
+            SchemaType::Object | SchemaType::Any if is_typed => self.depth_probes(call, site).await,
             _ => self.text_probes(call, site).await,
         };
         found.unwrap_or_else(|reason| vec![Err(reason)])
@@ -93,8 +93,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// Sends the first request with `value` in the place of `site`.
     pub async fn try_value(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         value: Fill,
     ) -> Result<GoodValue<'d>, String> {
         let mut request = call.request.clone();
@@ -123,8 +123,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// The first value that is accepted: `usual`, that of the first request, a record's key or a guess.
     async fn any_value(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         usual: Fill,
     ) -> Result<GoodValue<'d>, String> {
         let sent = call
@@ -140,14 +140,15 @@ impl<'e, 'd> Explorer<'e, 'd> {
         };
         let referred = self.referred(call, site.field).await;
         let referred = referred.map(|it| {
-            if site.schema.kind == Kind::List {
+            if site.schema.kind == SchemaType::List {
                 Fill::List(vec![it])
             } else {
                 it
             }
         });
         let guesses = self.guesses(call, site.field, &site.schema, &reason);
-        let blank = (site.schema.kind == Kind::Text && !site.is_required()).then(|| Fill::text(""));
+        let blank =
+            (site.schema.kind == SchemaType::Text && !site.is_required()).then(|| Fill::text(""));
         for value in referred.into_iter().chain(guesses).take(12).chain(blank) {
             match self.try_value(call, site, value).await {
                 Ok(good) => return Ok(good),
@@ -171,16 +172,16 @@ impl<'e, 'd> Explorer<'e, 'd> {
             .unwrap_or_default()
     }
 
-    async fn sample_of(&mut self, call: &Call<'d>, site: &Site<'_, 'd>) -> Fill {
+    async fn sample_of(&mut self, call: &ApiCall<'d>, site: &ValueSlot<'_, 'd>) -> Fill {
         let make = |it: &mut Sampler<'e, 'd>| it.value(&site.schema, site.field, Nth::Only);
         self.sample(call, 200, make).await
     }
 
     /// Whether the value is part of the address by which its record is removed.
-    fn is_key(&self, call: &Call<'d>, site: &Site<'_, 'd>, good: &GoodValue<'d>) -> bool {
-        let is_it = |key: &Key| match key {
-            Key::Reply(route) => plain(route.name()) == plain(site.field),
-            Key::Sent(input, route) => (*input, route) == (site.place, &site.json_route()),
+    fn is_key(&self, call: &ApiCall<'d>, site: &ValueSlot<'_, 'd>, good: &GoodValue<'d>) -> bool {
+        let is_it = |key: &PathKey| match key {
+            PathKey::Reply(route) => plain(route.name()) == plain(site.field),
+            PathKey::Sent(input, route) => (*input, route) == (site.place, &site.json_route()),
             _ => false,
         };
         // With no GET, a rename cannot be seen.
@@ -205,8 +206,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
     async fn text_probes(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Result<Vec<Result<DraftedProbe, String>>, String> {
         let (operation, schema) = (self.operation(call.id), &site.schema);
         if self.renames_unseen(call, site) {
@@ -220,7 +221,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         let mut upto = self.upto.unwrap_or(TEXT).min(most);
         let (form, good) = match self.stretching_form(call, site).await {
             Some((form, good)) => (Some(form), good),
-            None if site.input.place == Place::Path => {
+            None if site.input.place == InputPlace::Path => {
                 return Err("no other name was accepted".to_owned());
             }
             None => {
@@ -251,7 +252,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
                     ("skip", texts(&["wide", "newlines"])),
                 ]));
                 let mut probe = self
-                    .probe(call, site, &good, Purpose::Size, own, stored.clone())
+                    .probe(call, site, &good, ProbeGoal::Size, own, stored.clone())
                     .await;
                 if call.cycle > SLOW {
                     let longest = self
@@ -281,7 +282,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             ));
         } else if !schema.is_binary() {
             // An empty name in a path would make it the address of the whole collection.
-            let odd = if site.input.place == Place::Path {
+            let odd = if site.input.place == InputPlace::Path {
                 format!("{odd}[1:]")
             } else {
                 odd
@@ -291,7 +292,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         Ok(probes)
     }
 
-    fn renames_unseen(&self, call: &Call<'d>, site: &Site<'_, 'd>) -> bool {
+    fn renames_unseen(&self, call: &ApiCall<'d>, site: &ValueSlot<'_, 'd>) -> bool {
         let own = self.dedicated(call).map(|it| &self.parents[it].whereabouts);
         let addresses = own
             .filter(|it| it.read.is_none())
@@ -299,7 +300,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         addresses
             .and_then(|it| it.keys.last())
             .is_some_and(|key| match key {
-                Key::Reply(route) | Key::Sent(_, route) => {
+                PathKey::Reply(route) | PathKey::Sent(_, route) => {
                     [plain(route.name()), format!("new{}", plain(route.name()))]
                         .contains(&plain(site.field))
                 }
@@ -310,8 +311,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// The first form that is accepted at two sizes in a row, and if there is one, that is kept whole.
     async fn stretching_form(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Option<(TextForm, GoodValue<'d>)> {
         let (operation, mut cut) = (self.operation(call.id), None);
         for form in TextForm::all_for(site, operation, &self.sampler(0)) {
@@ -337,8 +338,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
     async fn number_probes(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Result<Vec<Result<DraftedProbe, String>>, String> {
         let usual = self.sample_of(call, site).await;
         let good = self.any_value(call, site, usual).await?;
@@ -348,7 +349,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             );
         }
         let mut probes = match self.page_size_probe(call, site, &good).await {
-            Some(Ok(probe)) if probe.purpose == Purpose::Clamp => vec![Ok(probe)],
+            Some(Ok(probe)) if probe.purpose == ProbeGoal::Clamp => vec![Ok(probe)],
             _ if site.schema.maximum.is_some() => self.declared(call, site, &good, None).await,
             page => [
                 self.declared(call, site, &good, None).await,
@@ -362,8 +363,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
     async fn list_probes(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Result<Vec<Result<DraftedProbe, String>>, String> {
         let (operation, item) = (self.operation(call.id), site.schema.item(self.api.document));
         let make = |it: &mut Sampler<'e, 'd>| it.value(&item, site.field, Nth::Indexed);
@@ -398,7 +399,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         }
         // A second item may be refused for being equal or made up, which says nothing about a limit.
         two.map_err(|_| "no list of two items was accepted".to_owned())?;
-        let most = if matches!(site.input.place, Place::Json(_) | Place::Form) {
+        let most = if matches!(site.input.place, InputPlace::Json(_) | InputPlace::Form) {
             ITEMS
         } else {
             ITEMS_IN_HEAD
@@ -421,15 +422,15 @@ impl<'e, 'd> Explorer<'e, 'd> {
             ("good", Fill::token(least)),
         ];
         probes.push(Ok(self
-            .probe(call, site, &good, Purpose::Size, keys(own), stored)
+            .probe(call, site, &good, ProbeGoal::Size, keys(own), stored)
             .await));
         Ok(probes)
     }
 
     async fn depth_probes(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Result<Vec<Result<DraftedProbe, String>>, String> {
         let nested = Fill::table([("a", Fill::table([("a", Fill::token(1))]))]);
         let good = self.try_value(call, site, nested).await?;
@@ -441,7 +442,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             .remove
             .iter()
             .flat_map(|it| &it.keys)
-            .any(|it| matches!(it, Key::Reply(_)));
+            .any(|it| matches!(it, PathKey::Reply(_)));
         let most = if is_echoed && is_captured {
             DEPTH_IN_REPLY
         } else {
@@ -456,7 +457,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         ];
         let mut probes = self.declared(call, site, &good, None).await;
         probes.push(Ok(self
-            .probe(call, site, &good, Purpose::Size, keys(own), None)
+            .probe(call, site, &good, ProbeGoal::Size, keys(own), None)
             .await));
         Ok(probes)
     }
@@ -464,8 +465,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
     /// The probes of a path parameter that names a record which exists. Only a read may name others.
     async fn path_probes(
         &mut self,
-        call: &mut Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &mut ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
     ) -> Vec<Result<DraftedProbe, String>> {
         let value = call.request.get(site.place).cloned();
         let Some(value) = value.filter(|_| self.operation(call.id).reads()) else {
@@ -474,12 +475,12 @@ impl<'e, 'd> Explorer<'e, 'd> {
         };
         let good = GoodValue {
             value,
-            effect: Effect::default(),
+            effect: CallResult::default(),
             text: String::new(),
         };
         let mut probes = self.declared(call, site, &good, None).await;
         let odd = match site.schema.kind {
-            Kind::Integer | Kind::Number => "odd_numbers()".to_owned(),
+            SchemaType::Integer | SchemaType::Number => "odd_numbers()".to_owned(),
             _ => format!(
                 "odd_text()[1:] + ['a' * {}]",
                 TEXT_IN_KEY.min(self.upto.unwrap_or(TEXT))
@@ -491,8 +492,8 @@ impl<'e, 'd> Explorer<'e, 'd> {
 
     async fn odd_probe(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         good: &GoodValue<'d>,
         list: &str,
     ) -> DraftedProbe {
@@ -500,15 +501,15 @@ impl<'e, 'd> Explorer<'e, 'd> {
             ("each", Fill::expression(list)),
             ("good", good.value.clone()),
         ]);
-        self.probe(call, site, good, Purpose::OddValues, own, None)
+        self.probe(call, site, good, ProbeGoal::OddValues, own, None)
             .await
     }
 
     /// The probe of the bounds that the document declares, as `init` would draft it.
     async fn declared(
         &mut self,
-        call: &Call<'d>,
-        site: &Site<'_, 'd>,
+        call: &ApiCall<'d>,
+        site: &ValueSlot<'_, 'd>,
         good: &GoodValue<'d>,
         stored: Option<Keys>,
     ) -> Vec<Result<DraftedProbe, String>> {
@@ -520,7 +521,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
         let answers = answers(operation, site, &mut sampler);
         let mut gaps = bounds.gaps.into_iter().chain(sampler.gaps).collect_vec();
         let is_loose = operation.writes() && !self.is_removed(self.container_of(call));
-        if is_loose && site.input.place == Place::Path {
+        if is_loose && site.input.place == InputPlace::Path {
             gaps.push("a short name may be that of a record that was there before".to_owned());
         }
         let left_out = bounds
@@ -540,7 +541,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
                 .chain(answers)
                 .collect();
             probes.push(Ok(self
-                .probe(call, site, good, Purpose::Declared, own, stored)
+                .probe(call, site, good, ProbeGoal::Declared, own, stored)
                 .await));
         }
         probes
@@ -554,9 +555,9 @@ pub(super) fn texts(texts: &[&str]) -> Fill {
 /// The `stored` that finds, under the field's own name, what `is_it`. A GET counts before the reply, which
 /// may only echo the request.
 fn stored(
-    operation: &Operation<'_>,
-    site: &Site<'_, '_>,
-    effect: &Effect<'_>,
+    operation: &ApiOperation<'_>,
+    site: &ValueSlot<'_, '_>,
+    effect: &CallResult<'_>,
     is_it: impl Fn(&serde_json::Value) -> bool,
 ) -> Option<Keys> {
     let own = site.json_route();

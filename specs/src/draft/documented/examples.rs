@@ -26,9 +26,9 @@ const IGNORED_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
 pub struct MissingExample(String);
 
 /// A parameter or a body, with the values that the document shows for it.
-struct Input<'d> {
+struct ExampleInput<'d> {
     name: &'d str,
-    place: Place<'d>,
+    place: ExamplePlace<'d>,
     node: &'d Json,
     examples: Vec<Json>,
     /// What to send if it is required and has no example.
@@ -37,7 +37,7 @@ struct Input<'d> {
 }
 
 #[derive(Clone, Copy)]
-enum Place<'d> {
+enum ExamplePlace<'d> {
     Parameter(&'d str),
     Body(&'d str),
 }
@@ -55,13 +55,14 @@ impl DocumentedApi {
         let node = &item[operation.method];
         let listed = members(&item["parameters"]).chain(members(&node["parameters"]));
         // The operation's own parameter replaces the path's of the same name.
-        let parameters = listed.filter_map(|it| Input::parameter(document, document.resolve(it)?));
+        let parameters =
+            listed.filter_map(|it| ExampleInput::parameter(document, document.resolve(it)?));
         let parameters: IndexMap<_, _> = parameters
             .map(|it| ((it.name, it.node["in"].as_str()), it))
             .collect();
         let body = document
             .resolve(&node["requestBody"])
-            .and_then(|it| Input::body(document, it));
+            .and_then(|it| ExampleInput::body(document, it));
         let inputs = parameters.into_values().chain(body).collect_vec();
         let count = inputs.iter().map(|it| it.examples.len()).max().unwrap_or(0);
         (0..count)
@@ -73,7 +74,7 @@ impl DocumentedApi {
 fn request(
     operation: &DocumentedOperation,
     base: &str,
-    inputs: &[Input<'_>],
+    inputs: &[ExampleInput<'_>],
     index: usize,
 ) -> Result<Json, MissingExample> {
     let (mut step, mut query, mut headers) = (Map::new(), Map::new(), Map::new());
@@ -87,11 +88,15 @@ fn request(
         };
         let name = input.name.to_owned();
         match input.place {
-            Place::Parameter("path") => drop(in_path.insert(input.name, flat(value, ","))),
-            Place::Parameter("header") => drop(headers.insert(name, flat(value, ",").into())),
-            Place::Parameter("cookie") => cookies.push(format!("{name}={}", flat(value, ","))),
-            Place::Parameter(_) => query.extend(input.query_fields(value)),
-            Place::Body(media_type) => {
+            ExamplePlace::Parameter("path") => drop(in_path.insert(input.name, flat(value, ","))),
+            ExamplePlace::Parameter("header") => {
+                drop(headers.insert(name, flat(value, ",").into()))
+            }
+            ExamplePlace::Parameter("cookie") => {
+                cookies.push(format!("{name}={}", flat(value, ",")))
+            }
+            ExamplePlace::Parameter(_) => query.extend(input.query_fields(value)),
+            ExamplePlace::Body(media_type) => {
                 let key = match essence(media_type).as_str() {
                     json if is_json(json) || json == "*/*" => "json",
                     _ if value.is_object() => "form",
@@ -124,7 +129,7 @@ fn request(
     Ok(step.into())
 }
 
-impl<'d> Input<'d> {
+impl<'d> ExampleInput<'d> {
     fn parameter(document: &'d Document, node: &'d Json) -> Option<Self> {
         let (name, place) = (node["name"].as_str()?, node["in"].as_str()?);
         if place == "header" && IGNORED_HEADERS.contains(&name.to_lowercase().as_str()) {
@@ -139,7 +144,7 @@ impl<'d> Input<'d> {
         }
         Some(Self {
             name,
-            place: Place::Parameter(place),
+            place: ExamplePlace::Parameter(place),
             node,
             examples,
             fallback: schema
@@ -169,7 +174,7 @@ impl<'d> Input<'d> {
             offers.min_by_key(|(name, it)| (it.is_empty(), !is_json(&essence(name))))?;
         Some(Self {
             name: "requestBody",
-            place: Place::Body(media_type),
+            place: ExamplePlace::Body(media_type),
             node,
             examples,
             fallback: None,
