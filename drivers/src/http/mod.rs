@@ -28,6 +28,8 @@ use fencepost_specs::{HttpVersion, Redirects, Request, TargetConfig};
 use url::{Position, Url};
 
 use crate::{Connection, Framing, SendOptions, capture};
+#[cfg(feature = "browser")]
+pub(crate) use browser_cookie::BrowserCookie;
 use connector::Connector;
 pub use cookies::Cookies;
 pub(crate) use failure::Failure;
@@ -40,10 +42,9 @@ use pool::{Channel, Pool};
 pub(crate) use proxy::Proxy;
 #[cfg(feature = "browser")]
 pub(crate) use proxy::basic_authorization;
+pub(crate) use reply::class_of;
 pub(crate) use stream::Stream;
 pub use tls::Clients;
-#[cfg(feature = "browser")]
-pub(crate) use {browser_cookie::BrowserCookie, reply::class_of};
 
 /// A larger request may be answered before it has been sent in full.
 const LARGEST_ORDINARY: u64 = 60_000;

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{
     ApiDescription, DraftError, DraftOptions,
-    nodes::{LONGEST_TEXT, entries, members, pointer, text},
+    nodes::{LONGEST_CHAIN, LONGEST_TEXT, entries, members, pointer, text},
     swagger,
 };
 use crate::LoadOptions;

@@ -6,7 +6,7 @@ use super::{
     api::{Api, collection_of},
     fill::{Fill, Keys, keys},
     leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
-    names::{noun, outline, parameters, variable, words},
+    names::{noun, outline, parameters, variable},
     operation::{ApiOperation, InputPlace},
     request::{DraftRequest, Requests},
     schema::SchemaType,

@@ -102,13 +102,13 @@ impl SigningMethod {
 }
 
 pub(super) fn sha256(text: &Text) -> String {
-    let mut hasher = digest::TemplateContext::new(&digest::SHA256);
+    let mut hasher = digest::Context::new(&digest::SHA256);
     text.chunks().for_each(|chunk| hasher.update(&chunk));
     HEXLOWER.encode(hasher.finish().as_ref())
 }
 
 pub(super) fn hmac_sha256(key: &[u8], text: &Text) -> String {
-    let mut hasher = hmac::TemplateContext::with_key(&hmac::Key::new(hmac::HMAC_SHA256, key));
+    let mut hasher = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, key));
     text.chunks().for_each(|chunk| hasher.update(&chunk));
     HEXLOWER.encode(hasher.sign().as_ref())
 }

@@ -32,7 +32,7 @@ gather_db() {
     local version
     version=$(find /usr/lib/postgresql -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n | tail -n 1)
     copy "$1" /bin/sh "/usr/share/postgresql/$version"/{*.*,extension/plpgsql*,timezonesets,tsearch_data} \
-        "/usr/lib/postgresql/$version"/{bin/{initdb,postgres},lib/{dict_snowball,plpgsql}.so} \
+        "/usr/lib/postgresql/$version"/{bin/{initdb,postgres,psql},lib/{dict_snowball,plpgsql}.so} \
         /usr/share/zoneinfo/UTC
     ln -s "$version/bin" "$1/usr/lib/postgresql/bin"
     mkdir "$1/etc" "$1/../empty"

@@ -2,7 +2,7 @@
 FROM scratch
 COPY root /
 COPY --chown=999 empty /var/lib/postgresql/data
-ENV PATH=/usr/lib/postgresql/bin:/bin PGDATA=/var/lib/postgresql/data
+ENV PATH=/usr/lib/postgresql/bin:/bin PGDATA=/var/lib/postgresql/data PGHOST=127.0.0.1
 USER 999
 RUN initdb --no-sync --no-locale --encoding=UTF8 --wal-segsize=1 \
     && echo "host all all all scram-sha-256" >>$PGDATA/pg_hba.conf \

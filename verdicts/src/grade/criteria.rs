@@ -1,6 +1,6 @@
 //! Gives each criterion its verdict.
 
-use fencepost_evidence::{ControlEvidence as ReportedControl, Tested, Verdict};
+use fencepost_evidence::{Control, Tested, Verdict};
 
 use super::{
     AppRecord, Leftovers, PlannedFault, Rubric, ScriptRun, Transcript, Weight, transcript::Reaction,
@@ -99,7 +99,7 @@ impl<'g> GradeObservations<'g> {
         let claim = reported(id.to_owned(), statement, &self.verdict(criterion));
         let (note, claims) = (claim.note.clone(), vec![claim]);
         let result = result_of(&claims);
-        let control = ReportedControl {
+        let control = Control {
             said_no: result == Verdict::Pass,
             note: note.clone(),
             clauses: Vec::new(),

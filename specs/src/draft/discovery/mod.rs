@@ -27,7 +27,7 @@ use super::{
     api::{Api, OperationId},
     document::Document,
     fill::{Fill, Keys, keys},
-    names::{credential_variable, matches_glob, variable},
+    names::{credential_variable, matches_glob},
     operation::{ApiOperation, InputPlace, TOO_LARGE},
     request::{Requests, SignIn},
     sites::{self, Found},
