@@ -11,7 +11,7 @@ use std::{
         fs::{OpenOptionsExt, PermissionsExt},
         process::ExitStatusExt,
     },
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, ExitStatus},
 };
 
@@ -88,18 +88,21 @@ pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
 }
 
 /// The id of the user, on a system that has such ids.
+#[cfg(feature = "browser")]
 pub(crate) fn user_id() -> Option<u32> {
     Some(rustix::process::geteuid().as_raw())
 }
 
 /// Whether a window can be shown.
+#[cfg(feature = "browser")]
 pub(crate) fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty());
     cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
 /// The folders in which programs are installed that are not on the `PATH`.
-pub(crate) fn program_folders() -> Vec<PathBuf> {
+#[cfg(feature = "browser")]
+pub(crate) fn program_folders() -> Vec<std::path::PathBuf> {
     let own = std::env::home_dir().map(|home| home.join("Applications"));
     ["/Applications".into()].into_iter().chain(own).collect()
 }

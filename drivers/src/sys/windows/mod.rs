@@ -79,16 +79,19 @@ pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
 }
 
 /// The id of the user, on a system that has such ids.
+#[cfg(feature = "browser")]
 pub(crate) fn user_id() -> Option<u32> {
     None
 }
 
 /// Whether a window can be shown.
+#[cfg(feature = "browser")]
 pub(crate) fn has_display() -> bool {
     true
 }
 
 /// The folders in which programs are installed that are not on the `PATH`.
+#[cfg(feature = "browser")]
 pub(crate) fn program_folders() -> Vec<PathBuf> {
     let variables = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"];
     variables
