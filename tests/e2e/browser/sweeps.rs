@@ -55,6 +55,27 @@ fn a_page_with_no_viewport_tag_is_a_bug_on_a_phone() {
 
 #[test]
 #[ignore = "needs Chromium; run scripts/test"]
+fn a_style_sheet_is_not_blamed_for_what_it_imports() {
+    let sweep = |import: &'static str| {
+        let page = "<!doctype html><meta name=viewport content='width=device-width'>\
+                    <link rel=stylesheet href=/site.css><h1>Hello</h1>";
+        let site = Mock::start(move |request| match request.path() {
+            "/" => Reply::text(200, page).header("Content-Type", "text/html"),
+            "/site.css" => Reply::text(200, &format!("@import '{import}'; h1 {{ margin: 0 }}"))
+                .header("Content-Type", "text/css"),
+            _ => Reply::status(404),
+        });
+        run_in("cdp", &site.url(), SWEEP, &[])
+    };
+    sweep("https://elsewhere.invalid/fonts.css").exits(0);
+    let run = sweep("gone.css");
+    run.exits(1)
+        .prints("the style sheet /gone.css does not load");
+    run.report().has(1, "bugs");
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
 fn the_manuals_example_passes() {
     let page = include_str!("../../../docs/reference/site.md");
     let spec = crate::manual::blocks(page, "toml")[0];

@@ -243,6 +243,15 @@ async function follow(key, first, look) {
   return result;
 }
 
+// A sheet of another origin does not show its rules.
+function rulesOf(sheet) {
+  try {
+    return [...sheet.cssRules];
+  } catch {
+    return [];
+  }
+}
+
 // The scripts, style sheets and images that did not load, each as { url, kind, element }.
 function unloaded() {
   const kindOf = (element) =>
@@ -250,7 +259,10 @@ function unloaded() {
     : element.matches("link[rel~=stylesheet]") ? "style"
     : element.matches("img, image, input") ? "image"
     : null;
-  const failed = state.unloaded.map((element) => {
+  const failed = state.unloaded.flatMap((element) => {
+    // A sheet that has loaded reports an error too, if one that it imports has not.
+    const imports = rulesOf(element.sheet).filter((rule) => rule.href && !rulesOf(rule.styleSheet).length);
+    if (imports.length) return imports.map(({ href }) => ({ url: URL.parse(href, element.href)?.href, kind: "style", element }));
     const isBlank = element.getAttribute("src") === "";
     const url = element.currentSrc || element.src || URL.parse(element.href?.baseVal ?? element.href, document.baseURI)?.href;
     return { url: isBlank ? null : url, kind: kindOf(element), element };
