@@ -61,7 +61,7 @@ fn a_style_sheet_is_not_blamed_for_what_it_imports() {
                     <link rel=stylesheet href=/site.css><h1>Hello</h1>";
         let site = Mock::start(move |request| match request.path() {
             "/" => Reply::text(200, page).header("Content-Type", "text/html"),
-            "/site.css" => Reply::text(200, &format!("@import '{import}'; h1 {{ margin: 0 }}"))
+            "/site.css" => Reply::text(200, format!("@import '{import}'; h1 {{ margin: 0 }}"))
                 .header("Content-Type", "text/css"),
             _ => Reply::status(404),
         });
