@@ -202,3 +202,12 @@ fn a_route_tells_the_probe_what_to_try_next() {
         },
     );
 }
+
+#[test]
+fn a_refusal_counts_beside_a_page_that_a_made_up_path_gets_too() {
+    let access = access("");
+    let mut route = route(&access, "200 <p>app</p>, 200 <p>app</p>, 403", "");
+    route.made_up_path = Some(admission(&access, "200 <p>app</p>"));
+    let outline = outline(&reported(judged(&access, route, SIGNED_IN)));
+    assert!(outline.starts_with("pass"), "{outline}");
+}

@@ -311,3 +311,19 @@ fn a_race_must_not_overrun_the_budget() {
         },
     );
 }
+
+#[test]
+fn an_attempt_with_no_answer_says_neither_yes_nor_no() {
+    let budget = budget("max = 3");
+    table(
+        "429 | Yes
+         200 | No
+         500 | No
+         timeout | Unknown",
+        |[answer]| {
+            let attempt = sent(&budget, answer);
+            let result = series::came_out_as(crate::AttemptOutcome::Refused, "it", &attempt);
+            format!("{result:?}").replacen('(', ": ", 1)
+        },
+    );
+}

@@ -50,6 +50,7 @@ fn a_healthy_run_in_any_style_reports_no_fail() {
         "failed login",
         "requests fail when long",
         "failed: false",
+        "0 failed: good",
     ] {
         assert!(said(output).is_success(), "{output}");
     }

@@ -339,3 +339,32 @@ fn a_real_jump_is_made_only_to_what_looks_wrong() {
     ];
     assert_eq!(Vec::from_iter(arrivals), expected);
 }
+
+#[test]
+fn a_fault_of_the_sites_own_is_no_control() {
+    let (claims, _) = outcome(|seen| {
+        seen.controls[0].survey.as_mut().unwrap().defects[0].detail = "its own".to_owned();
+    });
+    assert_eq!(claims, "anchors not tested");
+}
+
+#[test]
+fn on_a_phone_a_page_laid_out_for_a_desktop_is_a_control_too() {
+    let Promise::Site(site) = crate::testing::promise("[[site]]; name = 'it'; devices = 'phone'")
+    else {
+        panic!("no site")
+    };
+    table(
+        "found | pass
+         missed | not tested ?overflow",
+        |[control]| {
+            let mut seen = healthy(&site);
+            let visits = seen.visits.iter_mut().chain(&mut seen.controls);
+            visits.for_each(|it| it.device = Device::Phone);
+            let wide = defect("overflow", PageSurvey::DESKTOP_WIDTH, None, &[]);
+            let defects = &mut seen.controls[0].survey.as_mut().unwrap().defects;
+            defects.extend((control == "found").then(|| serde_json::from_value(wide).unwrap()));
+            outline(&reported(seen.judge(&seen.bugs())))
+        },
+    );
+}
