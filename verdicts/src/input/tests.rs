@@ -64,6 +64,7 @@ fn nothing_counts_unless_the_good_value_works_first_and_last() {
 fn every_value_must_get_a_clean_answer() {
     table(
         "a = 200                | pass: (2 tried)
+         a = 202                | pass
          a = unsent             | pass: 1 could not be sent
          a = 500 / 200          | fail !clean: a gets status 500 (1 of 2 times)
          a = 500, b = 500       | fail !clean: it also fails on b

@@ -40,6 +40,7 @@ fn a_bound_has_a_yes_on_one_side_and_a_no_on_the_other() {
          min = 0; max = 9 | -1 = unsent, 10 = 400   | pass
          min = 1 | 0 = unsent                       | not tested ?within ?min ?clean
          max = 9; unit = 'number' | 10 = 400, unbounded -9 = 302, unbounded -8 = timeout | pass
+         max = 9; unit = 'number' | 10 = 200, unbounded -9 = 400 | fail ?within !max
          max = 9; unit = 'number' | 10 = 400, unbounded -9 = 500 | fail !clean",
         outlined,
     );
@@ -62,11 +63,13 @@ fn a_fail_is_confirmed_before_it_is_reported() {
            9 = 200 {"id":1}, 10 = 200 {"id":1} | fail ?within !max
            10 = 202                            | not tested ?within ?max ?clean: refuse it later
            10 = 202, far 99 = 400              | fail !max
+           10 = 202, 10 wide = 400             | fail !max
            10 = 400, far 99 = 202              | not tested ?max ?clean"#,
         |[cell]| outlined(["max = 9", cell]),
     );
     table(
         "2 = 202, far 0 = 400 | fail !min
+         2 = 202, 2 wide = 400 | fail !min
          2 = 400, far 0 = 202 | not tested ?min ?clean",
         |[cell]| outlined(["min = 3", cell]),
     );
@@ -251,4 +254,16 @@ fn the_control_of_a_bound_is_the_value_at_it() {
         )),
         "-9 not applicable"
     );
+}
+
+#[test]
+fn only_the_plain_climb_says_how_much_is_accepted() {
+    let limit = limit("upto = 99");
+    let (mut seen, _) = observe(&limit, "");
+    for sizes in [["8", "16"], ["2 wide", "4 wide"]] {
+        let rungs = sizes.into_iter().zip(["200", "400"]);
+        let rungs = rungs.map(|(size, answer)| trial(&limit, recipe(size), answer));
+        seen.case_of_climb(rungs.collect());
+        assert_eq!(seen.largest_accepted, Some(8.into()));
+    }
 }
