@@ -61,13 +61,24 @@ fn a_style_sheet_is_not_blamed_for_what_it_imports() {
                     <link rel=stylesheet href=/site.css><h1>Hello</h1>";
         let site = Mock::start(move |request| match request.path() {
             "/" => Reply::text(200, page).header("Content-Type", "text/html"),
-            "/site.css" => Reply::text(200, format!("@import '{import}'; h1 {{ margin: 0 }}"))
-                .header("Content-Type", "text/css"),
+            "/site.css" => Reply::text(
+                200,
+                format!("@import 'empty.css'; @import '{import}'; h1 {{ margin: 0 }}"),
+            )
+            .header("Content-Type", "text/css"),
+            "/theme.css" => {
+                let imports = "@import 'https://elsewhere.invalid/fonts.css';";
+                Reply::text(200, imports).header("Content-Type", "text/css")
+            }
+            "/empty.css" => {
+                Reply::text(200, "/* Yours go here. */").header("Content-Type", "text/css")
+            }
             _ => Reply::status(404),
         });
         run_in("cdp", &site.url(), SWEEP, &[])
     };
     sweep("https://elsewhere.invalid/fonts.css").exits(0);
+    sweep("theme.css").exits(0);
     let run = sweep("gone.css");
     run.exits(1)
         .prints("the style sheet /gone.css does not load");

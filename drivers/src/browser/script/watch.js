@@ -252,6 +252,17 @@ function rulesOf(sheet) {
   }
 }
 
+// The addresses of what `sheet` imports and did not get. An import with no rules may just be empty.
+function failedImports(sheet) {
+  const imports = rulesOf(sheet).filter((rule) => rule instanceof CSSImportRule);
+  return imports.flatMap(({ href, styleSheet }) => {
+    if (rulesOf(styleSheet).length) return failedImports(styleSheet);
+    const url = URL.parse(href, sheet.href)?.href ?? "";
+    const hasArrived = performance.getEntriesByName(url).some(({ responseStatus }) => responseStatus > 0 && responseStatus < 400);
+    return hasArrived ? [] : [url];
+  });
+}
+
 // The scripts, style sheets and images that did not load, each as { url, kind, element }.
 function unloaded() {
   const kindOf = (element) =>
@@ -261,8 +272,7 @@ function unloaded() {
     : null;
   const failed = state.unloaded.flatMap((element) => {
     // A sheet that has loaded reports an error too, if one that it imports has not.
-    const imports = rulesOf(element.sheet).filter((rule) => rule.href && !rulesOf(rule.styleSheet).length);
-    if (imports.length) return imports.map(({ href }) => ({ url: URL.parse(href, element.href)?.href, kind: "style", element }));
+    if (rulesOf(element.sheet).length) return failedImports(element.sheet).map((url) => ({ url, kind: "style", element }));
     const isBlank = element.getAttribute("src") === "";
     const url = element.currentSrc || element.src || URL.parse(element.href?.baseVal ?? element.href, document.baseURI)?.href;
     return { url: isBlank ? null : url, kind: kindOf(element), element };
