@@ -21,7 +21,8 @@ const HASHED_IN_PLACE: u64 = 1 << 20;
 pub(crate) struct StreamHead {
     head: Vec<u8>,
     size: u64,
-    hasher: blake3::Hasher,
+    /// Boxed, as it takes 2 kB and the futures that hold it are moved about.
+    hasher: Box<blake3::Hasher>,
     keep: u64,
     read: u64,
 }
@@ -44,7 +45,7 @@ impl StreamHead {
         Self {
             head: Vec::new(),
             size: 0,
-            hasher: blake3::Hasher::new(),
+            hasher: Box::default(),
             keep,
             read,
         }
@@ -136,5 +137,5 @@ pub(crate) async fn excerpt_meanwhile(text: Text) -> Excerpt {
 
 /// As much of `text` as the evidence can use.
 pub(crate) fn shown(text: &Text) -> String {
-    String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)).into_owned()
+    text.lossy_head(Excerpt::HANDED_OVER)
 }

@@ -124,13 +124,16 @@ impl Excerpt {
         const END: usize = 100;
         let kept = [&self.head].into_iter().chain(&self.tail);
         let words: Vec<_> = kept.flat_map(|text| text.split_whitespace()).collect();
-        let text: Vec<char> = words.join(" ").chars().collect();
-        if text.len() <= START + END {
-            return text.into_iter().collect();
+        let text = words.join(" ");
+        let length = text.chars().count();
+        if length <= START + END {
+            return text;
         }
+        let offset = |nth| text.char_indices().nth(nth).map_or(0, |(at, _)| at);
+        let (start, _) = text.split_at(offset(START));
+        let (_, end) = text.split_at(offset(length - END));
         let has_end = self.blake3.is_none() || self.tail.is_some();
-        let end = text.iter().skip(text.len() - END).filter(|_| has_end);
-        text.iter().take(START).chain(&['…']).chain(end).collect()
+        [start, "…", if has_end { end } else { "" }].concat()
     }
 }
 

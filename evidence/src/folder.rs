@@ -12,6 +12,7 @@ use crate::{Exchange, Findings, Format, Report};
 
 pub(crate) const LOG: &str = "exchanges.jsonl";
 pub(crate) const REPORT: &str = "report.json";
+const USUAL_LINE_BYTES: usize = 4096;
 
 /// `<out>/<tester>/<run>/`.
 #[derive(Debug)]
@@ -82,13 +83,10 @@ impl Folder {
     pub fn log(&mut self, exchange: &mut Exchange) -> Result<(), FolderError> {
         self.lines += 1;
         exchange.line = self.lines;
-        let written = serde_json::to_vec(exchange)
-            .map_err(io::Error::from)
-            .and_then(|mut line| {
-                line.push(b'\n');
-                self.log.write_all(&line)
-            });
-        written.map_err(|cause| FolderError {
+        let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
+        let written = serde_json::to_writer(&mut line, exchange).map_err(io::Error::from);
+        line.push(b'\n');
+        (written.and_then(|()| self.log.write_all(&line))).map_err(|cause| FolderError {
             path: self.path.join(LOG),
             cause,
         })

@@ -36,7 +36,7 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 /// Prints to stdout.
 pub fn print(text: &str) {
     // Whoever closes a pipe, as `head` does, has had all that they wanted.
-    let written = writeln!(io::stdout(), "{text}");
+    let written = io::stdout().write_all([text, "\n"].concat().as_bytes());
     if let Some(error) = written
         .err()
         .filter(|it| it.kind() != io::ErrorKind::BrokenPipe)

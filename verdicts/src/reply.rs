@@ -1,9 +1,11 @@
 //! The outward form of a reply, by which a real yes is told from an error that has a good status.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
 
 use fencepost_evidence::Answer;
-use itertools::Itertools;
 use serde_json::Value as Json;
 
 /// How much of a page is compared with another.
@@ -30,7 +32,7 @@ enum Graphql {
 
 /// The words of an HTML page, as hashes.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct PageWords(BTreeSet<[u8; 8]>);
+pub(crate) struct PageWords(BTreeSet<u64>);
 
 impl ReplyShape {
     pub fn of(answer: &Answer) -> Self {
@@ -124,14 +126,10 @@ impl PageWords {
         let text = answer
             .text
             .get(..answer.text.floor_char_boundary(COMPARED_BYTES))?;
-        let words = text.split(|c: char| !c.is_alphanumeric()).unique();
-        let hash = |word: &str| {
-            blake3::hash(word.as_bytes())
-                .as_bytes()
-                .first_chunk()
-                .copied()
-        };
-        Some(Self(words.filter_map(hash).collect()))
+        let words = text.split(|c: char| !c.is_alphanumeric());
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let hashes = words.filter(|it| !it.is_empty()).map(|it| hasher.hash_one(it));
+        Some(Self(hashes.collect()))
     }
 
     /// Whether it has every word that `one` and `other` share. What they do not share, such as a

@@ -3,7 +3,7 @@
 //! An HTTP client resolves `..`, caps a URL's length, and gives up on a reply when the upload
 //! fails. Here fencepost writes the request itself, and hyper only parses what comes back.
 
-use std::{convert::Infallible, future::pending, io, sync::Arc};
+use std::{convert::Infallible, future::pending, io, pin::pin, sync::Arc};
 
 use bytes::Bytes;
 use fencepost_evidence::Answer;
@@ -91,15 +91,15 @@ impl Http1 {
     ) -> Result<Answer, Failure> {
         let bytes = self.bytes_of(message);
         let response = self.response_to(&message.method);
-        let answer = async {
+        let answer = pin!(async {
             let (head, body) = response.await?.into_parts();
             reply::read(head, body.into_data_stream(), options.echo).await
-        };
+        });
         self.is_mid_request = true;
-        let upload = async {
+        let upload = pin!(async {
             let written = write(&mut self.writer, bytes, options.connection.gate()).await;
             self.is_mid_request = written.is_err();
-        };
+        });
         tokio::select! {
             biased;
             never = self.parser.run() => match never {},
@@ -195,9 +195,9 @@ pub(super) fn head<'h>(
     target: Text,
     headers: impl IntoIterator<Item = &'h (String, Text)>,
 ) -> Text {
-    let mut head = Text::from_iter([format!("{method} ").into(), target, " HTTP/1.1".into()]);
+    let mut head = Text::from_iter([[method, " "].concat().into(), target, " HTTP/1.1".into()]);
     for (name, value) in headers {
-        head.push(format!("\r\n{name}: "));
+        head.push(["\r\n", name, ": "].concat());
         head.push(value.clone());
     }
     head.push("\r\n\r\n");

@@ -5,7 +5,7 @@ use std::{io::Write, sync::Arc};
 use fencepost_evidence::Sent;
 use fencepost_specs::{Address, Body, HttpVersion, Request, Text, url_encoded};
 use flate2::{Compression, write::GzEncoder};
-use http::{HeaderName, HeaderValue};
+use http::HeaderName;
 use url::Position;
 
 use super::{failure::Failure, multipart};
@@ -103,13 +103,8 @@ impl Message {
             ..self.clone()
         };
         if !self.has("host") {
-            message.headers.insert(
-                0,
-                (
-                    "Host".to_owned(),
-                    self.address.origin[Position::BeforeHost..Position::AfterPort].into(),
-                ),
-            );
+            let host = ("Host".to_owned(), self.authority().into());
+            message.headers.insert(0, host);
         }
         if !cookies.is_empty() {
             message.add_missing(
@@ -133,6 +128,11 @@ impl Message {
             (None, _) => {}
         }
         message
+    }
+
+    /// The host, and the port unless that is the scheme's own.
+    fn authority(&self) -> &str {
+        &self.address.origin[Position::BeforeHost..Position::AfterPort]
     }
 
     pub fn states_own_framing(&self) -> bool {
@@ -169,10 +169,8 @@ impl Message {
             if name.parse::<HeaderName>().is_err() {
                 return refuse(format!("{name:?} is not a header's name"));
             }
-            if value
-                .chunks()
-                .any(|part| HeaderValue::from_bytes(&part).is_err())
-            {
+            let is_control = |byte: &u8| byte.is_ascii_control() && *byte != b'\t';
+            if value.chunks().any(|part| part.iter().any(is_control)) {
                 return refuse(format!(
                     "the header {name} cannot hold a line break or a control character"
                 ));
@@ -185,9 +183,10 @@ impl Message {
     pub fn to_sent(&self) -> impl Future<Output = Sent> + use<> {
         let mut sent = Sent {
             action: format!(
-                "{} {}{}",
+                "{} {}://{}{}",
                 self.method,
-                self.address.origin.origin().ascii_serialization(),
+                self.address.origin.scheme(),
+                self.authority(),
                 capture::shown(&self.address.path)
             ),
             headers: self

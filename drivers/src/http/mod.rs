@@ -21,7 +21,7 @@ mod tls;
 mod upgrade;
 mod upload;
 
-use std::{sync::Arc, time::Instant};
+use std::{pin::pin, sync::Arc, time::Instant};
 
 use fencepost_evidence::{Answer, Extent, Observation, Outcome, ResponseClass, Route, Silence};
 use fencepost_specs::{HttpVersion, Redirects, Request, TargetConfig};
@@ -87,14 +87,15 @@ impl Http {
         if let Some(obstacle) = multipart::obstacle(request) {
             return Observation::not_sent(sent.await, obstacle);
         }
+        // Pinned where it is made, or each future round it would hold and move a copy.
+        let answer = pin!(async {
+            match first.cut {
+                Some(cut) => Box::pin(self.abandon(&first, cut, options)).await,
+                None => self.follow(request, message, first, url, options).await,
+            }
+        });
         let exchange = async {
             let started = Instant::now();
-            let answer = async {
-                match first.cut {
-                    Some(cut) => Box::pin(self.abandon(&first, cut, options)).await,
-                    None => self.follow(request, message, first, url, options).await,
-                }
-            };
             let answer = tokio::time::timeout(options.timeout, answer).await;
             (answer, started.elapsed())
         };

@@ -60,10 +60,10 @@ impl Needles {
             .iter()
             .flat_map(|(_, searcher)| searcher.find_overlapping_iter(text));
         let mut found: Vec<_> = plain.map(|hit| hit.range()).collect();
-        for escaping in ESCAPINGS
-            .iter()
-            .filter(|escaping| layers > 0 && escaping.pattern.is_match(text))
-        {
+        if layers == 0 {
+            return found;
+        }
+        for escaping in ESCAPINGS.iter().filter(|it| it.pattern.is_match(text)) {
             let (decoded, origins) = escaping.decode(text);
             let origin = |at: usize| origins.get(at).copied().unwrap_or(text.len());
             found.extend(

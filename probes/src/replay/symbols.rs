@@ -123,7 +123,7 @@ impl<'m> Symbols<'m> {
             if name == "value" || !self.masker.is_secret_name(name) {
                 continue;
             }
-            let text = String::from_utf8_lossy(&value.to_text().head(LONGEST_SECRET)).into_owned();
+            let text = value.to_text().lossy_head(LONGEST_SECRET);
             if !self.is_unnamed(&text) {
                 continue;
             }

@@ -72,7 +72,7 @@ impl<'a> RunState<'a> {
     pub fn learn_field(&self, name: &str, text: &Text) {
         let mut masker = self.masker.borrow_mut();
         if masker.may_name_secret(name) {
-            let text = String::from_utf8_lossy(&text.head(Excerpt::HANDED_OVER)).into_owned();
+            let text = text.lossy_head(Excerpt::HANDED_OVER);
             masker.learn_field(name, &text);
             self.learn_of_testers(|secrets| secrets.held.learn_field(name, &text));
         }

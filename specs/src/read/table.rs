@@ -1,22 +1,24 @@
 //! Reads a table key by key, and refuses the keys that nobody asked for.
 
+use std::fmt::Display;
+
 use super::{Content, KeySet, Node, Problem, Read, Reader, nearest, slips};
 
 pub(crate) struct Table<'n> {
     pub node: &'n Node,
     /// What the table is, for messages: "a step", "`[[limit]]`".
-    what: &'n str,
+    what: &'n dyn Display,
     declared: &'n [&'static KeySet],
     asked: Vec<&'static str>,
     missing: Vec<&'static str>,
 }
 
 impl<'n> Table<'n> {
-    /// Runs `read` on the table at `node`. A key is valid if it is `declared` and `read` asks for it.
+    /// Runs `read` on the table at `node`. A key is valid if `read` asks for it, and must be `declared`.
     /// It must ask for every key before it gives up, so that all problems are found in one go.
     pub fn read<T>(
         node: &Node,
-        what: &str,
+        what: impl Display,
         declared: &[&'static KeySet],
         reader: &mut Reader,
         read: impl FnOnce(&mut Table<'_>, &mut Reader) -> Option<T>,
@@ -30,9 +32,9 @@ impl<'n> Table<'n> {
         }
         let mut table = Table {
             node,
-            what,
+            what: &what,
             declared,
-            asked: Vec::new(),
+            asked: Vec::with_capacity(32),
             missing: Vec::new(),
         };
         let result = read(&mut table, reader);
@@ -41,9 +43,9 @@ impl<'n> Table<'n> {
     }
 
     pub fn node(&mut self, key: &'static str) -> Option<&'n Node> {
-        let is_declared = self.declared.iter().any(|keys| keys.has(key));
-        debug_assert!(is_declared, "declare `{key}` in the keys! of {}", self.what);
-        self.asked.extend(is_declared.then_some(key));
+        let is_declared = || self.declared.iter().any(|keys| keys.has(key));
+        debug_assert!(is_declared(), "declare `{key}` in the keys! of {}", self.what);
+        self.asked.push(key);
         self.node.get(key)
     }
 

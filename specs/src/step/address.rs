@@ -55,13 +55,12 @@ impl Address {
 
     /// The same with no fragment, and with at most `bytes` of the path and query.
     pub fn to_url_within(&self, bytes: u64) -> Url {
-        let path = self.path.head(bytes.try_into().unwrap_or(usize::MAX));
-        let url = format!(
-            "{}{}",
-            self.origin.origin().ascii_serialization(),
-            String::from_utf8_lossy(&path)
-        );
-        Url::parse(&url).unwrap_or_else(|_| self.origin.clone())
+        let path = self.path.lossy_head(bytes.try_into().unwrap_or(usize::MAX));
+        // Without the dot, a path that starts with two slashes would name another host.
+        let joined = self.origin.join(&["/.", &path].concat());
+        let mut url = joined.unwrap_or_else(|_| self.origin.clone());
+        url.set_password(None).and(url.set_username("")).ok();
+        url
     }
 
     pub(crate) fn add_query(&mut self, query: Text) {
@@ -133,7 +132,9 @@ impl Schemes {
                 ));
             }
         };
-        url.set_scheme(scheme).ok();
+        if url.scheme() != scheme {
+            url.set_scheme(scheme).ok();
+        }
         Ok(url)
     }
 }
@@ -150,7 +151,7 @@ fn after_scheme(text: &str) -> Option<&str> {
 
 fn continues_head(head: &str, next: &Segment) -> bool {
     let start =
-        |value: &crate::Value| String::from_utf8_lossy(&value.to_text().head(8)).into_owned();
+        |value: &crate::Value| value.to_text().lossy_head(8);
     match next {
         _ if !head.is_empty() => {
             after_scheme(head).is_some_and(|rest| !rest.contains(['/', '?', '#']))
@@ -248,6 +249,20 @@ impl std::fmt::Display for Address {
 mod tests {
     use super::*;
     use crate::{Scope, template::Template};
+
+    #[test]
+    fn no_path_leads_to_another_host_or_shows_a_password() {
+        let mut address = Address::of(&Url::parse("http://ann:pw@127.0.0.1:1/").unwrap());
+        for (path, expected) in [
+            ("//example.com/a?b", "http://127.0.0.1:1//example.com/a?b"),
+            ("/\\example.com", "http://127.0.0.1:1//example.com"),
+            ("/a/../../b", "http://127.0.0.1:1/b"),
+            ("/", "http://127.0.0.1:1/"),
+        ] {
+            address.path = path.into();
+            assert_eq!(address.to_url().as_str(), expected);
+        }
+    }
 
     #[test]
     fn values_are_data_except_where_they_are_the_address() {

@@ -43,11 +43,8 @@ pub(super) fn add_defaults(
             Text::from_iter(["Bearer ".into(), token]),
         );
     }
-    for header in default("headers")
-        .and_then(|node| reader.expanded(node))
-        .unwrap_or_default()
-        .entries()
-    {
+    let defaults = default("headers").and_then(|node| reader.expanded(node));
+    for header in defaults.iter().flat_map(Node::entries) {
         let opted_out = bearer == Some(&Value::Bool(false))
             && header.name().eq_ignore_ascii_case("authorization");
         if !opted_out && let Some(value) = once_defined(&header.value, reader) {
@@ -82,13 +79,16 @@ pub(super) struct Basic(Text, pub Text);
 impl Basic {
     /// Takes the user and password out of `url`, if it has them.
     pub fn take_from(url: &mut Url) -> Option<Self> {
+        if url.username().is_empty() && url.password().is_none() {
+            return None;
+        }
         let decoded = |part| Text::from(&*percent_decode_str(part).decode_utf8_lossy());
         let found = Self(
             decoded(url.username()),
             decoded(url.password().unwrap_or_default()),
         );
         url.set_password(None).and(url.set_username("")).ok()?;
-        (!found.0.is_empty() || !found.1.is_empty()).then_some(found)
+        Some(found)
     }
 
     pub fn add_to(&self, headers: &mut Headers) {

@@ -249,7 +249,7 @@ impl Request {
             .iter_mut()
             .filter(|(name, _)| name.eq_ignore_ascii_case("content-type"));
         for (_, value) in named {
-            let written = String::from_utf8_lossy(&value.head(1000)).to_lowercase();
+            let written = value.lossy_head(1000).to_lowercase();
             if written.trim_start().starts_with("multipart/") && !written.contains("boundary=") {
                 value.push(format!("; boundary=fencepost{}", random_text(24)));
             }
@@ -268,7 +268,7 @@ impl Request {
         self.query
             .iter()
             .chain(form)
-            .for_each(|(name, value)| visit(&String::from_utf8_lossy(&name.head(200)), value));
+            .for_each(|(name, value)| visit(&name.lossy_head(200), value));
         self.headers
             .iter()
             .for_each(|(name, value)| visit(name, value));

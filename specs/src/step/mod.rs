@@ -167,7 +167,7 @@ impl Step {
     fn read_action(&self, reader: &mut Reader) -> Option<Action> {
         Table::read(
             &self.action,
-            &format!("a `{}` step", self.verb),
+            format_args!("a `{}` step", self.verb),
             &[self.verb_set.verbs, self.verb_set.options],
             reader,
             |table, reader| {

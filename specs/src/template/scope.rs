@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use indexmap::IndexSet;
@@ -20,9 +20,7 @@ pub type Names = BTreeSet<String>;
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     values: Arc<BTreeMap<Arc<str>, Value>>,
-    environment: Arc<Mutex<BTreeMap<String, String>>>,
-    randoms: Arc<Mutex<Vec<String>>>,
-    secrets: Arc<Mutex<Secrets>>,
+    record: Arc<Mutex<TemplateRecord>>,
     /// The spec's folder, in which `file()` reads.
     folder: Option<Arc<Path>>,
 }
@@ -37,11 +35,14 @@ pub struct TemplateSecret {
     pub source: Option<String>,
 }
 
+/// What templates have read and made, which a scope shares with its clones.
 #[derive(Debug, Default)]
-struct Secrets {
-    all: IndexSet<TemplateSecret>,
-    /// How many of them have been asked for.
-    known: usize,
+struct TemplateRecord {
+    environment: BTreeMap<String, String>,
+    randoms: Vec<String>,
+    secrets: IndexSet<TemplateSecret>,
+    /// How many of the secrets have been asked for.
+    known_secrets: usize,
 }
 
 impl Scope {
@@ -75,23 +76,19 @@ impl Scope {
 
     /// The environment variables that templates have read through this scope or a clone of it.
     pub fn environment_read(&self) -> BTreeMap<String, String> {
-        self.environment
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.record().environment.clone()
     }
 
     /// What `random()` has given through this scope or a clone of it: the first, which are the
     /// spec's own variables, and the latest.
     pub fn randoms(&self) -> Vec<String> {
-        let randoms = self.randoms.lock();
-        randoms.unwrap_or_else(PoisonError::into_inner).clone()
+        self.record().randoms.clone()
     }
 
     pub(super) fn note_random(&self, text: &str) {
         const KEPT: usize = 512;
         const LONGEST: usize = 1024;
-        let mut randoms = self.randoms.lock().unwrap_or_else(PoisonError::into_inner);
+        let randoms = &mut self.record().randoms;
         if randoms.len() == 3 * KEPT {
             randoms.drain(KEPT..2 * KEPT);
         }
@@ -100,16 +97,14 @@ impl Scope {
 
     /// The secrets that templates have used or made through this scope or a clone of it.
     pub fn secrets(&self) -> Vec<TemplateSecret> {
-        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.all.iter().cloned().collect()
+        self.record().secrets.iter().cloned().collect()
     }
 
     /// Those of them that are new since this was last asked.
     pub fn new_secrets(&self) -> Vec<TemplateSecret> {
-        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = secrets.all.iter().skip(secrets.known).cloned().collect();
-        secrets.known = secrets.all.len();
-        new
+        let record = &mut *self.record();
+        let known = std::mem::replace(&mut record.known_secrets, record.secrets.len());
+        record.secrets.iter().skip(known).cloned().collect()
     }
 
     pub(super) fn note_secret(&self, text: &str) {
@@ -117,16 +112,16 @@ impl Scope {
     }
 
     pub(super) fn note_derived(&self, text: &str, source: &Text) {
-        self.note(
-            text,
-            Some(String::from_utf8_lossy(&source.head(LONGEST_SOURCE)).into()),
-        );
+        self.note(text, Some(source.lossy_head(LONGEST_SOURCE)));
     }
 
     fn note(&self, text: &str, source: Option<String>) {
         let text = text.to_owned();
-        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.all.insert(TemplateSecret { text, source });
+        self.record().secrets.insert(TemplateSecret { text, source });
+    }
+
+    fn record(&self) -> MutexGuard<'_, TemplateRecord> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
@@ -138,10 +133,7 @@ impl Scope {
     }
 
     pub(crate) fn read_environment(&self, name: &str) -> Option<String> {
-        let mut read = self
-            .environment
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let read = &mut self.record().environment;
         if !read.contains_key(name) {
             read.insert(name.to_owned(), std::env::var(name).ok()?);
         }
@@ -150,9 +142,6 @@ impl Scope {
 
     /// Makes `env.NAME` give what it gave in the run that wrote a journal.
     pub(crate) fn restore_environment(&self, name: &str, value: &str) {
-        self.environment
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.into(), value.into());
+        self.record().environment.insert(name.into(), value.into());
     }
 }

@@ -3,7 +3,9 @@
 use std::{fmt, iter, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use itertools::Either;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use smallvec::SmallVec;
 
 /// Everything but the characters that mean the same in every part of a URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -20,7 +22,7 @@ pub type Series = Arc<dyn Fn() -> Box<dyn Iterator<Item = Text> + Send> + Send +
 
 /// Text of any size. Unlike a `String`, it can hold a lone surrogate.
 #[derive(Clone, Default)]
-pub struct Text(Vec<Piece>);
+pub struct Text(SmallVec<[Piece; 1]>);
 
 #[derive(Clone)]
 enum Piece {
@@ -48,15 +50,19 @@ impl Text {
         if text.is_empty() || times == 0 {
             return Self::default();
         }
-        Self(vec![Piece::Run {
+        Self::of(Piece::Run {
             text: text.into(),
             times,
-        }])
+        })
+    }
+
+    fn of(piece: Piece) -> Self {
+        Self([piece].into())
     }
 
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> Self {
         String::from_utf8(bytes).map_or_else(
-            |error| Self(vec![Piece::Bytes(error.into_bytes().into())]),
+            |error| Self::of(Piece::Bytes(error.into_bytes().into())),
             Self::from,
         )
     }
@@ -72,14 +78,14 @@ impl Text {
     }
 
     pub(crate) fn surrogate(unit: u16) -> Self {
-        Self(vec![Piece::Surrogate(unit)])
+        Self::of(Piece::Surrogate(unit))
     }
 
     pub(crate) fn generated<I>(parts: impl Fn() -> I + Send + Sync + 'static) -> Self
     where
         I: Iterator<Item = Text> + Send + 'static,
     {
-        Self(vec![Piece::Generated(Arc::new(move || Box::new(parts())))])
+        Self::of(Piece::Generated(Arc::new(move || Box::new(parts()))))
     }
 
     /// Appends `more`.
@@ -150,6 +156,12 @@ impl Text {
             }
         }
         bytes
+    }
+
+    /// The same as a string, with U+FFFD for what is not Unicode.
+    pub fn lossy_head(&self, limit: usize) -> String {
+        String::from_utf8(self.head(limit))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// All the bytes at once.
@@ -231,7 +243,7 @@ impl Text {
             Piece::Run { text, times } => serde_json::json!([**text, times]),
             Piece::Surrogate(unit) => (*unit).into(),
             Piece::Bytes(bytes) => STANDARD.encode(bytes).into(),
-            Piece::Generated(_) => serde_json::json!([Self(vec![piece.clone()]).to_string(), 1]),
+            Piece::Generated(_) => serde_json::json!([Self::of(piece.clone()).to_string(), 1]),
         };
         self.0.iter().map(save).collect()
     }
@@ -263,17 +275,17 @@ impl Piece {
         }
     }
 
-    fn chunks(self) -> Chunks {
-        match self {
-            Self::Run { text, times: 1 } => Box::new(iter::once(text.into())),
+    fn chunks(self) -> impl Iterator<Item = Arc<[u8]>> + Send {
+        let several: Chunks = match self {
+            Self::Run { text, times: 1 } => return Either::Left(iter::once(text.into())),
+            Self::Surrogate(unit) => return Either::Left(iter::once(surrogate_bytes(unit).into())),
+            Self::Bytes(bytes) => return Either::Left(iter::once(bytes)),
             Self::Run { text, times } => {
                 let per_chunk = (CHUNK_BYTES / text.len() as u64).min(times).max(1);
                 let chunk = |count: u64| Arc::from(text.as_bytes().repeat(count as usize));
                 let rest = Some(times % per_chunk).filter(|rest| *rest > 0).map(chunk);
                 Box::new(iter::repeat_n(chunk(per_chunk), (times / per_chunk) as usize).chain(rest))
             }
-            Self::Surrogate(unit) => Box::new(iter::once(surrogate_bytes(unit).into())),
-            Self::Bytes(bytes) => Box::new(iter::once(bytes)),
             Self::Generated(parts) => {
                 let mut parts = parts();
                 Box::new(iter::from_fn(move || {
@@ -286,7 +298,8 @@ impl Piece {
                     (!chunk.is_empty()).then(|| chunk.into())
                 }))
             }
-        }
+        };
+        Either::Right(several)
     }
 }
 
@@ -323,8 +336,11 @@ impl PartialEq for Text {
 /// The whole text, with U+FFFD for what is not Unicode.
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.chunks()
-            .try_for_each(|chunk| f.write_str(&String::from_utf8_lossy(&chunk)))
+        self.0.iter().try_for_each(|piece| match piece {
+            Piece::Run { text, times: 1 } => f.write_str(text),
+            _ => (piece.clone().chunks())
+                .try_for_each(|chunk| f.write_str(&String::from_utf8_lossy(&chunk))),
+        })
     }
 }
 
@@ -333,7 +349,7 @@ impl fmt::Debug for Text {
         write!(
             f,
             "{:?} ({} bytes)",
-            String::from_utf8_lossy(&self.head(80)),
+            self.lossy_head(80),
             self.len()
         )
     }

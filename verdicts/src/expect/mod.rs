@@ -80,14 +80,15 @@ fn spelled_out(text: &str) -> String {
     let is_unseen = |c: char| {
         !c.is_ascii() && c.is_whitespace() || "\u{ad}\u{200b}\u{2060}\u{feff}".contains(c)
     };
-    let spelled = |c: char| {
+    let mut spelled = String::with_capacity(text.len());
+    for c in text.chars() {
         if is_unseen(c) {
-            c.escape_unicode().to_string()
+            spelled.extend(c.escape_unicode());
         } else {
-            c.to_string()
+            spelled.push(c);
         }
-    };
-    text.chars().map(spelled).collect()
+    }
+    spelled
 }
 
 fn truth_of(alternative: &[(&Clause, ClauseResult)]) -> Truth {
