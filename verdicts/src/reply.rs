@@ -128,7 +128,9 @@ impl PageWords {
             .get(..answer.text.floor_char_boundary(COMPARED_BYTES))?;
         let words = text.split(|c: char| !c.is_alphanumeric());
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
-        let hashes = words.filter(|it| !it.is_empty()).map(|it| hasher.hash_one(it));
+        let hashes = words
+            .filter(|it| !it.is_empty())
+            .map(|it| hasher.hash_one(it));
         Some(Self(hashes.collect()))
     }
 

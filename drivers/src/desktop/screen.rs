@@ -39,3 +39,13 @@ pub(super) enum Focus {
     Kept,
     Gained,
 }
+
+pub(super) fn pixel_at(x: u16, y: u16) -> Area {
+    let (width, height) = (1, 1);
+    Area {
+        x,
+        y,
+        width,
+        height,
+    }
+}

@@ -44,7 +44,11 @@ impl<'n> Table<'n> {
 
     pub fn node(&mut self, key: &'static str) -> Option<&'n Node> {
         let is_declared = || self.declared.iter().any(|keys| keys.has(key));
-        debug_assert!(is_declared(), "declare `{key}` in the keys! of {}", self.what);
+        debug_assert!(
+            is_declared(),
+            "declare `{key}` in the keys! of {}",
+            self.what
+        );
         self.asked.push(key);
         self.node.get(key)
     }

@@ -150,8 +150,7 @@ fn after_scheme(text: &str) -> Option<&str> {
 }
 
 fn continues_head(head: &str, next: &Segment) -> bool {
-    let start =
-        |value: &crate::Value| value.to_text().lossy_head(8);
+    let start = |value: &crate::Value| value.to_text().lossy_head(8);
     match next {
         _ if !head.is_empty() => {
             after_scheme(head).is_some_and(|rest| !rest.contains(['/', '?', '#']))

@@ -117,7 +117,9 @@ impl Scope {
 
     fn note(&self, text: &str, source: Option<String>) {
         let text = text.to_owned();
-        self.record().secrets.insert(TemplateSecret { text, source });
+        self.record()
+            .secrets
+            .insert(TemplateSecret { text, source });
     }
 
     fn record(&self) -> MutexGuard<'_, TemplateRecord> {

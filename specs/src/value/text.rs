@@ -346,12 +346,7 @@ impl fmt::Display for Text {
 
 impl fmt::Debug for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:?} ({} bytes)",
-            self.lossy_head(80),
-            self.len()
-        )
+        write!(f, "{:?} ({} bytes)", self.lossy_head(80), self.len())
     }
 }
 

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::*;
 use crate::testing::{step, table};
 

@@ -14,7 +14,7 @@ use crate::{
         error::DesktopError,
         picture::Picture,
         poll::{Poller, until_idle},
-        screen::{Focus, Window},
+        screen::{Focus, Window, pixel_at},
     },
     sys::ProcessTree,
 };
@@ -217,15 +217,7 @@ impl Window for Win32Window<'_> {
     }
 
     fn click(&self, x: u16, y: u16) -> Result<(), DesktopError> {
-        let (pixel, what) = (
-            Area {
-                x,
-                y,
-                width: 1,
-                height: 1,
-            },
-            format!("[{x}, {y}]"),
-        );
+        let (pixel, what) = (pixel_at(x, y), format!("[{x}, {y}]"));
         self.require_in_sight(pixel, &what)?;
         // enigo's own moves reach only the main monitor.
         let point = self.placement()?(x, y);

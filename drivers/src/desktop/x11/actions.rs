@@ -18,7 +18,7 @@ use super::{input_sync, keyboard, layout::ScreenRect, selection, window::X11Wind
 use crate::desktop::{
     error::DesktopError,
     picture::Picture,
-    screen::{Focus, Window},
+    screen::{Focus, Window, pixel_at},
 };
 
 /// How long a window manager gets for what it does after its queue, such as an animation.
@@ -146,15 +146,7 @@ impl Window for X11Window<'_> {
     }
 
     fn click(&self, x: u16, y: u16) -> Result<(), DesktopError> {
-        let (pixel, what) = (
-            Area {
-                x,
-                y,
-                width: 1,
-                height: 1,
-            },
-            format!("[{x}, {y}]"),
-        );
+        let (pixel, what) = (pixel_at(x, y), format!("[{x}, {y}]"));
         let failed = |error| DesktopError::Disturbed(format!("the mouse failed: {error}"));
         let mut mouse = self.x11.mouse.borrow_mut();
         let ScreenRect { left, top, .. } = self.require_in_sight(pixel, &what)?;
