@@ -165,9 +165,8 @@ impl RequestParts {
             return "/".to_owned();
         }
         let (mut address, mut rest) = (String::new(), path);
-        while let Some((before, inside)) = rest.split_once('{')
-            && let Some((name, after)) = inside.split_once('}')
-        {
+        for name in parameters(path) {
+            let (before, after) = rest.split_once(&format!("{{{name}}}")).unwrap_or_default();
             address += &escape(before);
             address += &match self.path.iter().find(|(key, _)| key == name) {
                 Some((_, Fill::Text(text))) => {

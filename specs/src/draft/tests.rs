@@ -331,3 +331,18 @@ fn a_decimal_is_tried_with_no_more_places_than_its_bounds() {
     );
     assert_eq!(limit(&spec).step.to_string(), "0.1");
 }
+
+#[test]
+fn a_stray_brace_does_not_swallow_the_parameter_after_it() {
+    let slug =
+        json!({ "name": "slug", "in": "path", "schema": { "type": "string", "maxLength": 9 } });
+    let mut document = document(&json!({}), &json!({}));
+    document["paths"] = json!({ "/a{b/{slug}": { "get": { "parameters": [slug] } } });
+    let spec = loaded(&document);
+    let mut scope = spec.scope.clone();
+    scope.set("value", "x".into());
+    let Action::Http(request) = limit(&spec).send.last().unwrap().render(&scope).unwrap() else {
+        panic!("not HTTP")
+    };
+    assert_eq!(request.address.path.to_string(), "/a%7Bb/x");
+}
