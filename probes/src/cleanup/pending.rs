@@ -53,19 +53,24 @@ pub(super) enum LeftoverRecord {
 
 /// Notes, each with how often it was made.
 #[derive(Default)]
-pub(crate) struct CountedNotes(RefCell<IndexMap<String, usize>>);
+pub(crate) struct CountedNotes(RefCell<IndexMap<String, (String, usize)>>);
 
 impl CountedNotes {
     pub(super) fn add(&self, note: String) {
-        *self.0.borrow_mut().entry(note).or_default() += 1;
+        self.add_as(note.clone(), note);
+    }
+
+    /// Adds `note`. Of the notes of one `sort`, the first stands for all.
+    pub(super) fn add_as(&self, sort: String, note: String) {
+        self.0.borrow_mut().entry(sort).or_insert((note, 0)).1 += 1;
     }
 
     pub fn list(&self) -> Vec<String> {
-        let counted = |(note, times): (&String, &usize)| match times {
+        let counted = |(note, times): &(String, usize)| match times {
             1 => note.clone(),
             _ => format!("{note} ({times} times)"),
         };
-        self.0.borrow().iter().map(counted).collect()
+        self.0.borrow().values().map(counted).collect()
     }
 }
 

@@ -116,16 +116,26 @@ impl PendingUndos {
             }
             _ => {}
         }
+        // A step that runs often gets one note. A journal does not say where each step stood.
+        let origin = match (self.leftovers, pending.undo.steps.last()) {
+            (LeftoverRecord::InTheReport, Some(step)) => {
+                format!("{} {:?}", step.location(), step.location().span())
+            }
+            _ => what.clone(),
+        };
         match &verdict {
             Left(note) => self.left_behind.add(note.clone()),
             Postponed(_) => return verdict,
-            Doubtful(reason) => self.doubts.add(format!("{what} may be left: {reason}")),
+            Doubtful(reason) => {
+                let note = format!("{what} may be left: {reason}");
+                self.doubts.add_as(format!("{origin} {reason}"), note)
+            }
             // A probe's own undos are among its claims.
             Assumed
                 if self.set_up.get() == Some(pending.owner)
                     && pending.undo.steps.iter().any(Step::has_route) =>
             {
-                self.assumed.add(what.clone())
+                self.assumed.add_as(origin, what.clone())
             }
             _ => {}
         }

@@ -13,6 +13,9 @@ use crate::template::escape;
 const PREFERRED: &str =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ1234567890_-.+=/:,;!@#$%^&*~ ";
 
+/// How many different letters stand in a text that need not differ from others.
+const PLAIN_LETTERS: usize = 5;
+
 /// Text that matches a pattern, with one place at which it can grow.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Stretchable {
@@ -34,30 +37,62 @@ pub(super) fn compiled(pattern: &str) -> Option<Regex> {
 impl Stretchable {
     /// It grows at the repetition that allows the most. The caller checks what comes of it against the pattern.
     pub fn of(pattern: &str) -> Option<Self> {
-        let parsed = ParserBuilder::new().nest_limit(40).build().parse(pattern);
-        let mut pieces = Vec::new();
-        flatten(&parsed.ok()?, &mut pieces)?;
+        let pieces = pieces_of(pattern)?;
         let widest = (pieces.iter().enumerate().rev())
             .filter(|(_, piece)| piece.room > 0)
             .max_by_key(|(_, piece)| piece.room);
-        let joined = |pieces: &[PatternPiece]| {
-            pieces
-                .iter()
-                .map(PatternPiece::shortest)
-                .collect::<String>()
-        };
         Some(match widest {
             Some((index, piece)) => Self {
-                before: joined(pieces.get(..index)?),
-                alphabet: piece.letters.clone(),
-                least: piece.least.into(),
-                after: joined(pieces.get(index + 1..)?),
+                alphabet: piece.letters.chars().take(PLAIN_LETTERS).collect(),
+                ..Self::around(index, &pieces)?
             },
             None => Self {
-                before: joined(&pieces),
+                before: shortest(&pieces),
                 ..Self::default()
             },
         })
+    }
+
+    /// The same, stretched to about `length` at the place where texts can differ the most, with all the letters
+    /// that may stand there.
+    pub fn most_varied(pattern: &str, length: u64) -> Option<Self> {
+        let pieces = pieces_of(pattern)?;
+        let spare = length.saturating_sub(shortest(&pieces).chars().count() as u64);
+        let stretched = pieces.iter().enumerate().map(|(index, piece)| {
+            let count = u64::from(piece.least) + spare.min(piece.room.into());
+            (combinations(&piece.letters, count), index, count)
+        });
+        let (_, index, least) = stretched.max()?;
+        Some(Self {
+            least,
+            ..Self::around(index, &pieces)?
+        })
+    }
+
+    fn around(index: usize, pieces: &[PatternPiece]) -> Option<Self> {
+        let (before, rest) = pieces.split_at_checked(index)?;
+        let (piece, after) = rest.split_first()?;
+        Some(Self {
+            before: shortest(before),
+            alphabet: piece.letters.clone(),
+            least: piece.least.into(),
+            after: shortest(after),
+        })
+    }
+
+    /// How many different texts of its least length there are.
+    pub fn combinations(&self) -> u64 {
+        combinations(&self.alphabet, self.least)
+    }
+
+    /// The template of one of those texts, which `variable` picks.
+    pub fn picked_by(&self, variable: &str) -> Fill {
+        let [before, after] = [&self.before, &self.after].map(|it| escape(it));
+        let pad = format!(
+            "({variable} | letters('{}', {}))",
+            self.alphabet, self.least
+        );
+        Fill::Template(format!("{before}{{{{ {pad} }}}}{after}"))
     }
 
     /// How many characters are not in the part that grows.
@@ -90,14 +125,23 @@ struct PatternPiece {
     room: u32,
 }
 
-impl PatternPiece {
-    fn shortest(&self) -> String {
-        self.letters
-            .chars()
-            .cycle()
-            .take(self.least as usize)
-            .collect()
-    }
+fn shortest(pieces: &[PatternPiece]) -> String {
+    let letters = pieces.iter().flat_map(|piece| {
+        let plain = piece.letters.chars().take(PLAIN_LETTERS);
+        plain.cycle().take(piece.least as usize)
+    });
+    letters.collect()
+}
+
+fn combinations(alphabet: &str, count: u64) -> u64 {
+    (alphabet.chars().count() as u64).saturating_pow(count.try_into().unwrap_or(u32::MAX))
+}
+
+fn pieces_of(pattern: &str) -> Option<Vec<PatternPiece>> {
+    let parsed = ParserBuilder::new().nest_limit(40).build().parse(pattern);
+    let mut pieces = Vec::new();
+    flatten(&parsed.ok()?, &mut pieces)?;
+    Some(pieces)
 }
 
 /// Adds the pieces of one way through `hir`.
@@ -140,7 +184,7 @@ fn flatten(hir: &Hir, pieces: &mut Vec<PatternPiece>) -> Option<()> {
                 // An optional group is taken if the text has nowhere else to grow.
                 _ if repetition.min == 0 && pieces.iter().any(|piece| piece.room > 0) => {}
                 _ => {
-                    let copies = inner.iter().map(PatternPiece::shortest).collect::<String>();
+                    let copies = shortest(&inner);
                     let further = repetition.min.saturating_sub(1) as usize;
                     (copies.len() * further <= LONGEST_TEXT).then_some(())?;
                     pieces.append(&mut inner);
@@ -152,7 +196,7 @@ fn flatten(hir: &Hir, pieces: &mut Vec<PatternPiece>) -> Option<()> {
     Some(())
 }
 
-/// A few letters of `class`, all of one sort.
+/// The letters of `class` that are of one sort. If there are several, they are ASCII letters or digits.
 fn letters(class: &Class) -> Option<String> {
     let Class::Unicode(class) = class else {
         return None;
@@ -173,15 +217,11 @@ fn letters(class: &Class) -> Option<String> {
             letter.is_numeric(),
         )
     };
-    let alike = PREFERRED
-        .chars()
-        .filter(|it| it.is_alphanumeric() && *it != first && sort(*it) == sort(first));
-    Some(
-        [first]
-            .into_iter()
-            .chain(alike.filter(holds).take(4))
-            .collect(),
-    )
+    // A server that takes digits for a number would drop a zero at their start.
+    let alike = PREFERRED.chars().filter(|it| {
+        it.is_alphanumeric() && ![first, '0'].contains(it) && sort(*it) == sort(first)
+    });
+    Some([first].into_iter().chain(alike.filter(holds)).collect())
 }
 
 #[cfg(test)]
@@ -206,6 +246,22 @@ mod tests {
             assert!(
                 compiled(pattern).unwrap().is_match(&text),
                 "{pattern}: {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn text_varies_where_its_pattern_leaves_the_most_choice() {
+        for (pattern, before, count, after) in [
+            (r"^[A-Z]{2,8}$", "", 8, ""),
+            (r"^SKU-\d{4}$", "SKU-", 4, ""),
+            (r"^[A-Z]{4}-\d{2}$", "", 4, "-12"),
+            (r"^[a-z][a-z0-9]*[a-z]$", "a", 6, "a"),
+        ] {
+            let text = Stretchable::most_varied(pattern, 8).unwrap();
+            assert_eq!(
+                (&*text.before, text.least, &*text.after),
+                (before, count, after)
             );
         }
     }

@@ -1,5 +1,7 @@
 //! Makes valid values for the parts of a request that are not under test.
 
+use std::cell::Cell;
+
 use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
@@ -19,6 +21,10 @@ use super::{
 const DEEPEST: usize = 16;
 const MOST_MEMBERS: u64 = 100;
 const LONGEST_RANDOM: u64 = 1 << 20;
+/// With fewer texts to pick from, a picked one is too likely to be taken, or to mean nothing.
+const FEWEST_TO_PICK_FROM: u64 = 1000;
+/// With fewer, a record that was there before the run may have the same.
+const FEWEST_TO_BE_NEW: u64 = 10_000_000;
 /// What follows the tester's name in `unique`, at its shortest and at its longest.
 const UNIQUE_ENDINGS: [&str; 2] = ["-a1b2c3d4-1", "-z9zzzzzz-99999"];
 /// What stands for a record's own text in [`Naming::Stamp`]. Each request that makes one has its own variable.
@@ -59,6 +65,8 @@ pub(super) struct Sampler<'s, 'd> {
     pub missing: IndexSet<String>,
     /// What had to be guessed.
     pub gaps: IndexSet<String>,
+    /// The fewest texts that any of its made-up ones was picked from.
+    fewest_choices: Cell<u64>,
 }
 
 /// The most characters that `unique` takes.
@@ -109,7 +117,13 @@ impl<'s, 'd> Sampler<'s, 'd> {
             known: IndexMap::new(),
             missing: IndexSet::new(),
             gaps: IndexSet::new(),
+            fewest_choices: Cell::new(u64::MAX),
         }
+    }
+
+    /// Whether each text that it has made from a stamp is all but sure to be new.
+    pub fn has_made_only_new_texts(&self) -> bool {
+        self.fewest_choices.get() >= FEWEST_TO_BE_NEW
     }
 
     /// Notes a gap, and gives what stands in it until the user fills it.
@@ -369,10 +383,9 @@ impl<'s, 'd> Sampler<'s, 'd> {
             _ => {
                 let must_differ = !matches!(nth, Nth::Only) || is_identifying(name);
                 let made = self.text(schema, name, nth);
-                let value = if must_differ {
-                    made.or(example)
-                } else {
-                    example.or(made)
+                let value = match example {
+                    Some(example) if !must_differ => Some(example),
+                    example => made.or_else(|| self.picked(schema, nth)).or(example),
                 };
                 let value = value.or_else(|| self.matching(schema));
                 value.unwrap_or_else(|| match schema.patterns.first() {
@@ -466,6 +479,8 @@ impl<'s, 'd> Sampler<'s, 'd> {
             fits.then(|| match self.naming {
                 // The same text must come of it each time, as the record may be addressed by it.
                 Naming::Stamp(_) if length <= 11 => {
+                    self.fewest_choices
+                        .update(|it| it.min(36_u64.pow(length as u32)));
                     Fill::expression(format_args!("stamp[-{length}:]"))
                 }
                 Naming::Stamp(_) => {
@@ -492,6 +507,19 @@ impl<'s, 'd> Sampler<'s, 'd> {
                 .filter(|text| self.allows(schema, text))
                 .map(Fill::text),
         }
+    }
+
+    /// Text that the stamp picks among those of the schema's pattern, so that records do not collide.
+    fn picked(&self, schema: &Schema<'d>, nth: Nth) -> Option<Fill> {
+        let is_single = self.naming != Naming::Unique && matches!(nth, Nth::Only);
+        let length = schema.length.nearest(8).min(LONGEST_TEXT as u64);
+        let patterns = schema.patterns.iter().take(8).filter(|_| is_single);
+        let mut texts = patterns.filter_map(|it| Stretchable::most_varied(it, length));
+        let text = texts.find(|text| {
+            text.combinations() >= FEWEST_TO_PICK_FROM && self.allows(schema, &text.instance(0))
+        })?;
+        self.fewest_choices.update(|it| it.min(text.combinations()));
+        Some(text.picked_by("stamp"))
     }
 
     /// Text that is made from the schema's pattern.

@@ -1,8 +1,9 @@
 //! The functions and filters that fencepost adds to Jinja.
 
-use std::{fs, path::Path, sync::LazyLock, time::SystemTime};
+use std::{fs, iter, path::Path, sync::LazyLock, time::SystemTime};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use data_encoding::HEXLOWER;
 use minijinja::{
     Environment, Error, State, UndefinedBehavior, Value as Jinja,
     value::{Kwargs, Rest, ValueKind, ValueOrKwargs},
@@ -39,6 +40,7 @@ pub(super) fn add_to(jinja: &mut Environment<'_>) {
     });
     jinja.add_filter("sha256", sha256);
     jinja.add_filter("hmac", hmac);
+    jinja.add_filter("letters", letters);
     for name in WRITING_FILTERS.split(' ') {
         jinja.add_filter(name, move |arguments| within_allowance(name, arguments));
     }
@@ -84,6 +86,26 @@ fn random(state: &State<'_, '_>, length: usize) -> Made {
     let text = random_text(length);
     TemplateContext::of(state)?.scope.note_random(&text);
     Ok(text.into())
+}
+
+/// `length` characters of `alphabet`, which are always the same for one `value`.
+fn letters(value: &Jinja, alphabet: &str, length: usize) -> Made {
+    let alphabet: Vec<_> = alphabet.chars().collect();
+    if alphabet.is_empty() || length > LONGEST_RANDOM {
+        let message =
+            format!("letters() needs an alphabet, and makes at most {LONGEST_RANDOM} characters");
+        return Err(invalid(message));
+    }
+    // A journalled undo must give the same text in a later release, which only a standard hash promises.
+    let mut block = text(value)?;
+    let bytes = iter::repeat_with(|| {
+        block = signing::sha256(&block).into();
+        HEXLOWER.decode(&block.to_bytes()).unwrap_or_default()
+    });
+    let picked = bytes
+        .flatten()
+        .filter_map(|byte| alphabet.get(usize::from(byte) % alphabet.len()));
+    Ok(String::from_iter(picked.take(length)).into())
 }
 
 fn now() -> u64 {

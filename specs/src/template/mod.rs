@@ -347,6 +347,15 @@ mod tests {
     }
 
     #[test]
+    fn letters_are_picked_by_the_value_alone() {
+        // SHA-256 of "abc" starts with ba 78 16 bf.
+        let picked = |value: &str| render("{{ value | letters('0123456789', 4) }}", value.into());
+        assert_eq!(picked("abc"), Ok("6021".into()));
+        assert_ne!(picked("abd"), picked("abc"));
+        assert!(render("{{ value | letters('', 4) }}", "abc".into()).is_err());
+    }
+
+    #[test]
     fn a_sliced_name_is_a_name() {
         let names = Template::new("{{ token[:-2] ~ value[n:] }}".to_owned()).names;
         assert_eq!(Vec::from_iter(names), ["n", "token", "value"]);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     manual::blocks,
-    support::{Mock, Project, Reply, Run, Server, Signal, eventually, python, repository},
+    support::{Mock, Project, Reply, Request, Run, Server, Signal, eventually, python, repository},
 };
 use market::{TOKEN, first_records, market};
 
@@ -103,8 +103,12 @@ fn nothing_is_written_without_a_yes_and_only_what_is_chosen_is_probed() {
 
 #[test]
 fn an_interruption_cleans_up_and_keeps_what_was_found() {
-    let (app, records) = market(|request| {
-        if request.body.len() > 1500 && request.path().ends_with("products") {
+    // Odd text is sent only by a probe, and those of the shops come before those of the products.
+    let is_odd_product = |request: &Request| {
+        request.path().ends_with("products") && request.text().contains(r"\u0000")
+    };
+    let (app, records) = market(move |request| {
+        if is_odd_product(request) {
             std::thread::sleep(std::time::Duration::from_millis(300));
             return Some(Reply::status(413));
         }
@@ -119,11 +123,8 @@ fn an_interruption_cleans_up_and_keeps_what_was_found() {
         "--header",
         &header,
     ]);
-    eventually("a long product", || {
-        let requests = app.requests();
-        requests
-            .iter()
-            .any(|it| it.body.len() > 1500 && it.path().ends_with("products"))
+    eventually("an odd product", || {
+        app.requests().iter().any(is_odd_product)
     });
     running.signal(Signal::INT);
     let run = running.wait();
@@ -226,4 +227,27 @@ fn stock_fastapi_crashes_in_three_ways() {
         .says("\\ud");
     assert_eq!(found(&run, "POST /items", "extra")[1], "crash");
     assert_eq!(found(&run, "POST /items", "name"), json!([null, "none"]));
+}
+
+#[test]
+#[ignore = "needs FastAPI; run scripts/test"]
+fn keys_of_a_pattern_do_not_collide_and_a_short_one_overwrites_nothing() {
+    let app = Server::start(|port, _| {
+        let mut command = python();
+        command.args(["-m", "uvicorn", "projects:app", "--port", &port.to_string()]);
+        command.args(["--app-dir", &repository("tests/apps/fastapi")]);
+        command
+    });
+    let run = discover(&Project::new(), &app.url(), &["--yes"]);
+    assert_eq!(
+        found(&run, "POST /projects", "title"),
+        json!([90, "refuse"])
+    );
+    assert_eq!(found(&run, "POST /projects", "key"), json!([8, "refuse"]));
+
+    let log = run.report().read("exchanges.jsonl");
+    assert!(!log.contains(&format!("PUT {}/countries/", app.url())));
+    let doubts = run.report().list("lessons").iter();
+    let about_estimates = doubts.filter(|it| it.to_string().contains("estimate"));
+    assert_eq!(about_estimates.count(), 1);
 }

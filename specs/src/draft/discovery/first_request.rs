@@ -143,7 +143,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
             }
             _ => sampler.value(&input.schema, "name", Nth::Only),
         };
-        let is_new = matches!(value, Fill::Template(_))
+        let is_new = matches!(value, Fill::Template(_)) && sampler.has_made_only_new_texts()
             || input.schema.format == "uuid"
             || input.schema.kind == SchemaType::Integer && input.schema.maximum.is_none();
         (sampler.gaps.is_empty() && (is_new || call.parent.is_some())).then_some(value)
