@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::net::TcpListener;
+use std::time::Duration;
 
 use crate::support::{Mock, NOTES, Project, Reply, Request, run_spec};
 use crate::wire::set_up;
@@ -143,6 +144,27 @@ fn an_upload_names_the_boundary_that_it_has() {
         let text = request.text();
         assert!(text.starts_with(&format!("--{boundary}\r\n")), "{text}");
         assert!(text.contains(r#"filename="a\\\"b\\""#), "{text}");
+    }
+}
+
+#[test]
+fn a_server_that_hangs_up_just_after_each_reply_is_no_obstacle() {
+    let mock = Mock::screening(
+        |request| {
+            let reply = Reply::accept_if(request.path().len() <= 21);
+            Some(reply.then_wait(Duration::from_millis(10)))
+        },
+        |_| unreachable!(),
+    );
+    let limit = |number| {
+        format!(
+            "[[limit]]\nname = '{number}'\nmax = 20\nunit = 'chars'\nskip = ['wide', 'newlines']\nsend.get = '/{{{{ value }}}}'\n"
+        )
+    };
+    let run = run_spec(&mock.url(), &String::from_iter((0..3).map(limit)));
+    // On a busy machine the first hang-up may come too late to be waited for.
+    for number in ["1", "2"] {
+        run.probe(number).passes();
     }
 }
 

@@ -87,6 +87,7 @@ impl Http {
         if let Some(obstacle) = multipart::obstacle(request) {
             return Observation::not_sent(sent.await, obstacle);
         }
+        self.pool.settle(&first.address.origin).await;
         // Pinned where it is made, or each future round it would hold and move a copy.
         let answer = pin!(async {
             match first.cut {
@@ -177,17 +178,22 @@ impl Http {
             Need::Ordinary => self.pool.take(origin).await,
             Need::Exclusive => None,
         };
+        let is_kept = kept.is_some();
         let mut channel = match kept {
             Some(channel) => channel,
             None => Box::pin(self.connect(hop, need, options)).await?,
         };
-        let answer = channel.send(hop, options).await?;
+        let answer = channel.send(hop, options).await;
+        if is_kept && answer.is_err() {
+            self.pool.distrust(origin);
+        }
+        let answer = answer?;
         let status = answer.status.unwrap_or_default();
         let is_forwarded = channel.is_forwarded();
         // Some proxies read only a connection's first request, and would hand the target their password.
         let may_stay = need == Need::Ordinary && !is_forwarded;
         if may_stay && status < 500 && !CLOSING_STATUSES.contains(&status) {
-            self.pool.keep(origin, channel);
+            self.pool.keep(origin, channel, &answer);
         }
         if let Some(proxy) = self.connector.proxy.as_ref().filter(|_| is_forwarded) {
             proxy.check_status(status, origin).await?;

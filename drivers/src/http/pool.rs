@@ -1,6 +1,7 @@
 //! A tester's idle connections.
 
 use std::{
+    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
@@ -14,6 +15,16 @@ use crate::SendOptions;
 /// Shorter than any common server's keep-alive (gunicorn's is 2 s), so that a connection is never
 /// used just as the server closes it.
 const IDLE: Duration = Duration::from_millis(900);
+/// How long a server gets to hang up after a reply, before it is trusted not to.
+const TIME_TO_HANG_UP: Duration = Duration::from_millis(50);
+
+/// Whether a server leaves a connection open after a reply. One that does not may never say so, and a
+/// request that meets it hanging up gets no answer.
+#[derive(Clone, Copy, PartialEq)]
+enum Persistence {
+    KeepsOpen,
+    HangsUp,
+}
 
 /// A connection in either version of HTTP.
 pub(super) enum Channel {
@@ -30,6 +41,8 @@ struct Idle {
 #[derive(Default)]
 struct PoolState {
     idle: Vec<Idle>,
+    /// What is known of each origin.
+    servers: HashMap<Url, Persistence>,
     is_watched: bool,
 }
 
@@ -69,6 +82,23 @@ impl Channel {
 }
 
 impl Pool {
+    /// Gives a new server the time to hang up. This is apart from [`Self::take`], so that no request is timed with it.
+    pub async fn settle(&self, origin: &Url) {
+        let since = {
+            let state = lock(&self.0);
+            let idle = state.idle.iter().find(|idle| idle.origin == *origin);
+            match idle.filter(|_| !state.servers.contains_key(origin)) {
+                Some(idle) => idle.since,
+                None => return,
+            }
+        };
+        tokio::time::sleep_until((since + TIME_TO_HANG_UP).into()).await;
+        let servers = &mut lock(&self.0).servers;
+        servers
+            .entry(origin.clone())
+            .or_insert(Persistence::KeepsOpen);
+    }
+
     pub async fn take(&self, origin: &Url) -> Option<Channel> {
         loop {
             let mut idle = {
@@ -77,17 +107,39 @@ impl Pool {
             };
             // Lets the runtime learn of a server that has hung up meanwhile.
             tokio::task::yield_now().await;
-            if idle.since.elapsed() < IDLE && idle.channel.is_open() {
-                return Some(idle.channel);
+            match (idle.since.elapsed() < IDLE, idle.channel.is_open()) {
+                (true, true) => return Some(idle.channel),
+                (true, false) => self.distrust(origin),
+                (false, _) => {}
             }
         }
     }
 
-    pub fn keep(&self, origin: &Url, mut channel: Channel) {
+    /// Keeps no more connections to `origin`, which has closed one without a word.
+    pub fn distrust(&self, origin: &Url) {
+        let mut state = lock(&self.0);
+        state.idle.retain(|idle| idle.origin != *origin);
+        state.servers.insert(origin.clone(), Persistence::HangsUp);
+    }
+
+    /// Keeps `channel`, on which `answer` has come.
+    pub fn keep(&self, origin: &Url, mut channel: Channel, answer: &Answer) {
+        let mut state = lock(&self.0);
+        let is_promised = || {
+            let says = answer.header("connection").unwrap_or_default();
+            matches!(channel, Channel::Two(_)) || says.eq_ignore_ascii_case("keep-alive")
+        };
+        match state.servers.get(origin) {
+            Some(Persistence::HangsUp) => return,
+            None if is_promised() => {
+                drop(state.servers.insert(origin.clone(), Persistence::KeepsOpen))
+            }
+            Some(Persistence::KeepsOpen) | None => {}
+        }
         if !channel.is_open() {
             return;
         }
-        let (mut state, origin, since) = (lock(&self.0), origin.clone(), Instant::now());
+        let (origin, since) = (origin.clone(), Instant::now());
         state.idle.push(Idle {
             origin,
             channel,

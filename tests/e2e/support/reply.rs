@@ -21,6 +21,8 @@ pub enum Reply {
         times: u64,
         pause: Duration,
     },
+    /// This reply, and then a pause in which nothing is read.
+    Lingering(Box<Reply>, Duration),
     /// Says nothing, and keeps the connection until the client gives up.
     Silence,
     /// Closes the connection without a word.
@@ -59,6 +61,10 @@ impl Reply {
         self
     }
 
+    pub fn then_wait(self, pause: Duration) -> Self {
+        Self::Lingering(Box::new(self), pause)
+    }
+
     /// An error means that the connection is finished.
     pub(super) fn send(self, mut wire: &TcpStream) -> io::Result<()> {
         match self {
@@ -83,6 +89,7 @@ impl Reply {
                     sleep(pause);
                 }
             }
+            Self::Lingering(reply, pause) => return reply.send(wire).map(|()| sleep(pause)),
             Self::Silence => {
                 io::copy(&mut wire, &mut io::sink())?;
             }
