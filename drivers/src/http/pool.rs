@@ -132,7 +132,7 @@ impl Pool {
         match state.servers.get(origin) {
             Some(Persistence::HangsUp) => return,
             None if is_promised() => {
-                drop(state.servers.insert(origin.clone(), Persistence::KeepsOpen))
+                state.servers.insert(origin.clone(), Persistence::KeepsOpen);
             }
             Some(Persistence::KeepsOpen) | None => {}
         }

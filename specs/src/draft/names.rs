@@ -55,6 +55,13 @@ pub(super) fn names_an_id(name: &str) -> bool {
         .is_some_and(|word| ["id", "ids", "pk", "uid", "uuid"].contains(&word.as_str()))
 }
 
+/// Whether a time of this name ends a span, and so must be later than its start.
+pub(super) fn names_an_end(name: &str) -> bool {
+    const ENDS: &str =
+        "end ends ended until to out checkout finish finished stop due expires deadline before";
+    (words(name).iter()).any(|word| ENDS.split(' ').any(|it| it == word))
+}
+
 /// The sort of record that a field refers to: `shop` for `shop_id`, `shopIds` or `shops`.
 pub(super) fn referred_noun(name: &str) -> String {
     let mut words = words(name);

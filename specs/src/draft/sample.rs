@@ -1,5 +1,7 @@
 //! Makes valid values for the parts of a request that are not under test.
 
+mod fresh;
+
 use std::cell::Cell;
 
 use indexmap::{IndexMap, IndexSet};
@@ -10,7 +12,7 @@ use super::{
     DraftOptions,
     document::Document,
     fill::{Fill, Keys},
-    names::{is_identifying, is_risky_flag, names_an_id, words},
+    names::{is_identifying, is_risky_flag, names_an_end, names_an_id, words},
     nodes::{LONGEST_TEXT, text},
     operation::unfollowed,
     pattern::{Stretchable, compiled},
@@ -21,10 +23,10 @@ use super::{
 const DEEPEST: usize = 16;
 const MOST_MEMBERS: u64 = 100;
 const LONGEST_RANDOM: u64 = 1 << 20;
-/// With fewer texts to pick from, a picked one is too likely to be taken, or to mean nothing.
-const FEWEST_TO_PICK_FROM: u64 = 1000;
 /// With fewer, a record that was there before the run may have the same.
 const FEWEST_TO_BE_NEW: u64 = 10_000_000;
+/// The year of the dates that are made up.
+pub(super) const SAMPLE_YEAR: &str = "2024";
 /// What follows the tester's name in `unique`, at its shortest and at its longest.
 const UNIQUE_ENDINGS: [&str; 2] = ["-a1b2c3d4-1", "-z9zzzzzz-99999"];
 /// What stands for a record's own text in [`Naming::Stamp`]. Each request that makes one has its own variable.
@@ -503,23 +505,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
             }
             "password" => like("Pw9!a1b2c3d4e5f6", "{{ password }}").or_else(random),
             "" => around_unique("", "").or_else(random),
-            format => fixed_sample(format)
+            format => fixed_sample(format, name)
                 .filter(|text| self.allows(schema, text))
                 .map(Fill::text),
         }
-    }
-
-    /// Text that the stamp picks among those of the schema's pattern, so that records do not collide.
-    fn picked(&self, schema: &Schema<'d>, nth: Nth) -> Option<Fill> {
-        let is_single = self.naming != Naming::Unique && matches!(nth, Nth::Only);
-        let length = schema.length.nearest(8).min(LONGEST_TEXT as u64);
-        let patterns = schema.patterns.iter().take(8).filter(|_| is_single);
-        let mut texts = patterns.filter_map(|it| Stretchable::most_varied(it, length));
-        let text = texts.find(|text| {
-            text.combinations() >= FEWEST_TO_PICK_FROM && self.allows(schema, &text.instance(0))
-        })?;
-        self.fewest_choices.update(|it| it.min(text.combinations()));
-        Some(text.picked_by("stamp"))
     }
 
     /// Text that is made from the schema's pattern.
@@ -566,10 +555,13 @@ fn confirms(name: &str, other: &str) -> bool {
         && other.contains("password")
 }
 
-fn fixed_sample(format: &str) -> Option<&'static str> {
+fn fixed_sample(format: &str, name: &str) -> Option<&'static str> {
     Some(match format {
+        "date" if names_an_end(name) => "2024-01-16",
         "date" => "2024-01-15",
+        "date-time" if names_an_end(name) => "2024-01-15T13:00:00Z",
         "date-time" => "2024-01-15T12:00:00Z",
+        "time" if names_an_end(name) => "13:00:00",
         "time" => "12:00:00",
         "duration" => "P1D",
         "uuid" | "uuid4" => "3f2b8c1e-7d4a-4e6b-9c5d-1a2b3c4d5e6f",

@@ -231,7 +231,7 @@ fn stock_fastapi_crashes_in_three_ways() {
 
 #[test]
 #[ignore = "needs FastAPI; run scripts/test"]
-fn keys_of_a_pattern_do_not_collide_and_a_short_one_overwrites_nothing() {
+fn unique_values_do_not_collide_and_a_short_one_overwrites_nothing() {
     let app = Server::start(|port, _| {
         let mut command = python();
         command.args(["-m", "uvicorn", "projects:app", "--port", &port.to_string()]);
@@ -244,6 +244,9 @@ fn keys_of_a_pattern_do_not_collide_and_a_short_one_overwrites_nothing() {
         json!([90, "refuse"])
     );
     assert_eq!(found(&run, "POST /projects", "key"), json!([8, "refuse"]));
+    assert_eq!(found(&run, "POST /books", "blurb"), json!([70, "refuse"]));
+    // This one wants dates in order and in the future, and says no with a 200.
+    assert_eq!(found(&run, "POST /visits", "note"), json!([50, "refuse"]));
 
     let log = run.report().read("exchanges.jsonl");
     assert!(!log.contains(&format!("PUT {}/countries/", app.url())));

@@ -6,7 +6,11 @@ use serde_json::Value as Json;
 
 use crate::{
     Action, Location, Problem, Scope, Spec, Steps, TargetConfig, Value,
-    draft::fill::{Fill, Keys},
+    draft::{
+        fill::{Fill, Keys},
+        names::names_an_id,
+        nodes::entries,
+    },
     random_text,
     read::{Node, Read},
 };
@@ -53,7 +57,14 @@ impl ApiReply {
     }
 
     pub(super) fn is_success(&self) -> bool {
-        matches!(self.status, Some(200..=299))
+        // A record may have a field of such a name too.
+        let is_a_record = || entries(&self.json).any(|(key, _)| names_an_id(key));
+        matches!(self.status, Some(200..=299)) && (self.flag_with(false).is_none() || is_a_record())
+    }
+
+    /// The key by which it says yes or no in its body, if that has this `value`.
+    pub(super) fn flag_with(&self, value: bool) -> Option<&'static str> {
+        (["ok", "success"].into_iter()).find(|key| self.json.get(key) == Some(&value.into()))
     }
 
     pub(super) fn is_missing(&self) -> bool {

@@ -14,16 +14,16 @@ use serde_json::Value as Json;
 use super::{
     client::ApiReply,
     explorer::{ApiCall, Explorer, Tenure},
+    field::Field,
     guesses, safety,
 };
 use crate::draft::{
     fill::Fill,
-    leaf::{JsonRoute, Leaf, ParameterRole, Wanted},
-    names::{is_identifying, is_risky_flag, member_paths, plain, words},
-    operation::{ApiOperation, InputPlace},
+    leaf::{Leaf, ParameterRole, Wanted},
+    names::{is_identifying, member_paths, plain, words},
     record::PathKey,
     request::DraftRequest,
-    sample::{Nth, Sampler},
+    sample::{Nth, SAMPLE_YEAR, Sampler},
     schema::{Schema, SchemaType},
 };
 
@@ -31,16 +31,7 @@ const MOST_REQUESTS: usize = 100;
 const LONGEST_SEARCH: Duration = Duration::from_secs(5);
 /// Once the first requests have taken so long in all, each search gets a tenth of its time.
 const HURRY_AFTER: Duration = Duration::from_secs(90);
-const MOST_FIELDS: usize = 80;
 const MOST_FLAGS: usize = 6;
-
-/// A parameter, or a property near the top of the body.
-struct Field<'d> {
-    input: usize,
-    route: JsonRoute,
-    name: &'d str,
-    schema: Schema<'d>,
-}
 
 /// A request, and the request that makes its parent if that is not the usual one.
 #[derive(Clone, PartialEq)]
@@ -57,70 +48,10 @@ enum Mend {
     Set(usize, Fill),
     /// Points a field at a record.
     Refer(usize),
+    /// Puts this in place of the whole request.
+    Replace(DraftRequest),
     /// Makes the parent from this request.
     Parent(DraftRequest),
-}
-
-impl<'d> Field<'d> {
-    fn all_of(operation: &ApiOperation<'d>) -> Vec<Self> {
-        let inputs = operation.inputs.iter().enumerate();
-        let inputs = inputs.filter(|(_, input)| input.place != InputPlace::Path);
-        let mut fields: Vec<_> = inputs
-            .map(|(input, it)| Self {
-                input,
-                route: JsonRoute::default(),
-                name: it.name,
-                schema: it.schema.clone(),
-            })
-            .collect();
-        for next in 0..MOST_FIELDS {
-            let Some(outer) = fields.get(next).filter(|it| it.route.0.len() < 2) else {
-                continue;
-            };
-            let inner = outer.schema.properties.keys().map(|name| Self {
-                input: outer.input,
-                route: outer.route.to(Some(name)),
-                name,
-                schema: outer.schema.property(operation.document, name),
-            });
-            fields.extend(inner.filter(|it| !it.schema.is_read_only).collect_vec());
-        }
-        fields.retain(|it| !it.route.0.is_empty() || it.schema.properties.is_empty());
-        fields.truncate(MOST_FIELDS);
-        fields
-    }
-
-    fn value<'r>(&self, request: &'r DraftRequest) -> Option<&'r Fill> {
-        request.get(self.input)?.at(&self.route)
-    }
-
-    /// Whether `request` has the object that it belongs in.
-    fn has_place(&self, request: &DraftRequest) -> bool {
-        let outer = JsonRoute(self.route.0.split_last().map_or(&[][..], |it| it.1).into());
-        self.route.0.is_empty()
-            || request
-                .get(self.input)
-                .and_then(|it| it.at(&outer))
-                .is_some()
-    }
-
-    fn set(&self, request: &mut DraftRequest, value: Fill) {
-        let whole = request.get(self.input).cloned().unwrap_or(Fill::table([]));
-        request.set(self.input, whole.with(&self.route.0, value));
-    }
-
-    fn is_flag(&self) -> bool {
-        self.schema.kind == SchemaType::Boolean && !is_risky_flag(self.name)
-    }
-
-    /// The flag as it is not by default, or not in `request`.
-    fn flipped(&self, request: &DraftRequest) -> Fill {
-        let is_on = match self.value(request) {
-            Some(value) => *value == Fill::token(true),
-            None => self.schema.examples.last().is_some_and(|it| **it == true),
-        };
-        Fill::token(!is_on)
-    }
 }
 
 impl<'e, 'd> Explorer<'e, 'd> {
@@ -178,7 +109,9 @@ impl<'e, 'd> Explorer<'e, 'd> {
             }
             if reply.is_success() {
                 call.uses_up_parent = effect.has_moved_parent;
-                return Ok(self.settle(call, candidate, &reply).await);
+                let mut call = self.settle(call, candidate, &reply).await;
+                self.avoid_conflicts(&mut call, &fields).await;
+                return Ok(call);
             }
             first.get_or_insert_with(|| reply.summary.clone());
             if matches!(reply.status, None | Some(401 | 405 | 429 | 501..)) {
@@ -274,6 +207,7 @@ impl<'e, 'd> Explorer<'e, 'd> {
                 };
                 field.set(&mut candidate.request, value);
             }
+            Mend::Replace(request) => candidate.request = request.clone(),
             Mend::Parent(template) => candidate.parent = Some(template.clone()),
         }
         let Some((parent, template)) = call.parent.zip(candidate.parent.as_ref().or(usual)) else {
@@ -351,17 +285,23 @@ impl<'e, 'd> Explorer<'e, 'd> {
                 list.extend(values.into_iter().map(|value| Mend::Set(number, value)));
             }
         }
-        let parents = self.parent_mends(call, candidate);
+        let mut wide = self.parent_mends(call, candidate);
+        // Several fields may be taken already or lie in the past, so that no single change shows progress.
+        if self.operation(call.id).writes() {
+            let fresh = self.freshened(request, fields).pop();
+            let whole = [in_the_future(request, fields)].into_iter().chain(fresh);
+            wide.extend(whole.map(Mend::Replace));
+        }
         let all = (optional.len() > 1).then_some(Mend::Add(optional));
         if named.is_empty() {
             (
-                [parents, absent].concat(),
+                [wide, absent].concat(),
                 present.into_iter().chain(all).collect(),
             )
         } else {
             (
                 named,
-                [parents, absent, present]
+                [wide, absent, present]
                     .concat()
                     .into_iter()
                     .chain(all)
@@ -405,6 +345,9 @@ impl<'e, 'd> Explorer<'e, 'd> {
             .extend(made_up.filter(|it| {
                 !is_loose || !is_identifying(name) || matches!(it, Fill::Template(_))
             }));
+        if self.operation(call.id).writes() {
+            values.extend(self.sampler(0).fresh_values(schema, name));
+        }
         values
     }
 
@@ -451,6 +394,23 @@ impl<'e, 'd> Explorer<'e, 'd> {
         };
         words(error).into_iter().filter(is_fixed).join(" ")
     }
+}
+
+/// `request` with the dates that were made up for it moved to a later year.
+fn in_the_future(request: &DraftRequest, fields: &[Field<'_>]) -> DraftRequest {
+    let mut later = request.clone();
+    for field in fields
+        .iter()
+        .filter(|it| it.schema.format.starts_with("date"))
+    {
+        if let Some(Fill::Text(date)) = field.value(request) {
+            field.set(
+                &mut later,
+                Fill::text(date.replacen(SAMPLE_YEAR, "2036", 1)),
+            );
+        }
+    }
+    later
 }
 
 /// The keys and texts of an error, without the request that some validators repeat in it.

@@ -5,8 +5,10 @@
 
 mod attempt;
 mod client;
+mod conflicts;
 mod exploration;
 mod explorer;
+mod field;
 mod first_request;
 mod forms;
 mod guesses;

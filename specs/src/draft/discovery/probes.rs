@@ -223,10 +223,15 @@ impl<'e, 'd> Explorer<'e, 'd> {
         if own.iter().all(|(key, _)| key != "accepted")
             && own.iter().all(|(key, _)| key != "refused")
         {
-            own.extend(keys([(
-                "refused",
-                Fill::table([("status", Fill::expression(REFUSALS))]),
-            )]));
+            let by_status = Fill::table([("status", Fill::expression(REFUSALS))]);
+            let refused = match effect.reply.flag_with(true) {
+                Some(flag) => {
+                    let clause = Fill::table([(&format!("$.{flag}"), Fill::token(false))]);
+                    Fill::List(vec![by_status, Fill::table([("json", clause)])])
+                }
+                None => by_status,
+            };
+            own.extend(keys([("refused", refused)]));
         }
         let suffix = match purpose {
             ProbeGoal::OddValues => " (odd values)",
