@@ -272,6 +272,11 @@ impl<'r> CaseRun<'r> {
         }
     }
 
+    /// Notes that it went as promised, so that its end needs no screenshot.
+    pub fn note_no_bug(&self) {
+        self.screenshot.waive();
+    }
+
     /// What it has done so far, in words.
     pub fn trail(&self) -> &[String] {
         &self.trail

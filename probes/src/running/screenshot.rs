@@ -1,6 +1,9 @@
 //! What a page or a window looked like when a case ended, kept in case it shows a bug.
 
-use std::{cell::OnceCell, rc::Rc};
+use std::{
+    cell::{Cell, OnceCell},
+    rc::Rc,
+};
 
 use fencepost_drivers::Drivers;
 use fencepost_evidence::Attachment;
@@ -11,19 +14,23 @@ pub(crate) struct FailureScreenshot(Rc<ScreenshotState>);
 
 #[derive(Debug, Default)]
 struct ScreenshotState {
-    /// Set once one of the case's steps has worked on a page or a window.
-    used: OnceCell<()>,
+    /// Set by a step that works on a page or a window.
+    is_wanted: Cell<bool>,
     evidence: OnceCell<Vec<Attachment>>,
 }
 
 impl FailureScreenshot {
     pub(super) fn note_use(&self) {
-        self.0.used.get_or_init(|| ());
+        self.0.is_wanted.set(true);
+    }
+
+    pub(super) fn waive(&self) {
+        self.0.is_wanted.set(false);
     }
 
     /// Takes the screenshot, unless there is nothing to see or no evidence is left to want it.
     pub(super) async fn record(&self, drivers: &Drivers) {
-        if self.0.used.get().is_some() && Rc::strong_count(&self.0) > 1 {
+        if self.0.is_wanted.get() && Rc::strong_count(&self.0) > 1 {
             self.0.evidence.set(drivers.evidence().await).ok();
         }
     }

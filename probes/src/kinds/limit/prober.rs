@@ -233,6 +233,13 @@ impl<'p> Prober<'p> {
         if trial.has_left_something_wrong() && case.replay.ends_with_request() {
             context.notes.keep(case.evidence(&result));
         }
+        let is_as_promised = match is_inside(limit, recipe.size) {
+            true => trial.is_taken_whole(),
+            false => trial.outcome() == AttemptOutcome::Refused && limit.over == Over::Refuse,
+        };
+        if is_as_promised && !trial.has_left_something_wrong() {
+            case.note_no_bug();
+        }
         Ok(trial)
     }
 
