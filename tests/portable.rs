@@ -124,6 +124,10 @@ fn a_bug_is_found_and_its_evidence_is_named_with_forward_slashes() {
             .unwrap()
             .contains("4999")
     );
+
+    let shown = finished(&mut fencepost(folder.path(), &arguments[..4]), 1);
+    assert!(shown.contains("evidence  test-results/spec/"), "{shown}");
+    assert!(!shown.contains('\\'), "{shown}");
 }
 
 #[test]
@@ -171,4 +175,23 @@ fn a_started_target_ends_with_a_run_that_is_killed() {
     assert!(TcpStream::connect(&address).is_ok());
     drop(run);
     eventually(|| TcpStream::connect(&address).err());
+}
+
+#[test]
+fn a_guard_is_removed_from_a_copy_and_never_from_the_original() {
+    // The app is a spec, whose probe `fencepost plan` names.
+    let app = "[[limit]]\nname = 'guarded'\nmax = 1\nunit = 'chars'\nsend.get = 'http://127.0.0.1:1/{{ value }}'";
+    let folder = folder_with("");
+    let file = dunce::canonicalize(folder.path()).unwrap().join("app.toml");
+    let spec = format!(
+        "[[check]]\nname = 'loads'\nsend.run = ['{PROGRAM}', 'plan', '{}']\nexpect.contains = 'guarded'\n\
+         control.send.run = ['{PROGRAM}', '--version']\n\
+         guard = {{ file = 'app.toml', find = 'guarded', replace = 'open' }}",
+        file.display()
+    );
+    fs::write(&file, app).unwrap();
+    fs::write(folder.path().join("spec.toml"), spec).unwrap();
+    let shown = finished(&mut fencepost(folder.path(), &["guards", "spec.toml"]), 0);
+    assert!(shown.contains("1 caught"), "{shown}");
+    assert_eq!(fs::read_to_string(file).unwrap(), app);
 }

@@ -1,6 +1,6 @@
 //! Points a spec at a copy of its app.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::Text;
 
@@ -17,10 +17,19 @@ pub struct Relocation {
 impl Relocation {
     /// Where the copy of `original` is.
     pub fn path(&self, original: &Path) -> PathBuf {
-        let parts = original
-            .components()
-            .filter(|part| *part != Component::RootDir);
-        self.root.join(parts.collect::<PathBuf>())
+        let mut copy = self.root.clone();
+        for part in original.components() {
+            match part {
+                // A drive would take the place of the root, so it becomes a folder.
+                Component::Prefix(drive) => {
+                    let drive = drive.as_os_str().to_string_lossy();
+                    copy.push(drive.replace(|c: char| !c.is_alphanumeric(), ""));
+                }
+                Component::RootDir => {}
+                part => copy.push(part),
+            }
+        }
+        copy
     }
 
     /// Whether `path` is in one of the folders.
@@ -34,26 +43,35 @@ impl Relocation {
             return word;
         };
         let is_edge = |c: char| c.is_whitespace() || "=:,;'\"".contains(c);
-        let starts_with = |rest: &str, folder: &PathBuf| {
-            let after = folder.to_str().and_then(|folder| rest.strip_prefix(folder));
-            after.is_some_and(|after| after.chars().next().is_none_or(|c| c == '/' || is_edge(c)))
+        // On Windows a path may have either slash.
+        let with_slashes = |path: &str| path.replace(MAIN_SEPARATOR, "/");
+        let even = with_slashes(&text);
+        let length_at = |at: usize, folder: &Path| {
+            let folder = with_slashes(folder.to_str()?);
+            let after = even.get(at..)?.strip_prefix(&folder)?;
+            (after.chars().next().is_none_or(|c| c == '/' || is_edge(c))).then_some(folder.len())
         };
-        let mut moved = String::new();
-        for (at, c) in text.char_indices() {
-            let (before, rest) = text.split_at(at);
-            if before.chars().next_back().is_none_or(is_edge)
-                && self.folders.iter().any(|folder| starts_with(rest, folder))
-                && !starts_with(rest, &self.root)
+        let (mut moved, mut done) = (String::new(), 0);
+        let starts = text
+            .match_indices(is_edge)
+            .map(|(at, edge)| at + edge.len());
+        for at in [0].into_iter().chain(starts) {
+            let found = (self.folders.iter()).find_map(|it| Some((it, length_at(at, it)?)));
+            if let Some(((folder, length), before)) = found.zip(text.get(done..at))
+                && length_at(at, &self.root).is_none()
             {
-                moved += &self.root.to_string_lossy();
+                moved += before;
+                moved += &self.path(folder).to_string_lossy();
+                done = at + length;
             }
-            moved.push(c);
         }
+        moved += text.get(done..).unwrap_or_default();
         moved.into()
     }
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

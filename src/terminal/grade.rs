@@ -6,7 +6,7 @@ use console::style;
 use fencepost_evidence::{Grade, Verdict};
 use itertools::Itertools;
 
-use super::{plain, print};
+use super::{plain, print, summary::shown};
 use crate::grade::Marked;
 
 /// One grade with its feedback.
@@ -38,7 +38,7 @@ pub fn grade(grade: &Grade, folder: &Path) {
         grade.criteria.len(),
         grade.score,
         grade.max_score,
-        plain(&folder.join("report.html").display().to_string())
+        shown(&folder.join("report.html"))
     ));
 }
 

@@ -1,6 +1,6 @@
 //! The end of a run: its bugs, what is left behind, the counts and where the evidence is.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use console::{Style, style};
 use fencepost_evidence::{Bug, Counts, Findings, Report};
@@ -50,8 +50,9 @@ pub fn report_line(page: &Path) -> String {
     format!("report:   {}", shown(page))
 }
 
-fn shown(path: &Path) -> String {
-    plain(&path.display().to_string())
+/// `path` with forward slashes on any system, as the reports have theirs.
+pub(super) fn shown(path: &Path) -> String {
+    plain(&path.display().to_string().replace(MAIN_SEPARATOR, "/"))
 }
 
 /// Each tester comes with the folder that its paths start from.
@@ -100,7 +101,7 @@ pub(super) fn bug_lines(bug: &Bug, folder: &Path) -> Vec<String> {
     let evidence = bug
         .evidence
         .iter()
-        .map(|file| folder.join(file).display().to_string())
+        .map(|file| shown(&folder.join(file)))
         .join(", ");
     lines.extend(
         [

@@ -50,7 +50,9 @@ pub(super) enum NoBrowser {
         variable: &'static str,
         path: String,
     },
-    #[error("found no {title}; install it, say with `{how_to_get}`, or set {variable} to its path")]
+    #[error(
+        "found no {title}; install it (on Debian, `{how_to_get}`), or set {variable} to its path"
+    )]
     NotInstalled {
         title: &'static str,
         how_to_get: &'static str,

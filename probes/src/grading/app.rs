@@ -52,7 +52,7 @@ impl AppCopy {
             let submissions = options
                 .submissions
                 .as_ref()
-                .and_then(|it| it.canonicalize().ok());
+                .and_then(|it| dunce::canonicalize(it).ok());
             if let Some(folder) =
                 submissions.filter(|it| !folders.iter().any(|own| own.starts_with(it)))
             {

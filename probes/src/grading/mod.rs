@@ -84,7 +84,7 @@ impl Coursework {
             .first()
             .ok_or(AssignmentError::Broken("it has no probe".to_owned()))?;
         let real = |path: &PathBuf| {
-            (path.canonicalize())
+            dunce::canonicalize(path)
                 .map_err(|error| AssignmentError::Broken(format!("{}: {error}", path.display())))
         };
         let (source, folder) = (real(&spec.setting.source)?, real(&spec.setting.folder)?);

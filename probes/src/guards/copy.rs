@@ -46,7 +46,7 @@ pub(crate) async fn copy_app(
         [outer, inner] | [inner, outer] if inner.starts_with(outer) => vec![outer.to_owned()],
         both => both.map(Path::to_owned).into(),
     };
-    let (root, interrupt) = (scratch.canonicalize()?, interrupt.clone());
+    let (root, interrupt) = (dunce::canonicalize(scratch)?, interrupt.clone());
     let relocation = Relocation { root, folders };
     tokio::task::spawn_blocking(move || copy(&relocation, &interrupt).map(|()| relocation)).await?
 }
@@ -104,7 +104,7 @@ fn copy(relocation: &Relocation, interrupt: &Interrupt) -> io::Result<()> {
 
 /// Copies all that is below the root of `from` to below `scratch`, with whatever a build has added.
 pub(crate) fn copy_again(from: &Relocation, scratch: &Path) -> io::Result<Relocation> {
-    let root = scratch.canonicalize()?;
+    let root = dunce::canonicalize(scratch)?;
     let moved = |path: &Path| {
         path.strip_prefix(&from.root)
             .map_or(path.to_owned(), |rest| root.join(rest))
@@ -124,9 +124,9 @@ pub(crate) fn copy_again(from: &Relocation, scratch: &Path) -> io::Result<Reloca
     Ok(Relocation { root, folders })
 }
 
-/// Its time is kept, so that a build sees only the edited file as new.
+/// It overwrites nothing. Its time is kept, so that a build sees only the edited file as new.
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
-    let (metadata, mut copy) = (from.metadata()?, File::create(to)?);
+    let (metadata, mut copy) = (from.metadata()?, File::create_new(to)?);
     io::copy(&mut File::open(from)?, &mut copy)?;
     copy.set_modified(metadata.modified()?)?;
     copy.set_permissions(metadata.permissions())
@@ -135,7 +135,7 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 /// A link to something that is copied leads to the copy, and any other to where it led before.
 fn copy_link(from: &Path, to: &Path, relocation: &Relocation) -> io::Result<()> {
     let written = from.with_file_name("").join(from.read_link()?);
-    let target = from.canonicalize().unwrap_or(written);
+    let target = dunce::canonicalize(from).unwrap_or(written);
     symlink(
         &if relocation.covers(&target) {
             relocation.path(&target)

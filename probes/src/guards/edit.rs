@@ -32,8 +32,8 @@ impl Edit {
         let whence =
             "name a file inside `source` of [target], which by default is the spec's folder";
         let unreadable = |error: io::Error| refusal(format!("cannot read {name}: {error}"), whence);
-        let original = (source.join(&guard.file).canonicalize())
-            .or_else(|_| folder.join(&guard.file).canonicalize())
+        let original = dunce::canonicalize(source.join(&guard.file))
+            .or_else(|_| dunce::canonicalize(folder.join(&guard.file)))
             .map_err(unreadable)?;
         if !original.starts_with(source) {
             return Err(refusal(
@@ -61,7 +61,7 @@ impl Edit {
 
     pub fn apply(&self, relocation: &Relocation) -> io::Result<()> {
         // A link in the copy may lead back to the user's own file.
-        let copied = relocation.path(&self.original).canonicalize().ok();
+        let copied = dunce::canonicalize(relocation.path(&self.original)).ok();
         let file = copied.filter(|file| file.starts_with(&relocation.root));
         let file = file.ok_or_else(|| io::Error::other("it is in a folder that is not copied"))?;
         // Replaced rather than written to, since it may be read-only.

@@ -40,7 +40,7 @@ impl<'b> GuardSandbox<'b> {
         interrupt: &'b Interrupt,
     ) -> Result<Self, Problem> {
         let real = |path: &Path| {
-            (path.canonicalize()).map_err(|error| {
+            dunce::canonicalize(path).map_err(|error| {
                 Problem::new(
                     &spec.location,
                     format!("cannot read the app's source, {}: {error}", path.display()),
@@ -130,7 +130,7 @@ impl<'b> GuardSandbox<'b> {
         relocation: &Relocation,
         shared: &RunState<'_>,
     ) -> Result<Tried, String> {
-        let here = env::current_dir().and_then(|here| here.canonicalize()).ok();
+        let here = env::current_dir().and_then(dunce::canonicalize).ok();
         let cwd = here
             .filter(|here| relocation.covers(here))
             .unwrap_or_else(|| self.source.clone());
@@ -172,7 +172,7 @@ impl<'b> GuardSandbox<'b> {
 fn is_a_failed_test(status: std::process::ExitStatus, command: &[String]) -> bool {
     let is_fencepost = command
         .first()
-        .is_some_and(|program| Path::new(program).ends_with("fencepost"));
+        .is_some_and(|program| Path::new(program).file_stem() == Some("fencepost".as_ref()));
     status.code().is_some_and(|code| {
         if is_fencepost {
             code == 1

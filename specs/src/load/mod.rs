@@ -234,7 +234,7 @@ impl Spec {
             .unwrap_or_else(|_| file.to_owned())
             .with_file_name("");
         let folder = match &options.relocation {
-            Some(copy) => copy.path(&folder.canonicalize().unwrap_or(folder)),
+            Some(copy) => copy.path(&dunce::canonicalize(&folder).unwrap_or(folder)),
             None => folder,
         };
         reader.scope.set_folder(&folder);

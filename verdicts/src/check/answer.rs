@@ -69,7 +69,11 @@ impl CheckAnswer {
     pub(super) fn test(&self, masker: &Masker) -> TestResult {
         let evaluation = self.evaluation();
         let Some(answer) = self.answer() else {
-            return TestResult::Unknown(format!("it got {}", self.reply()));
+            let verb = match self.step.observation.outcome {
+                Outcome::NotSent(_) => "was",
+                _ => "got",
+            };
+            return TestResult::Unknown(format!("it {verb} {}", self.reply()));
         };
         match evaluation.truth() {
             Truth::Unknown => {

@@ -25,7 +25,8 @@ const LONGEST_DELAY: Duration = Duration::from_secs(3);
 const LONGEST_COPY: Duration = Duration::from_millis(500);
 /// Windows counts processor time in steps of 16 ms, so a shorter sleep would not show.
 const IDLE_AFTER: Duration = Duration::from_millis(100);
-const BUSY_AFTER: Duration = Duration::from_secs(2);
+/// A program that animates is never idle.
+const LONGEST_WAIT_FOR_IDLE: Duration = Duration::from_secs(2);
 /// A program's queue holds 10,000 messages, and each key makes three.
 const KEYS_AT_A_TIME: usize = 200;
 /// How far apart the points are at which an area must be uncovered.
@@ -148,8 +149,10 @@ impl Window for Win32Window<'_> {
     }
 
     fn catch_up(&self) -> Result<(), DesktopError> {
-        let mut rest = until_idle(&self.processes, IDLE_AFTER, BUSY_AFTER);
-        self.poller.wait(|| Ok(rest()))
+        let mut rest = until_idle(&self.processes, IDLE_AFTER, Duration::MAX);
+        self.poller
+            .poll(LONGEST_WAIT_FOR_IDLE, || Ok(rest()))
+            .map(drop)
     }
 
     fn capture(&self, area: Option<Area>) -> Result<Picture, DesktopError> {
