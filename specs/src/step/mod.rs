@@ -85,6 +85,7 @@ pub struct Steps {
 
 /// A member of a list of steps.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "its released form has no box")]
 pub enum Part {
     /// A step written in place.
     Step(Box<Step>),
