@@ -90,7 +90,11 @@ def remove_book(id: int):
 @app.post("/visits")
 def add_visit(visit: Visit):
     is_taken = any(it.start == visit.start for it in visits.values())
-    if not date(2030, 1, 1) < visit.start < visit.end or is_taken or len(visit.note) > 50:
+    if (
+        not date(2030, 1, 1) < visit.start < visit.end
+        or is_taken
+        or len(visit.note) > 50
+    ):
         return {"ok": False}
     number = next(ids)
     visits[number] = visit
