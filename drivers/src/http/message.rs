@@ -5,7 +5,7 @@ use std::{io::Write, sync::Arc};
 use fencepost_evidence::Sent;
 use fencepost_specs::{Address, Body, HttpVersion, Request, Text, url_encoded};
 use flate2::{Compression, write::GzEncoder};
-use http::HeaderName;
+use http::{HeaderName, HeaderValue};
 use url::Position;
 
 use super::{failure::Failure, multipart};
@@ -169,8 +169,10 @@ impl Message {
             if name.parse::<HeaderName>().is_err() {
                 return refuse(format!("{name:?} is not a header's name"));
             }
-            let is_control = |byte: &u8| byte.is_ascii_control() && *byte != b'\t';
-            if value.chunks().any(|part| part.iter().any(is_control)) {
+            if value
+                .chunks()
+                .any(|part| HeaderValue::from_bytes(&part).is_err())
+            {
                 return refuse(format!(
                     "the header {name} cannot hold a line break or a control character"
                 ));

@@ -87,7 +87,7 @@ impl Http {
         if let Some(obstacle) = multipart::obstacle(request) {
             return Observation::not_sent(sent.await, obstacle);
         }
-        self.pool.settle(&first.address.origin).await;
+        self.pool.wait_for_hang_up(&first.address.origin).await;
         // Pinned where it is made, or each future round it would hold and move a copy.
         let answer = pin!(async {
             match first.cut {

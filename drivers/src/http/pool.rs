@@ -83,7 +83,7 @@ impl Channel {
 
 impl Pool {
     /// Gives a new server the time to hang up. This is apart from [`Self::take`], so that no request is timed with it.
-    pub async fn settle(&self, origin: &Url) {
+    pub async fn wait_for_hang_up(&self, origin: &Url) {
         let since = {
             let state = lock(&self.0);
             let idle = state.idle.iter().find(|idle| idle.origin == *origin);

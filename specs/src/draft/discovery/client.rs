@@ -58,7 +58,8 @@ impl ApiReply {
 
     pub(super) fn is_success(&self) -> bool {
         // A record may have a field of such a name too.
-        let is_a_record = || entries(&self.json).any(|(key, _)| names_an_id(key));
+        let is_a_record =
+            || self.status == Some(201) || entries(&self.json).any(|(key, _)| names_an_id(key));
         matches!(self.status, Some(200..=299)) && (self.flag_with(false).is_none() || is_a_record())
     }
 
@@ -133,5 +134,29 @@ impl<'t> Client<'t> {
         };
         self.spent.set(self.spent.get() + reply.elapsed);
         reply
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_record_that_says_false_is_no_refusal() {
+        for (status, json, expected) in [
+            (200, json!({ "ok": false }), false),
+            (200, json!({ "success": false, "id": 7 }), true),
+            (201, json!({ "success": false, "name": "a" }), true),
+        ] {
+            let status = Some(status);
+            let reply = ApiReply {
+                status,
+                json,
+                ..ApiReply::default()
+            };
+            assert_eq!(reply.is_success(), expected, "{reply:?}");
+        }
     }
 }
